@@ -1,0 +1,145 @@
+//! Spaces as text: TOML for people, and the same tables through serde for everything else.
+
+use std::io::Read;
+use std::path::Path;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use serde_json::{Map, Value as Json, json};
+
+use super::{Domain, Param, Space, Value, refuse};
+use crate::error::{Error, ErrorKind, Result, name_hint};
+
+const MOST_BYTES: u64 = 1 << 20;
+
+impl Space {
+    /// Reads a space from TOML text with one table per parameter.
+    pub fn from_toml(text: &str) -> Result<Self> {
+        let tables =
+            toml::from_str(text).map_err(|cause| Error::space(cause.to_string().trim_end()))?;
+        Self::from_tables(&tables)
+    }
+
+    /// Reads a space from a TOML file.
+    pub fn from_file(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let mut bytes = Vec::new();
+        std::fs::File::open(path)
+            .and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes))
+            .map_err(|cause| Error::io(path, &cause))?;
+        let space = if bytes.len() as u64 > MOST_BYTES {
+            Err(Error::new(ErrorKind::TooLarge, "over 1 MiB, the limit for a space file"))
+        } else {
+            str::from_utf8(&bytes)
+                .map_err(|_| Error::space("TOML must be UTF-8 text; save the file as UTF-8"))
+                .and_then(Self::from_toml)
+        };
+        space.map_err(|error| error.at(path.display()))
+    }
+
+    /// The space as [`from_toml`](Self::from_toml) reads it.
+    pub fn to_toml(&self) -> String {
+        // Tables of strings, finite numbers and booleans always serialise.
+        toml::to_string(&self.tables(&json!({ "null": true }))).unwrap_or_default()
+    }
+
+    fn from_tables(tables: &Map<String, Json>) -> Result<Self> {
+        let params: Result<Vec<_>> = (tables.iter())
+            .map(|(name, table)| Ok((name, read_param(table).map_err(|e| refuse(name, e))?)))
+            .collect();
+        Self::new(params?)
+    }
+
+    fn tables(&self, null: &Json) -> Map<String, Json> {
+        self.iter().map(|(name, param)| (name.to_owned(), write_param(param, null))).collect()
+    }
+}
+
+fn read_param(table: &Json) -> Result<Param, String> {
+    let table = table.as_object().ok_or("expected a table with a `type`, under a [name] line")?;
+    let entry = |key: &str| table.iter().find(|(k, _)| k.eq_ignore_ascii_case(key)).map(|e| e.1);
+    let needed = |key: &str| entry(key).ok_or_else(|| format!("`{key}` is missing"));
+    let number = |key: &str| {
+        let given = needed(key)?;
+        given.as_f64().ok_or_else(|| format!("`{key}` must be a finite number, not {given}"))
+    };
+    let whole = |key: &str| match number(key)? {
+        bound if bound.fract() == 0.0 => Ok(bound as i64),
+        bound => Err(format!("`{key}` is {bound}; use a whole number, or type \"float\"")),
+    };
+
+    const KEYS: [&str; 7] = ["type", "low", "high", "log", "step", "values", "when"];
+    if let Some(key) = table.keys().find(|key| !KEYS.contains(&key.to_lowercase().as_str())) {
+        return Err(format!("unknown key `{key}`; {}", name_hint(key, KEYS)));
+    }
+    let kind = needed("type")?.as_str().unwrap_or_default().trim().to_lowercase();
+    let (mut param, foreign): (_, &[&str]) = match kind.as_str() {
+        "float" => (Param::float(number("low")?, number("high")?), &["values"]),
+        "int" => (Param::int(whole("low")?, whole("high")?), &["values"]),
+        "choice" => (Param::choice(read_values(needed("values")?)?), &["low", "high"]),
+        _ => {
+            let hint = name_hint(&kind, ["float", "int", "choice"]);
+            return Err(format!("unknown type {}; {hint}", needed("type")?));
+        }
+    };
+    if let Some(key) = foreign.iter().find(|key| entry(key).is_some()) {
+        return Err(format!("type \"{kind}\" has no `{key}`; drop it"));
+    }
+    match entry("log") {
+        Some(Json::Bool(true)) => param = param.log(),
+        Some(Json::Bool(false)) | None => {}
+        Some(other) => return Err(format!("`log` must be true or false, not {other}")),
+    }
+    if entry("step").is_some() {
+        param = param.step(number("step")?);
+    }
+    if let Some(conditions) = entry("when") {
+        let example = "`when` must be a table, such as { kernel = [\"rbf\"] }";
+        for (parent, values) in conditions.as_object().ok_or(example)? {
+            let listed = if values.is_array() { values.clone() } else { json!([values]) };
+            param = param.when(parent, read_values(&listed)?);
+        }
+    }
+    Ok(param)
+}
+
+fn read_values(values: &Json) -> Result<Vec<Value>, String> {
+    Vec::deserialize(values).map_err(|cause| cause.to_string())
+}
+
+fn write_param(param: &Param, null: &Json) -> Json {
+    let list = |values: &[Value]| -> Json {
+        values.iter().map(|v| if *v == Value::Null { null.clone() } else { json!(v) }).collect()
+    };
+    let mut table = match &param.domain {
+        Domain::Choice(values) => json!({ "type": "choice", "values": list(values) }),
+        Domain::Number(range) => json!({
+            "type": if range.whole { "int" } else { "float" },
+            "low": param.value(range.low),
+            "high": param.value(range.high),
+        }),
+    };
+    if let Some(range) = param.range() {
+        if range.log {
+            table["log"] = json!(true);
+        }
+        if let Some(step) = range.step {
+            table["step"] = json!(param.value(step));
+        }
+    }
+    for (parent, values) in &param.conditions {
+        table["when"][parent] = list(values);
+    }
+    table
+}
+
+impl Serialize for Space {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.tables(&Json::Null).serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Space {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::from_tables(&Map::deserialize(deserializer)?).map_err(de::Error::custom)
+    }
+}

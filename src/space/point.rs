@@ -1,0 +1,120 @@
+//! Settings as rows of numbers, and their encoding in the unit cube.
+
+use std::hash::{Hash, Hasher};
+use std::ops::Deref;
+
+use nalgebra::DMatrix;
+
+use super::{Domain, Param, Params, Space};
+
+/// A setting with one coordinate per parameter: a number's value or a choice's index.
+/// NaN marks a parameter that is inactive, or that an older trial did not have.
+#[derive(Debug, Clone)]
+pub(crate) struct Point(Box<[f64]>);
+
+impl Point {
+    fn bits(&self) -> impl Iterator<Item = u64> {
+        self.iter().map(|x| if x.is_nan() { u64::MAX } else { x.to_bits() })
+    }
+}
+
+impl Deref for Point {
+    type Target = [f64];
+
+    fn deref(&self) -> &[f64] {
+        &self.0
+    }
+}
+
+impl PartialEq for Point {
+    fn eq(&self, other: &Self) -> bool {
+        self.bits().eq(other.bits())
+    }
+}
+
+impl Eq for Point {}
+
+impl Hash for Point {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.bits().for_each(|bits| state.write_u64(bits));
+    }
+}
+
+impl Space {
+    /// Builds a point, asking for the coordinate of each parameter that turns out active.
+    pub(crate) fn build(&self, mut coordinate: impl FnMut(usize, &str, &Param) -> f64) -> Point {
+        let mut point = Vec::with_capacity(self.axes.len());
+        for (index, axis) in self.axes.iter().enumerate() {
+            let active = axis.is_active(&point);
+            point.push(if active { coordinate(index, &axis.name, &axis.param) } else { f64::NAN });
+        }
+        Point(point.into())
+    }
+
+    /// The point at one quantile per parameter; uniform quantiles give a uniform sample.
+    pub(crate) fn at_quantiles(&self, mut share: impl FnMut(usize) -> f64) -> Point {
+        self.build(|index, _, param| param.quantile(share(index)))
+    }
+
+    /// Places a stored setting, perhaps from another version of the space, by name and value.
+    /// `None` if it shares no parameter, or has a value with no place here, such as a dropped choice.
+    pub(crate) fn locate(&self, params: &Params) -> Option<Point> {
+        let mut placeable = true;
+        let point = self.build(|_, name, param| {
+            let Some(value) = params.get(name) else { return f64::NAN };
+            let coordinate = param.coordinate(value);
+            placeable &= coordinate.is_some();
+            coordinate.unwrap_or(f64::NAN)
+        });
+        (placeable && point.iter().any(|x| !x.is_nan())).then_some(point)
+    }
+
+    /// Whether a located point is a setting that may be suggested today.
+    pub(crate) fn contains(&self, point: &Point) -> bool {
+        (self.axes.iter().zip(point.iter()))
+            .all(|(axis, &coordinate)| !axis.is_active(point) || axis.param.allows(coordinate))
+    }
+
+    /// The setting of this space that is nearest to a located point.
+    pub(crate) fn nearest(&self, point: &Point) -> Point {
+        self.build(|index, _, param| match (point[index], param.range()) {
+            (unknown, _) if unknown.is_nan() => param.quantile(0.5),
+            (number, Some(range)) => range.snap(number),
+            (choice, None) => choice,
+        })
+    }
+
+    pub(crate) fn params(&self, point: &Point) -> Params {
+        (self.iter().zip(point.iter()))
+            .filter(|(_, coordinate)| !coordinate.is_nan())
+            .map(|((name, param), &coordinate)| (name, param.value(coordinate)))
+            .collect()
+    }
+
+    /// The number of encoded columns.
+    pub(crate) fn width(&self) -> usize {
+        self.iter().map(|(_, param)| param.choices().map_or(1, <[_]>::len)).sum()
+    }
+
+    /// One row per point: numbers on their own scale, choices one-hot, inactive numbers at 0.5.
+    pub(crate) fn encode<'a>(&self, points: impl IntoIterator<Item = &'a Point>) -> DMatrix<f64> {
+        let points: Vec<&Point> = points.into_iter().collect();
+        let mut encoded = DMatrix::zeros(points.len(), self.width());
+        let mut column = 0;
+        for (index, (_, param)) in self.iter().enumerate() {
+            for (row, point) in points.iter().enumerate() {
+                match (&param.domain, point[index]) {
+                    (Domain::Number(_), x) if x.is_nan() => encoded[(row, column)] = 0.5,
+                    // A trial far outside today's range says no more than one a few widths away.
+                    (Domain::Number(range), x) => {
+                        encoded[(row, column)] = range.position(x).clamp(-3.0, 4.0);
+                    }
+                    (Domain::Choice(_), x) if x.is_nan() => {}
+                    (Domain::Choice(_), x) => encoded[(row, column + x as usize)] = 1.0,
+                }
+            }
+            column += param.choices().map_or(1, <[_]>::len);
+        }
+        encoded
+    }
+}
