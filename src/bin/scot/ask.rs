@@ -1,0 +1,10 @@
+//! `scot ask`.
+
+use crate::output::{Failure, Outcome};
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_: Args) -> Outcome {
+    Err(Failure::Failed("`scot ask` is not built yet".to_owned()))
+}

@@ -1,0 +1,10 @@
+//! `scot recommend`.
+
+use crate::output::{Failure, Outcome};
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_: Args) -> Outcome {
+    Err(Failure::Failed("`scot recommend` is not built yet".to_owned()))
+}

@@ -1,0 +1,10 @@
+//! `scot tell`.
+
+use crate::output::{Failure, Outcome};
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_: Args) -> Outcome {
+    Err(Failure::Failed("`scot tell` is not built yet".to_owned()))
+}

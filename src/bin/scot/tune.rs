@@ -1,0 +1,10 @@
+//! `scot tune`.
+
+use crate::output::{Failure, Outcome};
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_: Args) -> Outcome {
+    Err(Failure::Failed("`scot tune` is not built yet".to_owned()))
+}

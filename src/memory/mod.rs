@@ -1,0 +1,1 @@
+//! The built-in memory, and recommendations from it.

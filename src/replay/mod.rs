@@ -1,0 +1,1 @@
+//! Replay of strategies on tables of known results.

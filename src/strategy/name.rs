@@ -1,0 +1,86 @@
+//! The strategies by name.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::error::{Error, name_hint};
+
+/// How a tuner picks its next trial.
+///
+/// ```
+/// assert_eq!("scot-classic".parse::<scot::Strategy>()?, scot::Strategy::ScotClassic);
+/// # Ok::<(), scot::Error>(())
+/// ```
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Strategy {
+    /// A RankSVM per past task as the prior of a Gaussian process, and expected improvement.
+    #[default]
+    Scot,
+    /// One RankSVM and one Gaussian process over all tasks (Bardenet et al., 2013).
+    ScotClassic,
+    /// Settings in the order of their mean loss on past tasks.
+    GlobalDefault,
+    /// Settings in the order that the classic joint model predicts, with no feedback.
+    CollaborativeDefault,
+    /// A Gaussian process with expected improvement on this task alone.
+    Separate,
+    /// Uniform random search.
+    Random,
+    /// A grid that gets finer as the trials go on.
+    Grid,
+    /// Particle swarm optimisation.
+    Pso,
+    /// Expected improvement under a random forest.
+    Forest,
+}
+
+impl Strategy {
+    /// Every strategy, the default first.
+    pub const ALL: &'static [Self] = &[
+        Self::Scot,
+        Self::ScotClassic,
+        Self::GlobalDefault,
+        Self::CollaborativeDefault,
+        Self::Separate,
+        Self::Random,
+        Self::Grid,
+        Self::Pso,
+        Self::Forest,
+    ];
+
+    /// The name on the command line.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Scot => "scot",
+            Self::ScotClassic => "scot-classic",
+            Self::GlobalDefault => "global-default",
+            Self::CollaborativeDefault => "collaborative-default",
+            Self::Separate => "separate",
+            Self::Random => "random",
+            Self::Grid => "grid",
+            Self::Pso => "pso",
+            Self::Forest => "forest",
+        }
+    }
+}
+
+impl fmt::Display for Strategy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl FromStr for Strategy {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        let known = || Self::ALL.iter().copied();
+        known().find(|strategy| strategy.name().eq_ignore_ascii_case(name.trim())).ok_or_else(
+            || {
+                let hint = name_hint(name, known().map(Self::name));
+                Error::argument(format!("there is no strategy `{name}`; {hint}"))
+            },
+        )
+    }
+}

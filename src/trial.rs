@@ -1,0 +1,141 @@
+//! Trials: one setting and its result on one task.
+
+use std::fmt;
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+
+use crate::space::Params;
+
+/// Whether a study looks for low values or high ones.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Direction {
+    /// Lower is better.
+    Minimize,
+    /// Higher is better.
+    Maximize,
+}
+
+impl Direction {
+    /// A value on the scale where lower is better.
+    pub(crate) fn loss(self, value: f64) -> f64 {
+        match self {
+            Self::Minimize => value,
+            Self::Maximize => -value,
+        }
+    }
+}
+
+/// Identifies a trial within its history.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct TrialId(pub(crate) i64);
+
+impl From<i64> for TrialId {
+    fn from(id: i64) -> Self {
+        Self(id)
+    }
+}
+
+impl From<TrialId> for i64 {
+    fn from(id: TrialId) -> Self {
+        id.0
+    }
+}
+
+impl fmt::Display for TrialId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// How far a trial has come.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum State {
+    /// Handed out, with no result yet.
+    Running,
+    /// Has a finite value.
+    Complete,
+    /// Has a reason instead of a value.
+    Failed,
+}
+
+/// Why a setting was tried.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Origin {
+    /// Chosen from past tasks alone.
+    WarmStart,
+    /// Chosen by a model of this task's results.
+    Model,
+    /// Chosen to cover the space.
+    Exploration,
+    /// Enqueued, recorded or imported by the user.
+    User,
+}
+
+/// One setting and, once it has finished, its result.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Trial {
+    pub(crate) id: TrialId,
+    pub(crate) number: usize,
+    pub(crate) state: State,
+    pub(crate) origin: Origin,
+    pub(crate) params: Params,
+    pub(crate) value: Option<f64>,
+    pub(crate) failure: Option<String>,
+    pub(crate) started: Option<SystemTime>,
+    pub(crate) finished: Option<SystemTime>,
+}
+
+impl Trial {
+    /// The id to report the result under.
+    pub fn id(&self) -> TrialId {
+        self.id
+    }
+
+    /// The trial's place in its task, from 0.
+    pub fn number(&self) -> usize {
+        self.number
+    }
+
+    /// Running, complete or failed.
+    pub fn state(&self) -> State {
+        self.state
+    }
+
+    /// Why this setting was tried.
+    pub fn origin(&self) -> Origin {
+        self.origin
+    }
+
+    /// The setting.
+    pub fn params(&self) -> &Params {
+        &self.params
+    }
+
+    /// A complete trial's value, with the user's sign.
+    pub fn value(&self) -> Option<f64> {
+        self.value
+    }
+
+    /// Why a failed trial failed.
+    pub fn failure(&self) -> Option<&str> {
+        self.failure.as_deref()
+    }
+
+    /// When the trial was handed out, if that is known.
+    pub fn started(&self) -> Option<SystemTime> {
+        self.started
+    }
+
+    /// When its result came in, if that is known.
+    pub fn finished(&self) -> Option<SystemTime> {
+        self.finished
+    }
+}

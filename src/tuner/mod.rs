@@ -1,0 +1,1 @@
+//! The tuner: builder, ask and tell.
