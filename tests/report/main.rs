@@ -1,0 +1,4 @@
+//! The HTML pages.
+#![cfg(feature = "cli")]
+
+mod curves;
