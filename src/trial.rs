@@ -79,6 +79,30 @@ pub enum Origin {
     User,
 }
 
+/// Gives an enum the names that it has in files and in JSON.
+macro_rules! named {
+    ($($kind:ident { $($variant:ident => $name:literal),* })*) => {$(
+        impl $kind {
+            pub(crate) fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name),*
+                }
+            }
+        }
+
+        impl fmt::Display for $kind {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(self.name())
+            }
+        }
+    )*};
+}
+named! {
+    Direction { Minimize => "minimize", Maximize => "maximize" }
+    State { Running => "running", Complete => "complete", Failed => "failed" }
+    Origin { WarmStart => "warm-start", Model => "model", Exploration => "exploration", User => "user" }
+}
+
 /// One setting and, once it has finished, its result.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Trial {
@@ -94,6 +118,37 @@ pub struct Trial {
 }
 
 impl Trial {
+    /// A running trial that the history has yet to give an id and a number.
+    pub(crate) fn unsaved(params: Params, origin: Origin) -> Self {
+        Self {
+            id: TrialId(0),
+            number: 0,
+            state: State::Running,
+            origin,
+            params,
+            value: None,
+            failure: None,
+            started: None,
+            finished: None,
+        }
+    }
+
+    /// This trial with a value, or with the reason why it has none.
+    pub(crate) fn ended(self, result: Result<f64, String>) -> Self {
+        let (state, value, failure) = match result {
+            Ok(value) if value.is_finite() => (State::Complete, Some(value), None),
+            Ok(value) => (State::Failed, None, Some(format!("the result was {value}"))),
+            Err(reason) => (State::Failed, None, Some(reason)),
+        };
+        Self { state, value, failure, ..self }
+    }
+
+    /// Whether this trial has a better value than `rival`, or the same and came earlier.
+    pub(crate) fn beats(&self, rival: Option<&Self>, direction: Direction) -> bool {
+        let rank = |trial: &Self| Some((direction.loss(trial.value?), trial.number));
+        rank(self).is_some_and(|own| rival.and_then(rank).is_none_or(|other| own < other))
+    }
+
     /// The id to report the result under.
     pub fn id(&self) -> TrialId {
         self.id

@@ -1,0 +1,89 @@
+//! SQLite's errors, put in the user's terms.
+
+use std::fmt::Display;
+
+use rusqlite::ErrorCode;
+
+use crate::error::{Error, ErrorKind};
+
+pub(crate) type Stored<T> = Result<T, Fault>;
+
+/// Why a transaction ended early. Its own type keeps SQLite out of the public [`Error`].
+#[derive(Debug)]
+pub(crate) enum Fault {
+    Sqlite(rusqlite::Error),
+    /// A row holds what scot never writes.
+    Damaged(String),
+    Refused(Error),
+}
+
+impl From<rusqlite::Error> for Fault {
+    fn from(cause: rusqlite::Error) -> Self {
+        Self::Sqlite(cause)
+    }
+}
+
+impl From<rusqlite::types::FromSqlError> for Fault {
+    fn from(cause: rusqlite::types::FromSqlError) -> Self {
+        Self::Damaged(cause.to_string())
+    }
+}
+
+impl From<serde_json::Error> for Fault {
+    fn from(cause: serde_json::Error) -> Self {
+        Self::Damaged(cause.to_string())
+    }
+}
+
+impl From<Error> for Fault {
+    fn from(error: Error) -> Self {
+        Self::Refused(error)
+    }
+}
+
+pub(super) const NOT_A_HISTORY: &str =
+    "this is not a scot history; name another file, or read this one with `scot history import`";
+pub(super) const READ_ONLY: &str =
+    "the history is read-only; make it and its folder writable, or work on a copy";
+
+pub(super) fn storage(place: impl Display, message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::Storage, message).at(place)
+}
+
+impl Fault {
+    pub(super) fn code(&self) -> Option<ErrorCode> {
+        match self {
+            Self::Sqlite(cause) => cause.sqlite_error_code(),
+            _ => None,
+        }
+    }
+
+    pub(super) fn explain(self, place: impl Display) -> Error {
+        let damaged = |cause: &dyn Display| {
+            format!("the history is damaged ({cause}); restore it from a backup or an export")
+        };
+        let message = match self {
+            Self::Refused(error) => return error,
+            Self::Damaged(cause) => damaged(&cause),
+            Self::Sqlite(cause) => match cause.sqlite_error_code() {
+                Some(ErrorCode::NotADatabase) => NOT_A_HISTORY.to_owned(),
+                Some(ErrorCode::ReadOnly) => READ_ONLY.to_owned(),
+                Some(ErrorCode::DiskFull) => {
+                    "the disk is full, so this change was not stored; free some space".to_owned()
+                }
+                Some(ErrorCode::SystemIoFailure) => "the disk refused a read or a write, so this \
+                    change was not stored; check that it is not full or over its quota"
+                    .to_owned(),
+                Some(ErrorCode::DatabaseBusy) => {
+                    "another program keeps the history locked; close it and try again".to_owned()
+                }
+                Some(ErrorCode::CannotOpen) => {
+                    "cannot open the history; check the permissions of it and its folder".to_owned()
+                }
+                Some(ErrorCode::DatabaseCorrupt | ErrorCode::Unknown) | None => damaged(&cause),
+                Some(_) => format!("cannot use the history: {cause}"),
+            },
+        };
+        storage(place, message)
+    }
+}

@@ -1,0 +1,36 @@
+//! The `queue` table: settings that the user wants tried next.
+
+use super::{Store, from_json, to_json};
+use crate::history::Stored;
+use crate::space::Params;
+
+impl Store<'_> {
+    pub fn enqueue(&self, task: i64, params: &Params) -> Stored<()> {
+        self.progress(task)?;
+        let sql = "INSERT INTO queue (task, params) VALUES (?, ?)";
+        self.execute(sql, (task, to_json(params)?)).map(drop)
+    }
+
+    /// The oldest entry that `fits`, and its id.
+    pub fn next_queued(
+        &self,
+        task: i64,
+        fits: impl Fn(&Params) -> bool,
+    ) -> Stored<Option<(i64, Params)>> {
+        let sql = "SELECT id, params FROM queue WHERE task = ? ORDER BY id";
+        let mut statement = self.connection.prepare_cached(sql)?;
+        let mut rows = statement.query([task])?;
+        while let Some(row) = rows.next()? {
+            let params = from_json(row, 1)?;
+            if fits(&params) {
+                return Ok(Some((row.get(0)?, params)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// False if another worker took the entry first.
+    pub fn dequeue(&self, entry: i64) -> Stored<bool> {
+        Ok(self.execute("DELETE FROM queue WHERE id = ?", [entry])? == 1)
+    }
+}

@@ -1,0 +1,82 @@
+//! The `studies` table.
+
+use rusqlite::Row;
+
+use super::{Store, check_name, from_json, from_word, to_json};
+use crate::error::{Error, ErrorKind, name_hint};
+use crate::history::{Stored, Study};
+use crate::space::Space;
+use crate::trial::Direction;
+
+fn read_study(row: &Row) -> Stored<Study> {
+    Ok(Study {
+        id: row.get(0)?,
+        name: row.get(1)?,
+        direction: from_word(row, 2)?,
+        space: from_json(row, 3)?,
+        space_inferred: row.get(4)?,
+    })
+}
+
+impl Store<'_> {
+    pub fn studies(&self) -> Stored<Vec<Study>> {
+        let sql = "SELECT id, name, direction, space, space_inferred FROM studies ORDER BY id";
+        self.all(sql, [], read_study)
+    }
+
+    pub fn find_study(&self, name: &str) -> Stored<Option<Study>> {
+        let sql = "SELECT id, name, direction, space, space_inferred FROM studies WHERE name = ?";
+        self.first(sql, [name], read_study)
+    }
+
+    pub fn study(&self, name: &str) -> Stored<Study> {
+        if let Some(study) = self.find_study(name)? {
+            return Ok(study);
+        }
+        let hint = name_hint(name, self.studies()?.iter().map(Study::name));
+        let message = format!("the history has no study `{name}`; {hint}");
+        Err(Error::new(ErrorKind::NotFound, message).into())
+    }
+
+    /// The study of this name if there is one, and an error if it has the other direction.
+    pub fn matching_study(&self, name: &str, direction: Direction) -> Stored<Option<Study>> {
+        match self.find_study(name)? {
+            Some(study) if study.direction != direction => {
+                let message = format!(
+                    "study `{name}` is stored with the direction {}, not {direction}; \
+                     keep that direction or use another study name",
+                    study.direction
+                );
+                Err(Error::new(ErrorKind::Conflict, message).into())
+            }
+            found => Ok(found),
+        }
+    }
+
+    /// Finds or creates a study.
+    pub fn enter_study(&self, name: &str, direction: Direction) -> Stored<Study> {
+        if let Some(study) = self.matching_study(name, direction)? {
+            return Ok(study);
+        }
+        check_name("study", name)?;
+        let sql = "INSERT INTO studies (name, direction) VALUES (?, ?)";
+        self.execute(sql, (name, direction.name()))?;
+        self.study(name)
+    }
+
+    pub fn set_study_space(&self, study: i64, space: &Space, inferred: bool) -> Stored<()> {
+        let sql = "UPDATE studies SET space = ?2, space_inferred = ?3
+                   WHERE id = ?1 AND (space IS NOT ?2 OR space_inferred != ?3)";
+        self.execute(sql, (study, to_json(space)?, inferred)).map(drop)
+    }
+
+    /// The study's revision, and the last one that deleted a task.
+    pub fn study_revisions(&self, study: i64) -> Stored<Option<(i64, i64)>> {
+        let sql = "SELECT revision, pruned FROM studies WHERE id = ?";
+        self.first(sql, [study], |row| Ok(row.try_into()?))
+    }
+
+    pub fn delete_study(&self, study: i64) -> Stored<()> {
+        self.execute("DELETE FROM studies WHERE id = ?", [study]).map(drop)
+    }
+}

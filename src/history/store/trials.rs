@@ -1,0 +1,208 @@
+//! The `trials` table.
+
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use rusqlite::Row;
+
+use super::{Store, count, from_json, from_word, to_json};
+use crate::error::{Error, ErrorKind};
+use crate::history::{NOBODY, Stored};
+use crate::space::Params;
+use crate::trial::{State, Trial, TrialId};
+
+const MOST_TRIALS: usize = 100_000;
+
+macro_rules! select_trials {
+    ($rest:literal) => {
+        concat!(
+            "SELECT id, number, state, origin, params, value, failure, started, finished, task \
+             FROM trials ",
+            $rest
+        )
+    };
+}
+
+/// The time, as exactly as the history keeps it.
+pub(crate) fn now() -> Option<SystemTime> {
+    to_time(to_micros(Some(SystemTime::now())))
+}
+
+fn to_micros(time: Option<SystemTime>) -> Option<i64> {
+    time?.duration_since(UNIX_EPOCH).ok()?.as_micros().try_into().ok()
+}
+
+fn to_time(micros: Option<i64>) -> Option<SystemTime> {
+    UNIX_EPOCH.checked_add(Duration::from_micros(micros?.try_into().ok()?))
+}
+
+fn read_trial(row: &Row) -> Stored<Trial> {
+    Ok(Trial {
+        id: TrialId(row.get(0)?),
+        number: count(row, 1)?,
+        state: from_word(row, 2)?,
+        origin: from_word(row, 3)?,
+        params: from_json(row, 4)?,
+        value: row.get(5)?,
+        failure: row.get(6)?,
+        started: to_time(row.get(7)?),
+        finished: to_time(row.get(8)?),
+    })
+}
+
+/// JSON would silently turn a number that is not finite into null.
+fn params_json(params: &Params) -> Stored<String> {
+    match params.iter().find(|(_, value)| value.as_f64().is_some_and(|x| !x.is_finite())) {
+        None => to_json(params),
+        Some((name, value)) => {
+            let message = format!("parameter `{name}`: {value} cannot be stored; write it as text");
+            Err(Error::argument(message).into())
+        }
+    }
+}
+
+impl Store<'_> {
+    /// In the order of their numbers.
+    pub fn each_trial(&self, task: i64, mut visit: impl FnMut(Trial) -> Stored<()>) -> Stored<()> {
+        let sql = select_trials!("WHERE task = ? ORDER BY number");
+        self.each(sql, [task], |row| visit(read_trial(row)?))
+    }
+
+    pub fn trials(&self, task: i64) -> Stored<Vec<Trial>> {
+        self.all(select_trials!("WHERE task = ? ORDER BY number"), [task], read_trial)
+    }
+
+    /// The task's trials that were added or that finished after a revision.
+    pub fn changed_trials(
+        &self,
+        task: i64,
+        after: i64,
+        mut visit: impl FnMut(Trial),
+    ) -> Stored<()> {
+        let sql = select_trials!("WHERE task = ? AND revision > ?");
+        self.each(sql, [task, after], |row| read_trial(row).map(&mut visit))
+    }
+
+    /// A trial and its task, which must be `within` if that is given.
+    pub fn trial(&self, id: TrialId, within: Option<i64>) -> Stored<(Trial, i64)> {
+        let read = |row: &Row| Ok((read_trial(row)?, row.get(9)?));
+        let message = match self.first(select_trials!("WHERE id = ?"), [id.0], read)? {
+            Some((trial, task)) if within.is_none_or(|own| own == task) => {
+                return Ok((trial, task));
+            }
+            Some(_) => format!("trial {id} belongs to another task; use that task's tuner"),
+            None => format!("the history has no trial with the id {id}; use an id that ask gave"),
+        };
+        Err(Error::new(ErrorKind::NotFound, message).into())
+    }
+
+    fn running_trial(&self, id: TrialId, within: Option<i64>) -> Stored<(Trial, i64)> {
+        let (trial, task) = self.trial(id, within)?;
+        let result = match (trial.state, trial.value) {
+            (State::Running, _) => return Ok((trial, task)),
+            (_, Some(value)) => format!("already has the value {value:?}"),
+            (_, None) => "has already failed".to_owned(),
+        };
+        let message = format!("trial {id} {result}, and a result is final; ask for a new trial");
+        Err(Error::new(ErrorKind::Conflict, message).into())
+    }
+
+    /// Appends trials to a task and gives each its id. Each takes the next number, or keeps its
+    /// own if that is higher. `owner` runs those that have not finished.
+    pub fn add_trials(&self, task: i64, trials: &mut [Trial], owner: Option<&str>) -> Stored<()> {
+        let revision = self.touch(task)?;
+        let mut next_number = self.progress(task)?.next_number;
+        let mut insert = self.connection.prepare_cached(
+            "INSERT INTO trials (task, number, state, origin, params, value, failure, started,
+                                 finished, owner, revision) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        )?;
+        for trial in trials {
+            trial.number = trial.number.max(next_number);
+            if trial.number >= MOST_TRIALS {
+                let message =
+                    format!("a task holds at most {MOST_TRIALS} trials; start a new task");
+                return Err(Error::new(ErrorKind::TooLarge, message).into());
+            }
+            trial.id = TrialId(insert.insert((
+                task,
+                trial.number as i64,
+                trial.state.name(),
+                trial.origin.name(),
+                params_json(&trial.params)?,
+                trial.value,
+                &trial.failure,
+                to_micros(trial.started),
+                to_micros(trial.finished),
+                owner.filter(|_| trial.state == State::Running),
+                revision,
+            ))?);
+            next_number = trial.number + 1;
+        }
+        let sql = "UPDATE tasks SET next_number = ? WHERE id = ?";
+        self.execute(sql, [next_number as i64, task]).map(drop)
+    }
+
+    /// Gives a running trial its value, or the reason why it has none.
+    pub fn finish(
+        &self,
+        id: TrialId,
+        within: Option<i64>,
+        result: Result<f64, String>,
+    ) -> Stored<Trial> {
+        let (trial, task) = self.running_trial(id, within)?;
+        let trial = Trial { finished: now(), ..trial.ended(result) };
+        let (state, finished) = (trial.state.name(), to_micros(trial.finished));
+        self.execute(
+            "UPDATE trials SET state = ?, value = ?, failure = ?, finished = ?, revision = ?,
+                               owner = NULL WHERE id = ?",
+            (state, trial.value, &trial.failure, finished, self.touch(task)?, id.0),
+        )?;
+        Ok(trial)
+    }
+
+    pub fn amend(&self, id: TrialId, task: i64, params: &Params) -> Stored<()> {
+        if self.running_trial(id, Some(task))?.0.params == *params {
+            return Ok(());
+        }
+        self.execute("UPDATE trials SET params = ? WHERE id = ?", (params_json(params)?, id.0))?;
+        self.mark_rewritten(task)
+    }
+
+    pub fn discard(&self, id: TrialId, task: i64) -> Stored<()> {
+        self.running_trial(id, Some(task))?;
+        self.execute("DELETE FROM trials WHERE id = ?", [id.0])?;
+        self.mark_rewritten(task)
+    }
+
+    /// The task's running trials that were given back or whose worker died, oldest first.
+    pub fn abandoned(&self, task: i64) -> Stored<Vec<TrialId>> {
+        let mut abandoned = Vec::new();
+        let sql = "SELECT id, owner FROM trials INDEXED BY owned_trials
+                   WHERE task = ? AND owner IS NOT NULL ORDER BY number";
+        self.each(sql, [task], |row| {
+            if self.workers.is_gone(row.get_ref(1)?.as_str()?) {
+                abandoned.push(TrialId(row.get(0)?));
+            }
+            Ok(())
+        })?;
+        Ok(abandoned)
+    }
+
+    /// Starts an abandoned trial again under a new owner.
+    pub fn restart(&self, trial: Trial, owner: Option<&str>) -> Stored<Trial> {
+        let trial = Trial { started: now(), ..trial };
+        let sql = "UPDATE trials SET owner = ?, started = ? WHERE id = ?";
+        self.execute(sql, (owner, to_micros(trial.started), trial.id.0))?;
+        Ok(trial)
+    }
+
+    pub fn release(&self, id: TrialId, task: i64) -> Stored<()> {
+        self.running_trial(id, Some(task))?;
+        self.execute("UPDATE trials SET owner = ? WHERE id = ?", (NOBODY, id.0)).map(drop)
+    }
+
+    pub fn release_all(&self, task: i64, owner: &str) -> Stored<()> {
+        let sql =
+            "UPDATE trials INDEXED BY owned_trials SET owner = ? WHERE task = ? AND owner = ?";
+        self.execute(sql, (NOBODY, task, owner)).map(drop)
+    }
+}

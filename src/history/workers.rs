@@ -1,0 +1,91 @@
+//! Who is alive. A worker holds a lock on a file beside the history, and the operating system
+//! lets go of it however the process ends, so there is no heartbeat and no timeout.
+
+use std::fs::{self, File};
+use std::hash::{BuildHasher, RandomState};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use crate::error::{Error, Result};
+
+/// The owner of a trial that anybody may take.
+pub(crate) const NOBODY: &str = "";
+
+/// This open history as a worker, and its view of the others.
+#[derive(Debug)]
+pub(crate) struct Workers {
+    /// `None` in memory, where there are no others.
+    history: Option<PathBuf>,
+    name: String,
+    lock: Option<File>,
+    tuners: u64,
+}
+
+impl Workers {
+    pub(super) fn new(history: Option<PathBuf>) -> Self {
+        let name = format!("{:016x}", RandomState::new().hash_one(std::process::id()));
+        Self { history, name, lock: None, tuners: 0 }
+    }
+
+    fn lock_file(&self, worker: &str) -> Option<PathBuf> {
+        let mut path = self.history.clone()?.into_os_string();
+        path.push(format!("-worker-{worker}"));
+        Some(path.into())
+    }
+
+    /// A name for a tuner to own trials under. Call it inside a write transaction, so that
+    /// nobody sweeps the new lock file away before it is locked.
+    pub fn enlist(&mut self) -> Result<String> {
+        if let (None, Some(path)) = (&self.lock, self.lock_file(&self.name)) {
+            self.sweep();
+            let locked = File::create(&path).and_then(|file| file.lock().map(|()| file));
+            self.lock = Some(locked.map_err(|cause| Error::io(&path, &cause))?);
+        }
+        self.tuners += 1;
+        Ok(format!("{}.{}", self.name, self.tuners))
+    }
+
+    /// Whether a trial's owner can no longer report its result.
+    pub fn is_gone(&self, owner: &str) -> bool {
+        match owner.split_once('.') {
+            Some((worker, _)) if worker == self.name => false,
+            Some((worker, _)) if is_worker_name(worker) => {
+                self.lock_file(worker).is_none_or(|path| is_unlocked(&path))
+            }
+            _ => true,
+        }
+    }
+
+    /// Removes the lock files of killed workers. One that stays does no harm.
+    fn sweep(&self) {
+        let Some(prefix) = self.lock_file("") else { return };
+        let Some(Ok(entries)) = prefix.parent().map(fs::read_dir) else { return };
+        let prefix = prefix.to_string_lossy();
+        for path in entries.flatten().map(|entry| entry.path()) {
+            let is_lock = path.to_string_lossy().strip_prefix(&*prefix).is_some_and(is_worker_name);
+            if is_lock && is_unlocked(&path) {
+                let _ = fs::remove_file(&path);
+            }
+        }
+    }
+}
+
+impl Drop for Workers {
+    fn drop(&mut self) {
+        if let (Some(_), Some(path)) = (self.lock.take(), self.lock_file(&self.name)) {
+            let _ = fs::remove_file(path);
+        }
+    }
+}
+
+fn is_worker_name(name: &str) -> bool {
+    name.len() == 16 && name.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+/// When in doubt a worker counts as alive. The probe is shared, so two never see each other.
+fn is_unlocked(path: &Path) -> bool {
+    match File::open(path) {
+        Ok(file) => file.try_lock_shared().is_ok(),
+        Err(cause) => cause.kind() == ErrorKind::NotFound,
+    }
+}

@@ -1,0 +1,156 @@
+//! Setting a tuner up.
+
+use std::sync::Mutex;
+
+use super::ask::Claims;
+use super::engine::Engine;
+use super::view::{Past, PastTask};
+use super::{Job, Tuner};
+use crate::error::{Error, Result};
+use crate::history::History;
+use crate::space::{Params, Space};
+use crate::strategy::{Strategy, Suggester};
+use crate::task::Task;
+use crate::trial::Direction;
+
+/// The options of a [`Tuner`]; see [`Tuner::builder`].
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct TunerBuilder {
+    study: String,
+    space: Space,
+    direction: Direction,
+    history: Option<History>,
+    memories: Vec<History>,
+    seed: u64,
+    strategy: Strategy,
+    candidates: Option<Vec<Params>>,
+    budget: Option<usize>,
+    detached: bool,
+}
+
+impl Tuner {
+    /// Starts to set up a tuner for a study: one model and metric, on any number of tasks.
+    pub fn builder(study: impl Into<String>, space: Space, direction: Direction) -> TunerBuilder {
+        TunerBuilder {
+            study: study.into(),
+            space,
+            direction,
+            history: None,
+            memories: Vec::new(),
+            seed: 0,
+            strategy: Strategy::default(),
+            candidates: None,
+            budget: None,
+            detached: false,
+        }
+    }
+}
+
+impl TunerBuilder {
+    /// Where trials are stored and past tasks are found. The default is a new history in memory.
+    pub fn history(mut self, history: &History) -> Self {
+        self.history = Some(history.clone());
+        self
+    }
+
+    /// Also learns from the tasks of the same study in another history, as they are when the tuner
+    /// is built. It is never written to, and a task with the target's name is left out.
+    pub fn memory(mut self, memory: &History) -> Self {
+        self.memories.push(memory.clone());
+        self
+    }
+
+    /// The same seed and history give the same suggestions within one release. The default is 0.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.seed = seed;
+        self
+    }
+
+    /// How settings are chosen. The default is [`Strategy::Scot`].
+    pub fn strategy(mut self, strategy: Strategy) -> Self {
+        self.strategy = strategy;
+        self
+    }
+
+    /// Suggests only these settings.
+    pub fn candidates(mut self, candidates: Vec<Params>) -> Self {
+        self.candidates = Some(candidates);
+        self
+    }
+
+    /// The task's total number of trials, counting earlier runs and other workers.
+    pub fn budget(mut self, trials: usize) -> Self {
+        self.budget = Some(trials);
+        self
+    }
+
+    /// Lets trials outlive the tuner and its process, to be told by id from anywhere.
+    /// Otherwise a trial that is still running then is handed out again.
+    pub fn detached(mut self, detached: bool) -> Self {
+        self.detached = detached;
+        self
+    }
+
+    /// Makes the tuner of one task, which goes on from that task's stored trials.
+    pub fn build(self, task: Task) -> Result<Tuner> {
+        self.build_all([task])?.pop().ok_or_else(|| Error::argument("there is no task to tune"))
+    }
+
+    /// Makes one tuner for each task, all on one history, so that each sees the others' newest
+    /// results. Ask them in turn.
+    pub fn build_all(self, tasks: impl IntoIterator<Item = Task>) -> Result<Vec<Tuner>> {
+        let tasks: Vec<Task> = tasks.into_iter().collect();
+        let suggesters = (tasks.iter())
+            .map(|_| {
+                Suggester::new(self.strategy, &self.space, self.seed, self.candidates.as_deref())
+            })
+            .collect::<Result<Vec<_>>>()?;
+        let memory = self.read_memories()?;
+        let tuners = self.register(&tasks)?.into_iter().zip(suggesters).map(|(job, suggester)| {
+            let others = memory.iter().filter(|past| past.evidence.task.name != job.task.name);
+            let engine = Mutex::new(Engine::new(suggester, &job, others.cloned().collect()));
+            Tuner { job, engine, claims: Claims::default(), stop: None }
+        });
+        Ok(tuners.collect())
+    }
+
+    fn read_memories(&self) -> Result<Vec<PastTask>> {
+        let mut tasks = Vec::new();
+        for memory in &self.memories {
+            memory.read(|store| {
+                if let Some(study) = store.matching_study(&self.study, self.direction)? {
+                    let mut past = Past::new(study.id, None);
+                    past.sync(store, &self.space, self.direction)?;
+                    tasks.extend(past.tasks.into_values());
+                }
+                Ok(())
+            })?;
+        }
+        Ok(tasks)
+    }
+
+    /// Enters the study, its space and the tasks in the history, all or none.
+    fn register(&self, tasks: &[Task]) -> Result<Vec<Job>> {
+        let history = self.history.clone().unwrap_or_else(History::in_memory);
+        history.write(|store| {
+            let study_id = store.enter_study(&self.study, self.direction)?.id;
+            store.set_study_space(study_id, &self.space, false)?;
+            let jobs = tasks.iter().map(|given| {
+                let (task_id, task) = store.enter_task(study_id, given)?;
+                store.set_task_space(task_id, &self.space)?;
+                Ok(Job {
+                    history: history.clone(),
+                    study_id,
+                    task_id,
+                    task,
+                    space: self.space.clone(),
+                    direction: self.direction,
+                    budget: self.budget,
+                    detached: self.detached,
+                })
+            });
+            jobs.collect()
+        })
+    }
+}

@@ -1,0 +1,72 @@
+//! A strategy together with all that it may see.
+
+use std::sync::Arc;
+
+use super::view::{Past, PastTask, Target};
+use super::{Job, Recall};
+use crate::error::Result;
+use crate::history::{Store, Stored};
+use crate::strategy::{Evidence, Neighbour, Snapshot, Suggester, Suggestion};
+
+pub(super) struct Engine {
+    suggester: Suggester,
+    pub target: Target,
+    /// Tasks from other histories, which never change.
+    memory: Vec<PastTask>,
+    past: Past,
+    /// Those of `memory` and `past` that have something to tell.
+    informative: Vec<Arc<Evidence>>,
+}
+
+impl Engine {
+    pub fn new(suggester: Suggester, job: &Job, memory: Vec<PastTask>) -> Self {
+        Self {
+            suggester,
+            target: Target::new(job.task_id, job.task.clone()),
+            memory,
+            past: Past::new(job.study_id, Some(job.task_id)),
+            informative: Vec::new(),
+        }
+    }
+
+    fn past_tasks(&self) -> impl Iterator<Item = &PastTask> {
+        self.memory.iter().chain(self.past.tasks.values())
+    }
+
+    pub fn sync(&mut self, store: &Store, job: &Job) -> Stored<()> {
+        self.target.sync(store, &job.space, job.direction, None)?;
+        if self.past.sync(store, &job.space, job.direction)? {
+            let all = self.past_tasks().map(|task| &task.evidence);
+            self.informative = all.filter(|evidence| evidence.usable() > 0).cloned().collect();
+        }
+        Ok(())
+    }
+
+    pub fn forget(&mut self) {
+        self.target.forget();
+        self.past.forget();
+    }
+
+    fn consult<T>(&mut self, question: impl FnOnce(&mut Suggester, Snapshot) -> T) -> T {
+        let Target { evidence: target, next_number: number, .. } = &self.target;
+        question(&mut self.suggester, Snapshot { target, past: &self.informative, number: *number })
+    }
+
+    pub fn suggest(&mut self) -> Result<Option<Suggestion>> {
+        self.consult(Suggester::suggest)
+    }
+
+    pub fn neighbours(&mut self) -> Result<Vec<Neighbour>> {
+        self.consult(Suggester::neighbours)
+    }
+
+    pub fn recall(&self) -> Recall {
+        let (usable, total) = (self.target.usable, self.target.finished);
+        let own = Recall { usable, total, tasks: self.informative.len() };
+        self.past_tasks().fold(own, |recall, task| Recall {
+            usable: recall.usable + task.evidence.usable(),
+            total: recall.total + task.finished,
+            ..recall
+        })
+    }
+}

@@ -1,0 +1,157 @@
+//! A tuner's copy of the history, kept up to date by reading only what has changed.
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
+
+use crate::history::{Store, Stored};
+use crate::space::{Point, Space};
+use crate::strategy::Evidence;
+use crate::task::Task;
+use crate::trial::{Direction, State, Trial, TrialId};
+
+/// Lower than any revision.
+const NEVER: i64 = -1;
+
+/// The task being tuned.
+pub(super) struct Target {
+    id: i64,
+    seen: i64,
+    pub evidence: Evidence,
+    pub next_number: usize,
+    pub best: Option<Trial>,
+    pub finished: usize,
+    /// How many of the finished trials have a place in the space.
+    pub usable: usize,
+    running: HashSet<TrialId>,
+}
+
+impl Target {
+    pub fn new(id: i64, task: Task) -> Self {
+        Self {
+            id,
+            seen: NEVER,
+            evidence: Evidence::new(task),
+            next_number: 0,
+            best: None,
+            finished: 0,
+            usable: 0,
+            running: HashSet::new(),
+        }
+    }
+
+    /// Makes the next `sync` read the whole task again.
+    pub fn forget(&mut self) {
+        self.seen = NEVER;
+    }
+
+    /// The number of trials, in any state.
+    pub fn count(&self) -> usize {
+        self.finished + self.running.len()
+    }
+
+    /// Catches up, and says whether `wanted` is among the settings just read.
+    pub fn sync(
+        &mut self,
+        store: &Store,
+        space: &Space,
+        direction: Direction,
+        wanted: Option<&Point>,
+    ) -> Stored<bool> {
+        let progress = store.progress(self.id)?;
+        if progress.revision == self.seen {
+            return Ok(false);
+        }
+        if progress.rewritten > self.seen {
+            *self = Self::new(self.id, self.evidence.task.clone());
+        }
+        // After a read that fails halfway, the next one starts afresh.
+        let seen = std::mem::replace(&mut self.seen, NEVER);
+        let mut taken = false;
+        store.changed_trials(self.id, seen, |trial| {
+            taken |= wanted.is_some() && space.locate(&trial.params).as_ref() == wanted;
+            self.add(space, direction, trial);
+        })?;
+        (self.seen, self.next_number) = (progress.revision, progress.next_number);
+        Ok(taken)
+    }
+
+    fn add(&mut self, space: &Space, direction: Direction, trial: Trial) {
+        let usable = self.evidence.record(space, direction, &trial);
+        if trial.state == State::Running {
+            self.running.insert(trial.id);
+            return;
+        }
+        self.running.remove(&trial.id);
+        self.finished += 1;
+        self.usable += usize::from(usable);
+        if trial.beats(self.best.as_ref(), direction) && space.check_point(&trial.params).is_ok() {
+            self.best = Some(trial);
+        }
+    }
+}
+
+/// The finished trials of a task that is not being tuned here.
+#[derive(Clone)]
+pub(super) struct PastTask {
+    pub evidence: Arc<Evidence>,
+    pub finished: usize,
+}
+
+/// A study's tasks but for one.
+pub(super) struct Past {
+    study: i64,
+    except: i64,
+    seen: i64,
+    /// By id, and so oldest first.
+    pub tasks: BTreeMap<i64, PastTask>,
+}
+
+impl Past {
+    pub fn new(study: i64, except: Option<i64>) -> Self {
+        Self { study, except: except.unwrap_or(NEVER), seen: NEVER, tasks: BTreeMap::new() }
+    }
+
+    /// Makes the next `sync` read every task again.
+    pub fn forget(&mut self) {
+        self.seen = NEVER;
+    }
+
+    /// Catches up, and says whether anything may have changed. A task with no new result keeps
+    /// its `Arc`, and so the strategy's fit of it.
+    pub fn sync(&mut self, store: &Store, space: &Space, direction: Direction) -> Stored<bool> {
+        let Some((revision, pruned)) = store.study_revisions(self.study)? else { return Ok(false) };
+        if revision == self.seen {
+            return Ok(false);
+        }
+        let seen = std::mem::replace(&mut self.seen, NEVER);
+        if seen == NEVER {
+            self.tasks.clear();
+        } else if pruned > seen {
+            let left = store.task_ids(self.study)?;
+            self.tasks.retain(|id, _| left.binary_search(id).is_ok());
+        }
+        let changed = store.changed_tasks(self.study, seen, self.except)?;
+        let any = pruned > seen || !changed.is_empty();
+        for (id, task) in changed {
+            let past = self.tasks.entry(id).or_insert_with(|| PastTask {
+                evidence: Arc::new(Evidence::new(task.clone())),
+                finished: 0,
+            });
+            // A copy has another address, which is how a strategy learns of a change.
+            let mut copy = (past.evidence.task != task).then(|| Evidence::clone(&past.evidence));
+            store.changed_trials(id, seen, |trial| {
+                if trial.state != State::Running {
+                    let copy = copy.get_or_insert_with(|| Evidence::clone(&past.evidence));
+                    copy.record(space, direction, &trial);
+                    past.finished += 1;
+                }
+            })?;
+            if let Some(mut copy) = copy {
+                copy.task = task;
+                past.evidence = Arc::new(copy);
+            }
+        }
+        self.seen = revision;
+        Ok(any)
+    }
+}
