@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use super::ask::Claims;
 use super::engine::Engine;
-use super::view::{Past, PastTask};
+use super::view::Past;
 use super::{Job, Tuner};
 use crate::error::{Error, Result};
 use crate::history::History;
@@ -106,28 +106,16 @@ impl TunerBuilder {
                 Suggester::new(self.strategy, &self.space, self.seed, self.candidates.as_deref())
             })
             .collect::<Result<Vec<_>>>()?;
-        let memory = self.read_memories()?;
+        let mut memory = Vec::new();
+        for history in &self.memories {
+            memory.extend(Past::of_memory(history, &self.study, &self.space, self.direction)?);
+        }
         let tuners = self.register(&tasks)?.into_iter().zip(suggesters).map(|(job, suggester)| {
             let others = memory.iter().filter(|past| past.evidence.task.name != job.task.name);
             let engine = Mutex::new(Engine::new(suggester, &job, others.cloned().collect()));
             Tuner { job, engine, claims: Claims::default(), stop: None }
         });
         Ok(tuners.collect())
-    }
-
-    fn read_memories(&self) -> Result<Vec<PastTask>> {
-        let mut tasks = Vec::new();
-        for memory in &self.memories {
-            memory.read(|store| {
-                if let Some(study) = store.matching_study(&self.study, self.direction)? {
-                    let mut past = Past::new(study.id, None);
-                    past.sync(store, &self.space, self.direction)?;
-                    tasks.extend(past.tasks.into_values());
-                }
-                Ok(())
-            })?;
-        }
-        Ok(tasks)
     }
 
     /// Enters the study, its space and the tasks in the history, all or none.

@@ -3,6 +3,8 @@
 mod ask;
 mod builder;
 mod engine;
+#[cfg(feature = "report")]
+mod inspect;
 mod queue;
 mod view;
 
@@ -10,6 +12,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{fmt, slice};
 
 pub use builder::TunerBuilder;
+
+#[cfg(feature = "report")]
+pub(crate) use inspect::Inspection;
 
 use crate::error::Result;
 use crate::history::{History, now};

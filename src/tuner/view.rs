@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
-use crate::history::{Store, Stored};
+use crate::error::Result;
+use crate::history::{History, Store, Stored};
 use crate::space::{Point, Space};
 use crate::strategy::Evidence;
 use crate::task::Task;
@@ -109,6 +110,23 @@ pub(super) struct Past {
 impl Past {
     pub fn new(study: i64, except: Option<i64>) -> Self {
         Self { study, except: except.unwrap_or(NEVER), seen: NEVER, tasks: BTreeMap::new() }
+    }
+
+    /// A study's tasks in a history that is read once and need not have that study.
+    pub fn of_memory(
+        memory: &History,
+        study: &str,
+        space: &Space,
+        direction: Direction,
+    ) -> Result<Vec<PastTask>> {
+        memory.read(|store| {
+            let Some(study) = store.matching_study(study, direction)? else {
+                return Ok(Vec::new());
+            };
+            let mut past = Self::new(study.id, None);
+            past.sync(store, space, direction)?;
+            Ok(past.tasks.into_values().collect())
+        })
     }
 
     /// Makes the next `sync` read every task again.
