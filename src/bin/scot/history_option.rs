@@ -9,7 +9,7 @@ use crate::output::{Failure, Outcome};
 #[derive(clap::Args, Clone)]
 pub struct HistoryOption {
     /// The history file [default: $SCOT_HISTORY, else scot/history.db in your data directory]
-    #[arg(long = "history", value_name = "FILE")]
+    #[arg(id = "history", long, value_name = "FILE", global = true)]
     file: Option<PathBuf>,
 }
 
