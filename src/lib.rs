@@ -9,6 +9,7 @@ mod history;
 pub mod learners;
 #[cfg(feature = "learners")]
 pub mod memory;
+mod model;
 #[cfg(feature = "replay")]
 pub mod replay;
 #[cfg(feature = "report")]

@@ -1,0 +1,68 @@
+//! A Gaussian process conditioned on observations, given its covariances.
+
+use super::whitener::Whitener;
+use super::{Matrix, Vector};
+use crate::error::Result;
+
+/// A normal distribution for each of some points.
+pub(crate) struct Forecast {
+    pub means: Vector,
+    pub variances: Vector,
+}
+
+pub(crate) struct Posterior {
+    whitener: Whitener,
+    weights: Vector,
+}
+
+impl Posterior {
+    /// `covariance` includes the noise; `residuals` are the observations less the prior mean.
+    pub fn fit(covariance: &Matrix, residuals: &Vector) -> Result<Self> {
+        let whitener = Whitener::of(covariance)?;
+        Ok(Self { weights: whitener.solve(residuals), whitener })
+    }
+
+    /// What the observations add to the prior mean. `cross` has a row for each new point and a
+    /// column for each observation.
+    pub fn shifts(&self, cross: &Matrix) -> Vector {
+        cross * &self.weights
+    }
+
+    pub fn update(&self, prior: Forecast, cross: &Matrix) -> Forecast {
+        let variances = prior.variances - self.whitener.quadratic_forms(cross);
+        Forecast {
+            means: prior.means + self.shifts(cross),
+            variances: variances.map(|v| v.max(0.0)),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::kernel::Kernel;
+    use crate::model::random_matrix;
+    use crate::model::reference_gp::ReferenceGp;
+
+    #[test]
+    fn mean_and_variance_agree_with_friedrich() {
+        for (seed, size) in (0..).zip([1, 2, 7, 30, 90]) {
+            let kernel = Kernel { lengths: vec![0.2, 0.9, 2.0], amplitude: 1.7, noise: 0.01 };
+            let (points, queries) = (random_matrix(size, 3, seed), random_matrix(40, 3, seed + 9));
+            let values = points.column(0).map(|x| (6.0 * x).sin());
+            let reference = ReferenceGp::fit(&kernel, &points, &values).forecast(&queries);
+
+            let scaled = kernel.scale(&points);
+            let noise = Matrix::identity(size, size) * kernel.noise;
+            let covariance = scaled.correlations(&scaled) * kernel.amplitude + noise;
+            let cross = kernel.scale(&queries).correlations(&scaled) * kernel.amplitude;
+            let prior = Forecast {
+                means: Vector::zeros(40),
+                variances: Vector::repeat(40, kernel.amplitude + kernel.noise),
+            };
+            let ours = Posterior::fit(&covariance, &values).unwrap().update(prior, &cross);
+            assert!((ours.means - reference.means).amax() < 1e-9);
+            assert!((ours.variances - reference.variances).amax() < 1e-9);
+        }
+    }
+}
