@@ -117,4 +117,22 @@ impl Space {
         }
         encoded
     }
+
+    /// The setting nearest to an encoded row.
+    pub(crate) fn decode(&self, row: &[f64]) -> Point {
+        let mut rest = row;
+        let coordinates: Vec<f64> = (self.iter())
+            .map(|(_, param)| {
+                let columns;
+                (columns, rest) = rest.split_at(param.choices().map_or(1, <[_]>::len));
+                match param.range() {
+                    Some(range) => range.at(columns[0]),
+                    None => (0..columns.len())
+                        .max_by(|&a, &b| columns[a].total_cmp(&columns[b]))
+                        .unwrap_or(0) as f64,
+                }
+            })
+            .collect();
+        self.build(|index, _, _| coordinates[index])
+    }
 }

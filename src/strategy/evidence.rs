@@ -1,5 +1,8 @@
 //! One task's trials as strategies see them: placed in today's space, lower being better.
 
+use crate::model::likelihood::Sample;
+use crate::model::ranks::{ascending, normal_scores};
+use crate::model::{Matrix, Vector};
 use crate::space::{Point, Space};
 use crate::task::Task;
 use crate::trial::{Direction, State, Trial};
@@ -41,5 +44,80 @@ impl Evidence {
     /// How many of the recorded trials have a place in the space.
     pub fn usable(&self) -> usize {
         self.trials.len()
+    }
+
+    pub(super) fn finished(&self) -> Results<'_> {
+        let results = self.trials.iter().filter_map(|trial| Some((&trial.point, trial.loss?)));
+        let (points, losses) = results.unzip();
+        Results { points, losses }
+    }
+
+    pub(super) fn running(&self) -> Vec<&Point> {
+        self.trials.iter().filter(|trial| trial.loss.is_none()).map(|trial| &trial.point).collect()
+    }
+
+    /// Whether some setting beat another.
+    pub(super) fn has_ranking(&self) -> bool {
+        let mut losses = self.trials.iter().filter_map(|trial| trial.loss);
+        losses.next().is_some_and(|first| losses.any(|loss| loss != first))
+    }
+}
+
+/// Some finished trials of one task, in the order of their numbers.
+#[derive(Clone, Default)]
+pub(super) struct Results<'a> {
+    pub points: Vec<&'a Point>,
+    pub losses: Vec<f64>,
+}
+
+impl<'a> Results<'a> {
+    pub fn len(&self) -> usize {
+        self.losses.len()
+    }
+
+    pub fn best(&self) -> Option<&'a Point> {
+        self.leaders().next()
+    }
+
+    /// The settings that did not fail, best first.
+    pub fn leaders(&self) -> impl Iterator<Item = &'a Point> {
+        let complete = ascending(&self.losses).into_iter().filter(|&i| self.losses[i].is_finite());
+        complete.map(|index| self.points[index])
+    }
+
+    pub fn first(mut self, count: usize) -> Self {
+        self.points.truncate(count);
+        self.losses.truncate(count);
+        self
+    }
+
+    /// At most `most` of them: the best quarter of that, and the rest evenly spread over the ranks.
+    pub fn thinned(self, most: usize) -> Self {
+        if self.len() <= most {
+            return self;
+        }
+        let (order, top) = (ascending(&self.losses), most / 4);
+        let spread =
+            (1..=most - top).map(|step| top + step * (self.len() - top) / (most - top) - 1);
+        let mut kept: Vec<usize> = (0..top).chain(spread).map(|rank| order[rank]).collect();
+        kept.sort_unstable();
+        let (points, losses) = kept.iter().map(|&i| (self.points[i], self.losses[i])).unzip();
+        Self { points, losses }
+    }
+
+    /// The encoded settings with the normal scores of their losses.
+    pub fn scored(&self, space: &Space) -> Sample {
+        Sample { points: self.encode(space), values: normal_scores(&self.losses) }
+    }
+
+    pub fn encode(&self, space: &Space) -> Matrix {
+        space.encode(self.points.iter().copied())
+    }
+
+    /// The losses with each failure as the worst finite one, for the baselines that average them.
+    pub fn finite_losses(&self) -> Vector {
+        let finite = self.losses.iter().copied().filter(|loss| loss.is_finite());
+        let worst = finite.reduce(f64::max).unwrap_or(0.0);
+        Vector::from_iterator(self.len(), self.losses.iter().map(|loss| loss.min(worst)))
     }
 }

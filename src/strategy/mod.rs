@@ -1,19 +1,39 @@
 //! Strategies: a snapshot and a seed in, a setting out, with no I/O.
 
+mod baselines;
+mod cache;
 mod evidence;
+#[cfg(feature = "report")]
+mod explanation;
 mod name;
+mod nearness;
+mod prior;
+mod scot;
+mod search;
+mod surrogate;
+mod warm_start;
 
 use std::sync::Arc;
 
-use rand::rngs::ChaCha8Rng;
-use rand::{RngExt, SeedableRng};
 use serde::{Deserialize, Serialize};
 
 pub use name::Strategy;
 
 pub(crate) use evidence::Evidence;
+#[cfg(feature = "report")]
+pub(crate) use explanation::Explanation;
+#[cfg(feature = "learners")]
+pub(crate) use warm_start::aggregate;
 
-use crate::error::Result;
+use baselines::classic::Classic;
+use baselines::global_default::GlobalDefault;
+use baselines::grid::Grid;
+use baselines::{pso, single_task};
+use nearness::Lender;
+use scot::Scot;
+use search::{Pool, Search};
+
+use crate::error::{Error, Result};
 use crate::space::{Params, Point, Space};
 use crate::trial::Origin;
 
@@ -51,40 +71,74 @@ impl Neighbour {
     }
 }
 
+/// A strategy's pick, or `None` if no setting is left, and its reason.
+type Choice = (Option<Point>, Origin);
+
 /// One strategy at work on one task, with its caches.
 pub(crate) struct Suggester {
-    space: Space,
-    seed: u64,
-    candidates: Option<Vec<Point>>,
+    strategy: Strategy,
+    pool: Pool,
+    scot: Scot,
+    classic: Classic,
+    global_default: GlobalDefault,
+    grid: Grid,
 }
 
 impl Suggester {
     /// With `candidates`, only those settings are ever suggested.
     pub fn new(
-        _strategy: Strategy,
+        strategy: Strategy,
         space: &Space,
         seed: u64,
         candidates: Option<&[Params]>,
     ) -> Result<Self> {
+        if candidates.is_some_and(<[_]>::is_empty) {
+            return Err(Error::argument("there are no candidates; give at least one setting"));
+        }
         let check = |all: &[Params]| all.iter().map(|params| space.check_point(params)).collect();
-        Ok(Self { space: space.clone(), seed, candidates: candidates.map(check).transpose()? })
+        Ok(Self {
+            strategy,
+            pool: Pool::new(space, seed, candidates.map(check).transpose()?),
+            scot: Scot::default(),
+            classic: Classic::default(),
+            global_default: GlobalDefault::default(),
+            grid: Grid::default(),
+        })
     }
 
     /// A setting that the target has not tried and is not trying, or `None` if none is left.
     pub fn suggest(&mut self, snapshot: Snapshot) -> Result<Option<Suggestion>> {
-        let mut rng = ChaCha8Rng::seed_from_u64(self.seed);
-        rng.set_stream(snapshot.number as u64);
-        let untried = |point: &Point| !snapshot.target.trials.iter().any(|t| t.point == *point);
-        let point = match &self.candidates {
-            Some(all) => all.iter().find(|point| untried(point)).cloned(),
-            None => (0..1000).map(|_| self.space.at_quantiles(|_| rng.random())).find(untried),
+        let search = &mut Search::new(&self.pool, snapshot.target, snapshot.number);
+        let (point, origin) = match self.strategy {
+            Strategy::Scot => self.scot.suggest(search, snapshot)?,
+            Strategy::ScotClassic => self.classic.suggest(search, snapshot)?,
+            Strategy::GlobalDefault => self.global_default.suggest(search, snapshot)?,
+            Strategy::CollaborativeDefault => {
+                self.classic.collaborative_default(search, snapshot)?
+            }
+            Strategy::Separate => single_task::separate(search, snapshot.target),
+            Strategy::Random => (search.random(), Origin::Exploration),
+            Strategy::Grid => (self.grid.suggest(search), Origin::Exploration),
+            Strategy::Pso => pso::suggest(search, snapshot.target),
+            Strategy::Forest => single_task::forest(search, snapshot.target),
         };
-        let origin = Origin::Exploration;
-        Ok(point.map(|point| Suggestion { params: self.space.params(&point), origin }))
+        Ok(point.map(|point| Suggestion { params: self.pool.space.params(&point), origin }))
     }
 
     /// The past tasks that this strategy draws on, heaviest first. Cheap after `suggest`.
-    pub fn neighbours(&mut self, _snapshot: Snapshot) -> Result<Vec<Neighbour>> {
-        Ok(Vec::new())
+    pub fn neighbours(&mut self, snapshot: Snapshot) -> Result<Vec<Neighbour>> {
+        let lenders: &[Lender] = match self.strategy {
+            Strategy::Scot => &self.scot.borrowed_prior(&self.pool, snapshot)?.lenders,
+            Strategy::GlobalDefault => &self.global_default.order(&self.pool, snapshot)?.lenders,
+            Strategy::ScotClassic | Strategy::CollaborativeDefault => {
+                self.classic.lenders(&self.pool, snapshot)?
+            }
+            _ => &[],
+        };
+        let name = |lender: &Lender| lender.evidence.task.name.clone();
+        Ok(lenders
+            .iter()
+            .map(|lender| Neighbour { task: name(lender), weight: lender.weight })
+            .collect())
     }
 }

@@ -1,0 +1,152 @@
+//! SCoT as published (Bardenet, Brendel, Kégl and Sebag, 2013): one RankSVM over the trials of all
+//! tasks, one Gaussian process on its values, and expected improvement at the target's descriptors.
+
+use crate::error::Result;
+use crate::model::acquisition::log_expected_improvements;
+use crate::model::kernel::Kernel;
+use crate::model::ranks::standardise;
+use crate::model::reference_gp::ReferenceGp;
+use crate::model::{Matrix, Vector, rank_svm};
+use crate::space::Space;
+use crate::strategy::cache::Cache;
+use crate::strategy::evidence::Results;
+use crate::strategy::nearness::{Lender, lenders, shared_features};
+use crate::strategy::prior::fit_study_kernel;
+use crate::strategy::search::{Pool, Search};
+use crate::strategy::{Choice, Snapshot};
+use crate::task::Task;
+use crate::trial::Origin;
+
+/// The cost is cubic in all points together, so only this many past ones are kept, from the
+/// nearest few tasks.
+const PAST_POINTS: usize = 160;
+const PAST_TASKS: usize = 10;
+const TARGET_POINTS: usize = 80;
+/// The length scale of each standardised descriptor, per square root of their number.
+const DESCRIPTOR_LENGTH: f64 = 2.0;
+const RANKING_COST: f64 = 1.0;
+const NOISE: f64 = 0.01;
+const MOVES_PER_ROUND: usize = 16;
+
+#[derive(Default)]
+pub(in crate::strategy) struct Classic {
+    study: Cache<Study>,
+    /// The pool's posterior means under the past tasks alone.
+    default_scores: Cache<Vec<f64>>,
+}
+
+struct Study {
+    lenders: Vec<Lender>,
+    /// A row for each lender, and the target's last.
+    descriptors: Matrix,
+    kernel: Kernel,
+}
+
+impl Classic {
+    pub fn suggest(&mut self, search: &mut Search, snapshot: Snapshot) -> Result<Choice> {
+        let (pool, finished) = (search.pool, snapshot.target.finished().thinned(TARGET_POINTS));
+        let study = Study::cached(&mut self.study, pool, snapshot)?;
+        if study.lenders.is_empty() && !snapshot.target.has_ranking() {
+            return Ok((search.random(), Origin::Exploration));
+        }
+        if finished.len() == 0 {
+            return self.collaborative_default(search, snapshot);
+        }
+        let process = study.fit(&pool.space, &finished)?;
+        let forecast = |settings: &Matrix| process.forecast(&study.at_target(settings));
+        let best = forecast(&finished.encode(&pool.space)).means.min();
+        let score = |settings: &Matrix| log_expected_improvements(&forecast(settings), best);
+        let point = search.maximise(&pool.points, &score(&pool.encoded), MOVES_PER_ROUND, score);
+        Ok((point, Origin::Model))
+    }
+
+    /// The joint model's settings from its best mean down, with no feedback from the target.
+    pub fn collaborative_default(
+        &mut self,
+        search: &mut Search,
+        snapshot: Snapshot,
+    ) -> Result<Choice> {
+        let (pool, none) = (search.pool, Results::default());
+        let study = Study::cached(&mut self.study, pool, snapshot)?;
+        if study.lenders.is_empty() {
+            return Ok((search.random(), Origin::Exploration));
+        }
+        let scores = self.default_scores.get(snapshot.past, &none, || {
+            let forecast = study.fit(&pool.space, &none)?.forecast(&study.at_target(&pool.encoded));
+            Ok((-forecast.means).data.into())
+        })?;
+        Ok((search.best_of(&pool.points, scores), Origin::WarmStart))
+    }
+
+    pub fn lenders(&mut self, pool: &Pool, snapshot: Snapshot) -> Result<&[Lender]> {
+        Ok(&Study::cached(&mut self.study, pool, snapshot)?.lenders)
+    }
+}
+
+impl Study {
+    fn cached<'a>(cache: &'a mut Cache<Self>, pool: &Pool, snapshot: Snapshot) -> Result<&'a Self> {
+        cache.get(snapshot.past, &Results::default(), || {
+            let (space, target) = (&pool.space, &snapshot.target.task);
+            let mut lenders = lenders(space, target, snapshot.past, &Results::default());
+            let mut kernel = fit_study_kernel(space, &lenders);
+            lenders.truncate(PAST_TASKS);
+            let weight = (lenders.len() as f64).recip();
+            lenders.iter_mut().for_each(|lender| lender.weight = weight);
+
+            let descriptors = descriptors(target, &lenders);
+            let length = DESCRIPTOR_LENGTH * (descriptors.ncols() as f64).sqrt();
+            kernel.lengths.extend(vec![length; descriptors.ncols()]);
+            Ok(Self {
+                lenders,
+                descriptors,
+                kernel: Kernel { amplitude: 1.0, noise: NOISE, ..kernel },
+            })
+        })
+    }
+
+    fn at_target(&self, settings: &Matrix) -> Matrix {
+        self.joined(settings, &vec![self.lenders.len(); settings.nrows()])
+    }
+
+    /// Each setting followed by the descriptors of its task.
+    fn joined(&self, settings: &Matrix, tasks: &[usize]) -> Matrix {
+        let width = settings.ncols();
+        Matrix::from_fn(tasks.len(), width + self.descriptors.ncols(), |row, column| {
+            match column.checked_sub(width) {
+                None => settings[(row, column)],
+                Some(descriptor) => self.descriptors[(tasks[row], descriptor)],
+            }
+        })
+    }
+
+    fn fit(&self, space: &Space, target: &Results) -> Result<ReferenceGp> {
+        let each = PAST_POINTS / self.lenders.len().max(1);
+        let past = self.lenders.iter().map(|lender| lender.evidence.finished().thinned(each));
+        let all: Vec<Results> = past.chain([target.clone()]).collect();
+        let tasks: Vec<usize> =
+            (0..all.len()).flat_map(|task| vec![task; all[task].len()]).collect();
+        let settings = space.encode(all.iter().flat_map(|results| results.points.iter().copied()));
+        let points = self.joined(&settings, &tasks);
+
+        let scaled = self.kernel.scale(&points);
+        let covariance = scaled.correlations(&scaled);
+        let groups: Vec<&[f64]> = all.iter().map(|results| results.losses.as_slice()).collect();
+        let values = &covariance * rank_svm::fit(covariance.clone(), &groups, RANKING_COST)?;
+        Ok(ReferenceGp::fit(&self.kernel, &points, &standardise(&values)))
+    }
+}
+
+/// The four descriptors if every task has a profile, or else the supplied meta-features, or else
+/// one column that tells the target from the rest. Standardised.
+fn descriptors(target: &Task, lenders: &[Lender]) -> Matrix {
+    let tasks = || lenders.iter().map(|lender| &lender.evidence.task).chain([target]);
+    let four = tasks().map(|task| Some(task.profile()?.descriptors().to_vec()));
+    let supplied = tasks().map(|task| Some(shared_features(target, task)?.to_vec()));
+    let rows: Vec<Vec<f64>> =
+        (four.collect::<Option<_>>()).or_else(|| supplied.collect()).unwrap_or_else(|| {
+            (0..=lenders.len()).map(|i| vec![f64::from(i == lenders.len())]).collect()
+        });
+    let column =
+        |index: usize| standardise(&Vector::from_fn(rows.len(), |row, _| rows[row][index]));
+    Matrix::from_columns(&(0..rows[0].len()).map(column).collect::<Vec<_>>())
+}

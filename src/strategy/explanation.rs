@@ -1,0 +1,106 @@
+//! What the default strategy's model makes of a task, for reports.
+
+use std::sync::Arc;
+
+use super::Snapshot;
+use super::evidence::Evidence;
+use super::prior::Prior;
+use super::scot::{Scot, agrees};
+use super::search::Pool;
+use super::surrogate::Surrogate;
+use crate::error::Result;
+use crate::model::ranks::rank_correlation;
+use crate::model::{Matrix, Vector};
+use crate::space::{Params, Point, Space};
+use crate::task::Task;
+
+const MOST_RESULTS: usize = 300;
+const IMPORTANCE_POINTS: usize = 256;
+
+pub(crate) struct Explanation {
+    pool: Pool,
+    prior: Prior,
+    surrogate: Surrogate,
+    lenders: Vec<Loan>,
+}
+
+/// What one past task lent.
+pub(crate) struct Loan {
+    evidence: Arc<Evidence>,
+    pub weight: f64,
+    /// The rank correlation of its model with the target's results, given at least three.
+    pub agreement: Option<f64>,
+}
+
+impl Loan {
+    pub fn task(&self) -> &Task {
+        &self.evidence.task
+    }
+}
+
+impl Explanation {
+    pub fn fit(space: &Space, snapshot: Snapshot) -> Result<Self> {
+        let pool = Pool::new(space, 0, None);
+        let finished = snapshot.target.finished().thinned(MOST_RESULTS);
+        let tried = finished.encode(space);
+        let mut scot = Scot::default();
+
+        let mut prior = scot.borrowed_prior(&pool, snapshot)?.clone();
+        let scores = prior.scores(&prior.opinions(&tried));
+        let loan = |(task, lender): (usize, &super::nearness::Lender)| Loan {
+            evidence: lender.evidence.clone(),
+            weight: lender.weight,
+            agreement: rank_correlation(scores.column(task).as_slice(), &finished.losses)
+                .filter(|_| finished.len() >= 3),
+        };
+        let lenders = prior.lenders.iter().enumerate().map(loan).collect();
+
+        if snapshot.target.has_ranking() && !agrees(&prior, &pool, &finished) {
+            prior = scot.own_prior(&pool, snapshot.target.finished())?.clone();
+        }
+        let surrogate =
+            Surrogate::fit(prior.opinions(&tried), &finished.losses, prior.kernel.noise)?;
+        Ok(Self { pool, prior, surrogate, lenders })
+    }
+
+    /// Heaviest first.
+    pub fn lenders(&self) -> &[Loan] {
+        &self.lenders
+    }
+
+    /// The model's mean on the scale of normal scores, lower being better.
+    /// A value that a setting lacks is taken from the middle of its range.
+    pub fn predict(&self, settings: &[Params]) -> Vec<f64> {
+        let space = &self.pool.space;
+        let middle = space.at_quantiles(|_| 0.5);
+        let place = |params| space.nearest(space.locate(params).as_ref().unwrap_or(&middle));
+        let points: Vec<Point> = settings.iter().map(place).collect();
+        self.means(&space.encode(&points)).data.into()
+    }
+
+    fn means(&self, encoded: &Matrix) -> Vector {
+        self.surrogate.means(&self.prior.opinions(encoded))
+    }
+
+    /// Each parameter's share of the change in the model's mean when it alone is drawn again
+    /// (Jansen's total effect). All are 0 if the model is flat.
+    pub fn importances(&self) -> Vec<f64> {
+        use rand::RngExt;
+        let (space, mut rng) = (&self.pool.space, self.pool.rng(0));
+        let count = space.iter().len();
+        let mut draw = || (0..count).map(|_| rng.random()).collect::<Vec<f64>>();
+        let points = IMPORTANCE_POINTS.min(16 * IMPORTANCE_POINTS / count);
+        let draws: Vec<[Vec<f64>; 2]> = (0..points).map(|_| [draw(), draw()]).collect();
+        let means_redrawing = |redrawn: Option<usize>| {
+            let point = |pair: &[Vec<f64>; 2]| {
+                space.at_quantiles(|axis| pair[usize::from(Some(axis) == redrawn)][axis])
+            };
+            self.means(&space.encode(&draws.iter().map(point).collect::<Vec<_>>()))
+        };
+        let base = means_redrawing(None);
+        let effect = |axis| (means_redrawing(Some(axis)) - &base).norm_squared();
+        let effects: Vec<f64> = (0..count).map(effect).collect();
+        let total: f64 = effects.iter().sum();
+        effects.iter().map(|effect| if total > 1e-12 { effect / total } else { 0.0 }).collect()
+    }
+}

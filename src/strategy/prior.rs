@@ -1,0 +1,131 @@
+//! What the past tasks say before the target has said anything: one kernel for the study, and one
+//! RankSVM per task.
+
+use super::nearness::Lender;
+use super::search::Pool;
+use crate::error::Result;
+use crate::model::kernel::{Kernel, Scaled};
+use crate::model::likelihood::fit_kernel;
+use crate::model::{Matrix, Vector, rank_svm};
+use crate::space::{Point, Space};
+
+const KERNEL_TASKS: usize = 14;
+const KERNEL_TRIALS: usize = 64;
+const RANKED_TRIALS: usize = 128;
+/// The root mean square of the ranking functions over the candidates.
+const SPREAD: f64 = 0.9;
+
+#[derive(Clone)]
+pub(super) struct Prior {
+    pub lenders: Vec<Lender>,
+    pub kernel: Kernel,
+    rankers: Vec<Ranker>,
+    pub candidates: Vec<Point>,
+    pub at_candidates: Opinions,
+}
+
+/// g(x) = Σ αᵢ Matérn(xᵢ, x) − centre.
+#[derive(Clone)]
+struct Ranker {
+    points: Scaled,
+    coefficients: Vector,
+    centre: f64,
+}
+
+/// Some points, with what the past tasks make of them.
+#[derive(Clone)]
+pub(super) struct Opinions {
+    pub points: Scaled,
+    /// μ = Σ wₜ gₜ.
+    pub means: Vector,
+    /// √wₜ (gₜ − μ), a column per task: its product with its transpose is their covariance.
+    pub deviations: Matrix,
+    /// The diagonal of that covariance.
+    pub disagreements: Vector,
+}
+
+/// One kernel for all tasks, from the normal scores of the heaviest few.
+pub(super) fn fit_study_kernel(space: &Space, lenders: &[Lender]) -> Kernel {
+    let sample = |lender: &Lender| lender.evidence.finished().thinned(KERNEL_TRIALS).scored(space);
+    let samples: Vec<_> = lenders.iter().take(KERNEL_TASKS).map(sample).collect();
+    fit_kernel(space.width(), &samples)
+}
+
+fn fit_ranker(space: &Space, kernel: &Kernel, lender: &Lender) -> Result<Ranker> {
+    let results = lender.evidence.finished().thinned(RANKED_TRIALS);
+    let points = kernel.scale(&results.encode(space));
+    let covariance = points.correlations(&points) * kernel.amplitude;
+    let cost = 1.0 / (results.len() as f64 * kernel.noise);
+    let coefficients = rank_svm::fit(covariance, &[&results.losses], cost)?;
+    Ok(Ranker { points, coefficients, centre: 0.0 })
+}
+
+impl Prior {
+    /// With no lenders this is the history-free prior: a mean of 0, and `kernel` alone.
+    pub fn fit(pool: &Pool, lenders: Vec<Lender>, kernel: Kernel) -> Result<Self> {
+        let space = &pool.space;
+        let fit = |lender| fit_ranker(space, &kernel, lender);
+        let mut rankers: Vec<Ranker> = lenders.iter().map(fit).collect::<Result<_>>()?;
+
+        let candidates = pool.with_bests_of(&lenders);
+        let points = kernel.scale(&space.encode(&candidates));
+        let mut scores = rank(&rankers, &points);
+        normalise(&mut rankers, &mut scores);
+        let at_candidates = Opinions::new(points, scores, &lenders);
+        Ok(Self { lenders, kernel, rankers, candidates, at_candidates })
+    }
+
+    pub fn opinions(&self, encoded: &Matrix) -> Opinions {
+        let points = self.kernel.scale(encoded);
+        let scores = rank(&self.rankers, &points);
+        Opinions::new(points, scores, &self.lenders)
+    }
+
+    /// gₜ, a column per task.
+    pub fn scores(&self, opinions: &Opinions) -> Matrix {
+        let mut scores = opinions.deviations.clone();
+        for (mut column, lender) in scores.column_iter_mut().zip(&self.lenders) {
+            column.axpy(1.0, &opinions.means, lender.weight.sqrt().recip());
+        }
+        scores
+    }
+}
+
+fn rank(rankers: &[Ranker], points: &Scaled) -> Matrix {
+    let mut scores = Matrix::zeros(points.len(), rankers.len());
+    for (mut column, ranker) in scores.column_iter_mut().zip(rankers) {
+        column.fill(-ranker.centre);
+        column.gemv(1.0, &points.correlations(&ranker.points), &ranker.coefficients, 1.0);
+    }
+    scores
+}
+
+/// Centres each ranking function over the candidates, and scales them all by one factor, so that
+/// a task with few or noisy trials stays quiet.
+fn normalise(rankers: &mut [Ranker], scores: &mut Matrix) {
+    for (mut column, ranker) in scores.column_iter_mut().zip(&mut *rankers) {
+        ranker.centre = column.mean();
+        column.add_scalar_mut(-ranker.centre);
+    }
+    let factor = SPREAD / (scores.norm_squared() / scores.len() as f64).sqrt().max(1e-6);
+    *scores *= factor;
+    for ranker in rankers {
+        ranker.coefficients *= factor;
+        ranker.centre *= factor;
+    }
+}
+
+impl Opinions {
+    fn new(points: Scaled, mut scores: Matrix, lenders: &[Lender]) -> Self {
+        let mut means = Vector::zeros(points.len());
+        for (column, lender) in scores.column_iter().zip(lenders) {
+            means.axpy(lender.weight, &column, 1.0);
+        }
+        let mut disagreements = Vector::zeros(points.len());
+        for (mut column, lender) in scores.column_iter_mut().zip(lenders) {
+            column.axpy(-lender.weight.sqrt(), &means, lender.weight.sqrt());
+            disagreements += column.component_mul(&column);
+        }
+        Self { points, means, deviations: scores, disagreements }
+    }
+}

@@ -1,0 +1,118 @@
+//! The default strategy: a RankSVM per past task, a Gaussian process, expected improvement.
+
+use super::cache::Cache;
+use super::evidence::Results;
+use super::nearness::{audition, lenders};
+use super::prior::{Prior, fit_study_kernel};
+use super::search::{Pool, Search};
+use super::surrogate::Surrogate;
+use super::warm_start::{nearest_spectra, portfolio_scores};
+use super::{Choice, Snapshot};
+use crate::error::Result;
+use crate::model::likelihood::fit_kernel;
+use crate::model::ranks::{correlation, normal_scores};
+use crate::space::Point;
+use crate::trial::Origin;
+
+const PORTFOLIO_TRIALS: usize = 3;
+const SOBOL_TRIALS: usize = 4;
+/// The guard judges the history once the target has this many results.
+const GUARD_RESULTS: usize = 5;
+/// The GP is cubic in its points, so a long run's are thinned to this many.
+const MOST_RESULTS: usize = 400;
+const MOST_RUNNING: usize = 200;
+const KERNEL_TRIALS: usize = 96;
+const MOVES_PER_ROUND: usize = 24;
+
+#[derive(Default)]
+pub(super) struct Scot {
+    borrowed: Cache<Prior>,
+    own: Cache<Prior>,
+}
+
+impl Scot {
+    pub fn suggest(&mut self, search: &mut Search, snapshot: Snapshot) -> Result<Choice> {
+        let (pool, target) = (search.pool, snapshot.target);
+        let prior = self.borrowed_prior(pool, snapshot)?;
+        let (finished, running) = (target.finished(), target.running());
+        if prior.lenders.is_empty() {
+            if finished.len() < 2 || target.trials.len() < SOBOL_TRIALS {
+                return Ok((search.sobol(), Origin::Exploration));
+            }
+            return self.without_history(search, snapshot);
+        }
+
+        let consensus = nearest_spectra(&pool.space, target, &prior.lenders);
+        let warm_trials =
+            PORTFOLIO_TRIALS.min(prior.lenders.len()) + usize::from(consensus.is_some());
+        if let Some(consensus) = consensus.filter(|_| target.trials.len() == 1) {
+            return Ok((search.near(&consensus), Origin::WarmStart));
+        }
+        if target.trials.len() < warm_trials {
+            let chosen = pool.space.encode(target.trials.iter().map(|trial| &trial.point));
+            let scores = portfolio_scores(prior, &chosen);
+            return Ok((search.best_of(&prior.candidates, &scores), Origin::WarmStart));
+        }
+
+        let finished = finished.thinned(MOST_RESULTS);
+        if finished.len() >= GUARD_RESULTS && !agrees(prior, pool, &finished) {
+            if target.trials.len() % 2 == GUARD_RESULTS % 2 {
+                return Ok((search.space_filling(), Origin::Exploration));
+            }
+            return self.without_history(search, snapshot);
+        }
+        improve(search, prior, &finished, &running)
+    }
+
+    pub fn borrowed_prior(&mut self, pool: &Pool, snapshot: Snapshot) -> Result<&Prior> {
+        let audition = audition(snapshot.target, snapshot.past);
+        self.borrowed.get(snapshot.past, &audition, || {
+            let lenders = lenders(&pool.space, &snapshot.target.task, snapshot.past, &audition);
+            let kernel = fit_study_kernel(&pool.space, &lenders);
+            Prior::fit(pool, lenders, kernel)
+        })
+    }
+
+    /// The prior with a kernel fitted to the target alone, again whenever it has grown by an eighth.
+    pub fn own_prior(&mut self, pool: &Pool, finished: Results) -> Result<&Prior> {
+        let count = finished.len();
+        let refits = std::iter::successors(Some(0), |at| Some(at + 1 + at / 8));
+        let results = finished.first(refits.take_while(|&at| at <= count).last().unwrap_or(0));
+        self.own.get(&[], &results, || {
+            let sample = results.clone().thinned(KERNEL_TRIALS).scored(&pool.space);
+            Prior::fit(pool, Vec::new(), fit_kernel(pool.space.width(), &[sample]))
+        })
+    }
+
+    fn without_history(&mut self, search: &mut Search, snapshot: Snapshot) -> Result<Choice> {
+        let target = snapshot.target;
+        if !target.has_ranking() {
+            return Ok((search.space_filling(), Origin::Exploration));
+        }
+        let prior = self.own_prior(search.pool, target.finished())?;
+        improve(search, prior, &target.finished().thinned(MOST_RESULTS), &target.running())
+    }
+}
+
+/// Whether the target's results so far go with the past tasks' mean ranking.
+pub(super) fn agrees(prior: &Prior, pool: &Pool, finished: &Results) -> bool {
+    let means = prior.opinions(&finished.encode(&pool.space)).means;
+    correlation(&normal_scores(&finished.losses), &means).is_some_and(|r| r > 0.0)
+}
+
+/// The untried setting with the highest expected improvement.
+fn improve(
+    search: &mut Search,
+    prior: &Prior,
+    finished: &Results,
+    running: &[&Point],
+) -> Result<Choice> {
+    let tried = finished.points.iter().chain(running.iter().rev().take(MOST_RUNNING)).copied();
+    let tried = prior.opinions(&search.pool.space.encode(tried));
+    let surrogate = Surrogate::fit(tried, &finished.losses, prior.kernel.noise)?;
+    let scores = surrogate.log_expected_improvements(&prior.at_candidates);
+    let point = search.maximise(&prior.candidates, &scores, MOVES_PER_ROUND, |moves| {
+        surrogate.log_expected_improvements(&prior.opinions(moves))
+    });
+    Ok((point, if finished.len() == 0 { Origin::WarmStart } else { Origin::Model }))
+}
