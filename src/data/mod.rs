@@ -1,7 +1,23 @@
 //! Classification data sets, and the readers of their files.
 
+mod columns;
 mod dataset;
+pub(crate) mod limits;
+#[cfg(feature = "files")]
+mod options;
+#[cfg(feature = "files")]
+mod read;
+#[cfg(feature = "files")]
+mod sheet;
+#[cfg(feature = "files")]
+mod source;
 
-pub use dataset::Dataset;
+pub use columns::Columns;
+pub use dataset::{ColumnKind, ColumnSummary, Dataset};
+#[cfg(feature = "files")]
+pub use options::ReadOptions;
 
-pub(crate) use dataset::{Cells, Column, MISSING};
+pub(crate) use columns::{Cells, MISSING};
+pub(crate) use dataset::Column;
+#[cfg(feature = "files")]
+pub(crate) use sheet::{Numbers, Row, Sheet, is_missing};

@@ -2,6 +2,7 @@
 
 mod dtw;
 mod profile;
+mod spectrum;
 
 pub use profile::Profile;
 

@@ -3,6 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::dtw;
+use super::spectrum::spectrum;
+use crate::data::{Cells, Columns, Dataset, limits};
+use crate::{Error, Result};
 
 /// A data set's size and PCA spectrum.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -16,6 +19,40 @@ pub struct Profile {
 impl Profile {
     /// The version of the recipe that turns data into a profile.
     pub(crate) const RECIPE: u32 = 1;
+
+    /// The profile of a data set.
+    pub fn of(data: &Dataset) -> Result<Self> {
+        let classes = data.class_counts().into_iter().filter(|&count| count > 0).count();
+        Self::measure(data.columns.iter().map(|column| &column.cells), data.rows(), classes)
+    }
+
+    /// The profile of feature columns held in memory, which [`Columns`] has an example of.
+    /// `classes` is the number of classes, or 0 with no labels or a continuous target.
+    pub fn of_columns(columns: &Columns, classes: usize) -> Result<Self> {
+        let cells = &columns.cells;
+        let rows = cells.first().map_or(0, Cells::rows);
+        if rows == 0 {
+            return Err(Error::data("there is nothing to profile: no columns, or no rows"));
+        }
+        if let Some(odd) = cells.iter().position(|column| column.rows() != rows) {
+            return Err(Error::data(format!(
+                "column {} has {} rows and the first has {rows}; give every column as many",
+                odd + 1,
+                cells[odd].rows()
+            )));
+        }
+        limits::check_shape(rows, cells.len())?;
+        Self::measure(cells.iter(), rows, classes)
+    }
+
+    fn measure<'a>(
+        columns: impl Iterator<Item = &'a Cells>,
+        rows: usize,
+        classes: usize,
+    ) -> Result<Self> {
+        let (dimension, spectrum) = spectrum(columns, rows)?;
+        Ok(Self { rows, classes, dimension, spectrum })
+    }
 
     /// The number of rows.
     pub fn rows(&self) -> usize {

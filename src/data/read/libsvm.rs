@@ -1,0 +1,95 @@
+//! LIBSVM text: a label, then `index:value` for each feature that is not 0.
+
+use super::assemble::{Contents, Parsed};
+use super::collector::Collector;
+use super::plan::Plan;
+use super::table::CellReader;
+use crate::data::sheet::quoted;
+use crate::data::source::Text;
+use crate::data::{Cells, Numbers, ReadOptions, limits};
+use crate::{Error, Result};
+
+/// Whether most of a file's first lines are a label and then a pair.
+pub(super) fn starts(head: &str) -> bool {
+    let is_pair = |token: &str| pair(token).is_some() || token.starts_with("qid:");
+    let second_tokens = head.lines().filter_map(|line| {
+        let mut tokens = tokens(line);
+        // "3,2024-01-31 10:30" is a row of CSV.
+        let plain_label = !tokens.next()?.contains(|mark| ";/".contains(mark));
+        let second = tokens.next()?;
+        Some(
+            plain_label && is_pair(second) && tokens.next().is_none_or(|third| third.contains(':')),
+        )
+    });
+    let verdicts: Vec<bool> = second_tokens.take(20).collect();
+    let has_header = head
+        .lines()
+        .next()
+        .is_some_and(|line| tokens(line).any(|token| token.contains(',') && !line.contains(':')));
+    !has_header && verdicts.iter().filter(|&&pairs| pairs).count() * 2 > verdicts.len()
+}
+
+pub(super) fn parse(text: Text, options: &ReadOptions) -> Result<Parsed> {
+    let cells = CellReader::new(Numbers::Point, options);
+    let mut labels = Collector::default();
+    let mut lines = Vec::new();
+    // The rows stay sparse until the whole shape is known to be within the limits.
+    let mut entries: Vec<Vec<(u32, f64)>> = Vec::new();
+    text.each_line(|line, number| {
+        let mut tokens = tokens(line);
+        let Some(label) = tokens.next() else { return Ok(()) };
+        if label.contains([',', ':']) {
+            return Err(Error::data(format!(
+                "{} is not one label; a row starts with its class",
+                quoted(label)
+            )));
+        }
+        let row = lines.len() as u32;
+        cells.push(&mut labels, label, number);
+        lines.push(number);
+        for token in tokens.filter(|token| !token.starts_with("qid:")) {
+            let (index, value) = pair(token).ok_or_else(|| {
+                Error::data(format!("{} is not index:value, such as 3:0.5", quoted(token)))
+            })?;
+            if index >= entries.len() {
+                limits::COLUMNS.check(index)?;
+                entries.resize_with(index + 1, Vec::new);
+            }
+            if entries[index].last().is_some_and(|&(last, _)| last == row) {
+                return Err(Error::data(format!("index {index} is given twice; keep one")));
+            }
+            entries[index].push((row, cells.unless_missing(value)));
+        }
+        limits::check_shape(lines.len(), entries.len().saturating_sub(1))
+    })?;
+
+    // LIBSVM counts from 1 and scikit-learn from 0.
+    let first = usize::from(entries.first().is_some_and(Vec::is_empty));
+    let indices = (first..entries.len()).map(|index| index.to_string());
+    let names: Vec<String> = indices.chain(["label".to_owned()]).collect();
+    let plan = Plan::new(&names, options)?;
+    let dense = |entries: Vec<(u32, f64)>| {
+        let mut values = vec![0.0; lines.len()];
+        entries.into_iter().for_each(|(row, value)| values[row as usize] = value);
+        Contents::Declared(Cells::Numeric(values))
+    };
+    let features = entries.into_iter().skip(first).map(dense);
+    Ok(Parsed {
+        columns: features.chain([Contents::Untyped(labels)]).collect(),
+        unnamed: vec![false; names.len()],
+        names,
+        plan,
+        lines,
+        usual_missing: false,
+        warnings: Vec::new(),
+    })
+}
+
+fn tokens(line: &str) -> impl Iterator<Item = &str> {
+    line.split_once('#').map_or(line, |(row, _comment)| row).split_ascii_whitespace()
+}
+
+fn pair(token: &str) -> Option<(usize, f64)> {
+    let (index, value) = token.split_once(':')?;
+    Some((index.parse().ok()?, fast_float2::parse(value).ok()?))
+}

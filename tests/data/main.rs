@@ -1,0 +1,4 @@
+//! Data files and their profiles.
+#![cfg(feature = "files")]
+
+mod reference;
