@@ -55,7 +55,7 @@ pub fn holdout_split(data: &Dataset, fraction: f64, seed: u64) -> Result<(Datase
     }
     kept.sort_unstable();
     held.sort_unstable();
-    Ok((take_rows(data, &kept), take_rows(data, &held)))
+    Ok((data.select_rows(&kept), data.select_rows(&held)))
 }
 
 #[cfg(test)]
@@ -81,17 +81,4 @@ mod tests {
             }
         }
     }
-}
-
-pub(super) fn take_rows(data: &Dataset, rows: &[usize]) -> Dataset {
-    use crate::data::Cells;
-    let mut part = data.clone();
-    part.labels = rows.iter().map(|&row| data.labels[row]).collect();
-    for column in &mut part.columns {
-        match &mut column.cells {
-            Cells::Numeric(values) => *values = rows.iter().map(|&row| values[row]).collect(),
-            Cells::Nominal { codes, .. } => *codes = rows.iter().map(|&row| codes[row]).collect(),
-        }
-    }
-    part
 }

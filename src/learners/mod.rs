@@ -4,6 +4,7 @@
 //! be pasted there. A setting may leave parameters out; those take the learner's defaults.
 
 mod adaboost;
+mod coding;
 mod folds;
 mod learner;
 mod metric;

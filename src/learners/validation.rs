@@ -2,11 +2,11 @@
 
 use rayon::prelude::*;
 
-use super::folds;
 use super::learner::Learner;
 use super::metric::{Metric, Score};
 use super::model::count;
-use crate::data::{Cells, Column, Dataset};
+use super::{coding, folds};
+use crate::data::Dataset;
 use crate::error::{Error, Result};
 use crate::space::Params;
 
@@ -40,7 +40,7 @@ impl CrossValidation {
             )));
         }
         Ok(Self {
-            data: data.clone(),
+            data: coding::in_order_of(data, data),
             folds,
             fold_of: folds::assign(&data.labels, folds, seed),
             warnings: rare_class_warning(data, folds).into_iter().collect(),
@@ -88,7 +88,7 @@ impl CrossValidation {
         let one_fold = |fold| {
             let (test, train): (Vec<_>, Vec<_>) =
                 (0..self.data.rows()).partition(|&row| self.fold_of[row] == fold);
-            work(&folds::take_rows(&self.data, &train), &folds::take_rows(&self.data, &test))
+            work(&self.data.select_rows(&train), &self.data.select_rows(&test))
         };
         (0..self.folds).into_par_iter().with_max_len(1).map(one_fold).collect()
     }
@@ -96,9 +96,7 @@ impl CrossValidation {
 
 fn rare_class_warning(data: &Dataset, folds: usize) -> Option<String> {
     const LISTED: usize = 12;
-    let mut counts = vec![0; data.classes.len()];
-    data.labels.iter().for_each(|&label| counts[label as usize] += 1);
-    let mut rare: Vec<String> = (data.classes.iter().zip(counts))
+    let mut rare: Vec<String> = (data.classes.iter().zip(data.class_counts()))
         .filter(|(_, count)| (1..folds).contains(count))
         .map(|(class, count)| format!("`{}` ({count})", class.escape_debug()))
         .collect();
@@ -141,26 +139,15 @@ pub fn train_and_score(
     test: &Dataset,
     metric: Metric,
 ) -> Result<f64> {
-    let alike = train.classes == test.classes
-        && train.columns.len() == test.columns.len()
-        && train.columns.iter().zip(&test.columns).all(|(a, b)| same_coding(a, b));
-    if !alike || test.rows() == 0 {
+    if !coding::is_shared(train, test) || test.rows() == 0 {
         return Err(Error::argument(
             "the test rows are missing, or differ from the training rows in their columns or \
              classes; take both from one data set",
         ));
     }
+    let [train, test] = &[train, test].map(|part| coding::in_order_of(train, part));
     let model = learner.train(&learner.complete(params, train)?, train)?;
     Ok(Score::of(&model.predict(test), test).get(metric))
-}
-
-fn same_coding(a: &Column, b: &Column) -> bool {
-    a.name == b.name
-        && match (&a.cells, &b.cells) {
-            (Cells::Numeric(_), Cells::Numeric(_)) => true,
-            (Cells::Nominal { levels: a, .. }, Cells::Nominal { levels: b, .. }) => a == b,
-            _ => false,
-        }
 }
 
 /// What a model that was trained on all rows looks like.

@@ -106,8 +106,7 @@ impl Stumps {
             groups[(code as usize).min(levels)].1.push(row as u32);
         }
         groups.retain(|(_, rows)| !rows.is_empty());
-        // In an order that does not depend on how a file format numbers the values.
-        groups.sort_by_key(|(_, rows)| (rows.len(), rows[0]));
+        groups.sort_by_key(|(_, rows)| rows.len());
         // The stumps of two values are each other's opposites, and that of one value is constant.
         if groups.len() <= 2 {
             groups.pop();
