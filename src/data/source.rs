@@ -15,8 +15,10 @@ const BUFFER_BYTES: usize = 1 << 16;
 
 pub(super) enum Source {
     Text(Text),
-    Workbook,
-    Parquet,
+    #[cfg(feature = "xlsx")]
+    Workbook(std::path::PathBuf),
+    #[cfg(feature = "parquet")]
+    Parquet(std::path::PathBuf),
 }
 
 /// UTF-8 in which every line, the last one too, ends with `\n`.
@@ -35,9 +37,21 @@ impl Source {
         file.by_ref().take(8).read_to_end(&mut signature).map_err(read_error)?;
         let bytes = Cursor::new(signature.clone()).chain(file);
         let bytes: Box<dyn Read> = match signature[..] {
-            [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => return Ok(Self::Workbook),
-            [b'P', b'A', b'R', b'1', next, ..] if next < b' ' && next != b'\t' => {
-                return Ok(Self::Parquet);
+            [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => {
+                #[cfg(feature = "xlsx")]
+                return Ok(Self::Workbook(path.to_owned()));
+                #[cfg(not(feature = "xlsx"))]
+                return Err(Error::data(
+                    "a workbook needs scot's `xlsx` feature; or save it as CSV",
+                ));
+            }
+            [b'P', b'A', b'R', b'1', next, ..] if next < b' ' && !next.is_ascii_whitespace() => {
+                #[cfg(feature = "parquet")]
+                return Ok(Self::Parquet(path.to_owned()));
+                #[cfg(not(feature = "parquet"))]
+                return Err(Error::data(
+                    "Parquet needs scot's `parquet` feature; or save it as CSV",
+                ));
             }
             [0x1f, 0x8b, ..] => Box::new(MultiGzDecoder::new(bytes)),
             _ => Box::new(bytes),

@@ -41,7 +41,7 @@ pub struct DataOptions {
     /// The encoding of text with no byte-order mark, such as windows-1252 [default: utf-8]
     #[arg(long, value_name = "NAME", help_heading = HEADING)]
     encoding: Option<String>,
-    /// The sheet of a workbook [default: the first with a table]
+    /// The sheet of a workbook [default: the largest]
     #[arg(long, value_name = "NAME", help_heading = HEADING)]
     sheet: Option<String>,
 }

@@ -47,6 +47,6 @@ fn parse(path: &Path, options: &ReadOptions) -> Result<assemble::Parsed> {
             arff::parse(text, options)
         }
         Source::Text(text) if libsvm::starts(&text.head) => libsvm::parse(text, options),
-        source => table::parse(Sheet::of_data(source, path, options)?, options),
+        source => table::parse(Sheet::of_data(source, options)?, options),
     }
 }

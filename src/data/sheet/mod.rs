@@ -5,7 +5,11 @@
 mod delimited;
 mod header;
 mod number;
+#[cfg(feature = "parquet")]
+mod parquet;
 mod row;
+#[cfg(feature = "xlsx")]
+mod workbook;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::path::Path;
@@ -24,6 +28,11 @@ use header::Layout;
 trait Rows {
     /// Fills `row`, or returns false at the end.
     fn read(&mut self, row: &mut Row) -> Result<bool>;
+
+    /// What was assumed in choosing these rows.
+    fn warning(&self) -> Option<String> {
+        None
+    }
 }
 
 /// A table in CSV, TSV, gzip, a workbook or Parquet, read a row at a time.
@@ -49,25 +58,28 @@ impl Sheet {
     /// A second row of names, as Optuna can write, is the first row that is read.
     pub fn open(path: &Path, expected: &[&str]) -> Result<Self> {
         let options = ReadOptions::new();
-        Self::start(Source::open(path, &options)?, path, &options, Some(expected))
+        Self::start(Source::open(path, &options)?, &options, Some(expected))
     }
 
     /// Opens a table whose header, if it has one, is told from the data by its contents.
-    pub(super) fn of_data(source: Source, path: &Path, options: &ReadOptions) -> Result<Self> {
-        Self::start(source, path, options, None)
+    pub(super) fn of_data(source: Source, options: &ReadOptions) -> Result<Self> {
+        Self::start(source, options, None)
     }
 
-    fn start(
-        source: Source,
-        _path: &Path,
-        options: &ReadOptions,
-        expected: Option<&[&str]>,
-    ) -> Result<Self> {
+    fn start(source: Source, options: &ReadOptions, expected: Option<&[&str]>) -> Result<Self> {
+        let header = match source {
+            #[cfg(feature = "parquet")]
+            Source::Parquet(_) => Header::Line(1),
+            _ => options.header,
+        };
         let (mut rows, separator) = match source {
             Source::Text(text) => delimited::open(text, options.separator)?,
-            Source::Workbook | Source::Parquet => return Err(Error::data("save it as CSV")),
+            #[cfg(feature = "xlsx")]
+            Source::Workbook(path) => (workbook::open(&path, options.sheet.as_deref())?, b','),
+            #[cfg(feature = "parquet")]
+            Source::Parquet(path) => (parquet::open(&path)?, b','),
         };
-        let first = first_rows(rows.as_mut(), options.header)?;
+        let first = first_rows(rows.as_mut(), header)?;
         let numbers = match options.decimal {
             Some('.') => Numbers::Point,
             Some(',') => Numbers::Comma,
@@ -76,7 +88,7 @@ impl Sheet {
             }
             None => Numbers::detect(&first, separator),
         };
-        let layout = match (options.header, expected) {
+        let layout = match (header, expected) {
             (Header::Line(_), _) => Layout::under(0),
             (Header::Absent, _) => {
                 Layout { header: None, data: first.iter().take_while(|r| r.filled() < 2).count() }
@@ -87,6 +99,7 @@ impl Sheet {
             }
         };
         let mut sheet = Self {
+            warnings: rows.warning().into_iter().collect(),
             rows,
             ahead: first.into(),
             header: Vec::new(),
@@ -94,9 +107,8 @@ impl Sheet {
             least_width: 0,
             numbers,
             strict: expected.is_some(),
-            warnings: Vec::new(),
         };
-        sheet.take_header(&layout, options.header);
+        sheet.take_header(&layout, header);
         Ok(sheet)
     }
 
@@ -276,6 +288,13 @@ fn read_filled(rows: &mut dyn Rows, row: &mut Row) -> Result<bool> {
         }
     }
     Ok(false)
+}
+
+/// Runs another crate's decoder, which may panic on a damaged file.
+#[cfg(any(feature = "parquet", feature = "xlsx"))]
+fn guarded<T>(decode: impl FnOnce() -> Result<T>) -> Result<T> {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(decode))
+        .unwrap_or_else(|_| Err(Error::data("the file is damaged; write it again")))
 }
 
 /// The most frequent of some widths, and of equally frequent ones the largest.

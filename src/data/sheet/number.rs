@@ -86,6 +86,19 @@ impl Numbers {
     }
 }
 
+/// Appends a number that a file stores as such, in a form that no decimal mark can misread.
+#[cfg(any(feature = "parquet", feature = "xlsx"))]
+pub(super) fn write_number(text: &mut String, number: impl std::fmt::Display) -> std::fmt::Result {
+    use std::fmt::Write;
+
+    let start = text.len();
+    write!(text, "{number}")?;
+    if matches!(text.as_bytes()[start..], [.., b'.', _, _, _]) {
+        text.push('0');
+    }
+    Ok(())
+}
+
 /// Parses a number with this decimal mark, a typographic minus or grouped thousands.
 fn respell(cell: &str, mark: char, group: char) -> Option<f64> {
     let negative = cell.strip_prefix(['-', '−']);
