@@ -14,9 +14,13 @@ const MOST_BYTES: u64 = 1 << 20;
 impl Space {
     /// Reads a space from TOML text with one table per parameter.
     pub fn from_toml(text: &str) -> Result<Self> {
-        let tables =
-            toml::from_str(text).map_err(|cause| Error::space(cause.to_string().trim_end()))?;
-        Self::from_tables(&tables)
+        let tables: toml::Table =
+            text.parse().map_err(|cause| Error::space(format!("{cause}").trim_end()))?;
+        // JSON, through which the tables pass, would turn `inf` into null.
+        if let Some((name, _)) = tables.iter().find(|(_, table)| !is_finite(table)) {
+            return Err(refuse(name, "every number must be finite"));
+        }
+        Self::from_tables(&tables.into_iter().map(|(name, table)| (name, json!(table))).collect())
     }
 
     /// Reads a space from a TOML file.
@@ -51,6 +55,15 @@ impl Space {
 
     fn tables(&self, null: &Json) -> Map<String, Json> {
         self.iter().map(|(name, param)| (name.to_owned(), write_param(param, null))).collect()
+    }
+}
+
+fn is_finite(value: &toml::Value) -> bool {
+    match value {
+        toml::Value::Float(number) => number.is_finite(),
+        toml::Value::Array(values) => values.iter().all(is_finite),
+        toml::Value::Table(table) => table.values().all(is_finite),
+        _ => true,
     }
 }
 
