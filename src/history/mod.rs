@@ -17,6 +17,8 @@ pub use records::{StoredTask, Study};
 pub(crate) use fault::Stored;
 pub(crate) use store::{Store, now};
 pub(crate) use workers::NOBODY;
+#[cfg(feature = "files")]
+pub(crate) use {fault::Fault, open::read_only as open_read_only, store::MOST_TRIALS};
 
 use crate::error::{Error, Result};
 use crate::space::Params;

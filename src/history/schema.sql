@@ -23,12 +23,11 @@ CREATE TABLE tasks (
     neighbours  TEXT NOT NULL DEFAULT '[]', -- JSON: the past tasks that its last ask drew on
     next_number INTEGER NOT NULL DEFAULT 0,
     revision    INTEGER NOT NULL DEFAULT 0, -- the last revision that changed it or a trial of it
-    rewritten   INTEGER NOT NULL DEFAULT 0, -- the last one that discarded or amended a trial
+    rewritten   INTEGER NOT NULL DEFAULT 0, -- the last one that did more than add or finish a trial
     UNIQUE (study, name)
 ) STRICT;
 CREATE INDEX changed_tasks ON tasks (study, revision);
 
--- A trial that has finished never changes again.
 CREATE TABLE trials (
     id       INTEGER PRIMARY KEY AUTOINCREMENT,
     task     INTEGER NOT NULL REFERENCES tasks ON DELETE CASCADE,

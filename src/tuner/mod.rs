@@ -115,6 +115,17 @@ impl Tuner {
         self.job.history.write(|store| store.release(id, self.job.task_id))
     }
 
+    /// For a task on which nothing has worked, as when the objective itself was broken: has its
+    /// failed trials handed out again, and gives their number. Does nothing once a trial is
+    /// complete, or while one is being run.
+    pub fn retry_failures(&self) -> Result<usize> {
+        let task = self.job.task_id;
+        self.job.history.write(|store| {
+            let all_in_vain = store.count_unfailed(task)? == store.abandoned(task)?.len();
+            if all_in_vain { store.reopen_failures(task) } else { Ok(0) }
+        })
+    }
+
     /// Deletes a running trial, which then counts for nothing. Its id and number are not used again.
     pub fn discard(&self, id: TrialId) -> Result<()> {
         self.job.history.write(|store| store.discard(id, self.job.task_id))

@@ -150,14 +150,17 @@ impl Past {
         }
         let changed = store.changed_tasks(self.study, seen, self.except)?;
         let any = pruned > seen || !changed.is_empty();
-        for (id, task) in changed {
+        for (id, task, rewritten) in changed {
+            if rewritten {
+                self.tasks.remove(&id);
+            }
             let past = self.tasks.entry(id).or_insert_with(|| PastTask {
                 evidence: Arc::new(Evidence::new(task.clone())),
                 finished: 0,
             });
             // A copy has another address, which is how a strategy learns of a change.
             let mut copy = (past.evidence.task != task).then(|| Evidence::clone(&past.evidence));
-            store.changed_trials(id, seen, |trial| {
+            store.changed_trials(id, if rewritten { NEVER } else { seen }, |trial| {
                 if trial.state != State::Running {
                     let copy = copy.get_or_insert_with(|| Evidence::clone(&past.evidence));
                     copy.record(space, direction, &trial);

@@ -10,6 +10,8 @@ use rusqlite::{Connection, Params, Row};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+#[cfg(feature = "files")]
+pub(crate) use trials::MOST_TRIALS;
 pub(crate) use trials::now;
 
 use super::fault::Stored;

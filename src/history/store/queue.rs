@@ -11,6 +11,13 @@ impl Store<'_> {
         self.execute(sql, (task, to_json(params)?)).map(drop)
     }
 
+    #[cfg(feature = "files")]
+    pub fn queued(&self, task: i64) -> Stored<Vec<Params>> {
+        self.all("SELECT params FROM queue WHERE task = ? ORDER BY id", [task], |row| {
+            from_json(row, 0)
+        })
+    }
+
     /// The oldest entry that `fits`, and its id.
     pub fn next_queued(
         &self,

@@ -78,11 +78,20 @@ impl Store<'_> {
         self.all("SELECT id FROM tasks WHERE study = ? ORDER BY id", [study], |row| Ok(row.get(0)?))
     }
 
-    /// The study's tasks that changed after a revision, but for one.
-    pub fn changed_tasks(&self, study: i64, after: i64, except: i64) -> Stored<Vec<(i64, Task)>> {
-        let sql = "SELECT id, name, fingerprint, profile, recipe, features FROM tasks
-                   WHERE study = ? AND revision > ? AND id != ?";
-        self.all(sql, [study, after, except], read_task)
+    /// The study's tasks that changed after a revision, but for one, and whether each was rewritten.
+    pub fn changed_tasks(
+        &self,
+        study: i64,
+        after: i64,
+        except: i64,
+    ) -> Stored<Vec<(i64, Task, bool)>> {
+        let sql =
+            "SELECT id, name, fingerprint, profile, recipe, features, rewritten > ?2 FROM tasks
+                   WHERE study = ?1 AND revision > ?2 AND id != ?3";
+        self.all(sql, [study, after, except], |row| {
+            let (id, task) = read_task(row)?;
+            Ok((id, task, row.get(6)?))
+        })
     }
 
     /// Finds or creates a task, and adds to it what `given` knows about its data.

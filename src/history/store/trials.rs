@@ -10,7 +10,7 @@ use crate::history::{NOBODY, Stored};
 use crate::space::Params;
 use crate::trial::{State, Trial, TrialId};
 
-const MOST_TRIALS: usize = 100_000;
+pub(crate) const MOST_TRIALS: usize = 100_000;
 
 macro_rules! select_trials {
     ($rest:literal) => {
@@ -193,6 +193,25 @@ impl Store<'_> {
         let sql = "UPDATE trials SET owner = ?, started = ? WHERE id = ?";
         self.execute(sql, (owner, to_micros(trial.started), trial.id.0))?;
         Ok(trial)
+    }
+
+    /// Makes every failed trial of a task one that was given back. Gives their number.
+    pub fn reopen_failures(&self, task: i64) -> Stored<usize> {
+        let reopened = self.execute(
+            "UPDATE trials SET state = 'running', owner = ?, failure = NULL, finished = NULL
+             WHERE task = ? AND state = 'failed'",
+            (NOBODY, task),
+        )?;
+        if reopened > 0 {
+            self.mark_rewritten(task)?;
+        }
+        Ok(reopened)
+    }
+
+    /// How many of a task's trials are running or complete.
+    pub fn count_unfailed(&self, task: i64) -> Stored<usize> {
+        let sql = "SELECT count(*) FROM trials WHERE task = ? AND state != 'failed'";
+        Ok(self.first(sql, [task], |row| count(row, 0))?.unwrap_or(0))
     }
 
     pub fn release(&self, id: TrialId, task: i64) -> Stored<()> {
