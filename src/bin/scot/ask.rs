@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use scot::{Direction, ErrorKind, History, Space, Stop, Strategy, Study, Task, Tuner};
+use scot::{Direction, ErrorKind, History, Profile, Space, Stop, Strategy, Study, Task, Tuner};
 use serde_json::json;
 
+use crate::data_options::DataOptions;
 use crate::history_option::HistoryOption;
 use crate::output::{self, Failure, Outcome};
 
@@ -25,6 +26,9 @@ pub struct Args {
     /// The search space, in TOML [default: the study's last]
     #[arg(long, value_name = "FILE")]
     space: Option<PathBuf>,
+    /// The task's data set, so that the nearest past tasks count most
+    #[arg(long, value_name = "FILE")]
+    data: Option<PathBuf>,
     /// Higher values are better [default: the study's direction, or else lower]
     #[arg(long)]
     maximize: bool,
@@ -39,10 +43,19 @@ pub struct Args {
     trials: Option<usize>,
     #[command(flatten)]
     history: HistoryOption,
+    #[command(flatten)]
+    data_options: DataOptions,
 }
 
 pub fn run(args: Args) -> Outcome {
     let mut tuner = args.tuner()?;
+    if tuner.task().name() != args.task {
+        output::note(format_args!(
+            "The data of `{}` has changed, so this is task `{}`; use that name, or keep giving --data.",
+            args.task,
+            tuner.task().name()
+        ));
+    }
     let Some(trial) = tuner.ask()? else {
         let task = tuner.task().name();
         return Err(Failure::Exhausted(match tuner.stop() {
@@ -65,7 +78,7 @@ pub fn run(args: Args) -> Outcome {
 impl Args {
     fn tuner(&self) -> Outcome<Tuner> {
         let given_space = self.space.as_ref().map(Space::from_file).transpose()?;
-        let task = Task::new(&self.task);
+        let task = self.task()?;
         // Without a space there is nothing to start a history with.
         let history = match given_space {
             Some(_) => self.history.open()?,
@@ -84,6 +97,13 @@ impl Args {
             Tuner::builder(&self.study, space, direction).history(&history).detached(true);
         let builder = builder.seed(self.seed).strategy(self.strategy);
         Ok(builder.budget(self.trials.unwrap_or(usize::MAX)).build(task)?)
+    }
+
+    fn task(&self) -> Outcome<Task> {
+        let Some(path) = &self.data else { return Ok(Task::new(&self.task)) };
+        let data = self.data_options.read(path)?;
+        let task = Task::new(&self.task).with_fingerprint(data.fingerprint());
+        Ok(task.with_profile(Profile::of(&data)?))
     }
 
     fn stored_study(&self, history: &History) -> Outcome<Option<Study>> {
