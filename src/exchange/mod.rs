@@ -1,1 +1,31 @@
-//! Imports and exports of histories.
+//! Imports from other tuners, and an export that reads back whole.
+//!
+//! ```
+//! use scot::exchange::{Import, ImportOptions, export};
+//! # let folder = tempfile::tempdir().unwrap();
+//! # let path = folder.path().join("runs.csv");
+//! std::fs::write(&path, "task,depth,loss\nwine,3,0.21\nwine,8,0.17\n").unwrap();
+//! let history = scot::History::in_memory();
+//! let report = Import::read(&path, &ImportOptions::new().study("tree"))?.store(&history)?;
+//! assert_eq!(report.tasks()[0].complete(), 2);
+//!
+//! let mut csv = Vec::new();
+//! export(&history, Some("tree"), None, &mut csv)?;
+//! # Ok::<(), scot::Error>(())
+//! ```
+
+mod batch;
+mod cell;
+mod conform;
+mod details;
+mod export;
+mod import;
+mod infer;
+mod options;
+mod read;
+mod report;
+
+pub use export::export;
+pub use import::Import;
+pub use options::ImportOptions;
+pub use report::{ImportReport, ImportedTask};

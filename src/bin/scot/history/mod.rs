@@ -1,6 +1,8 @@
 //! `scot history`.
 
 mod delete;
+mod export;
+mod import;
 mod list;
 mod show;
 pub mod summary;
@@ -28,6 +30,8 @@ pub struct Args {
 enum Action {
     List(list::Args),
     Show(show::Args),
+    Import(import::Args),
+    Export(export::Args),
     Delete(delete::Args),
 }
 
@@ -48,6 +52,8 @@ pub fn run(Args { action, scope }: Args) -> Outcome {
     match action {
         Action::List(args) => list::run(&args, &scope),
         Action::Show(args) => show::run(&args, &scope),
+        Action::Import(args) => import::run(&args, &scope),
+        Action::Export(args) => export::run(&args, &scope),
         Action::Delete(args) => delete::run(&args, &scope),
     }
 }

@@ -1,0 +1,45 @@
+//! What an export holds beside the trials, as JSON in the first row of each study and task.
+
+use serde::{Deserialize, Serialize};
+
+use crate::space::{Params, Space};
+use crate::strategy::Neighbour;
+use crate::task::{Profile, Task};
+
+pub(super) const FORMAT: u32 = 1;
+
+/// The columns of an export that come before the parameters, and those that come after.
+pub(super) const LEADING: [&str; 6] = ["study", "direction", "task", "number", "state", "value"];
+pub(super) const TRAILING: [&str; 6] =
+    ["origin", "started", "finished", "failure", "task_details", "study_details"];
+pub(super) const PARAM_PREFIX: &str = "param_";
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct StudyDetails {
+    pub format: u32,
+    pub space: Option<Space>,
+    pub space_inferred: bool,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct TaskDetails {
+    pub fingerprint: Option<String>,
+    pub profile: Option<Profile>,
+    pub recipe: u32,
+    pub features: Option<Vec<f64>>,
+    pub space: Option<Space>,
+    pub neighbours: Vec<Neighbour>,
+    pub queue: Vec<Params>,
+}
+
+impl TaskDetails {
+    pub fn task(&self, name: &str) -> Task {
+        Task {
+            name: name.to_owned(),
+            profile: self.profile.clone().filter(|_| self.recipe == Profile::RECIPE),
+            features: self.features.clone(),
+            fingerprint: self.fingerprint.clone(),
+        }
+    }
+}

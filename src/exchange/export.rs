@@ -1,0 +1,152 @@
+//! A history as one CSV table, a trial to a row.
+
+use std::collections::BTreeSet;
+use std::io::{self, Write};
+
+use super::cell::{write_json, write_text, write_time, write_value};
+use super::details::{FORMAT, LEADING, PARAM_PREFIX, StudyDetails, TRAILING, TaskDetails};
+use crate::error::{Error, ErrorKind, Result};
+use crate::history::{History, Store, Stored, StoredTask, Study};
+use crate::task::Profile;
+use crate::trial::Trial;
+
+/// Writes a history, or one study or task of it, as CSV that [`Import`](super::Import) reads back
+/// whole. No cell is a formula to a spreadsheet. Gives the number of trials.
+pub fn export(
+    history: &History,
+    study: Option<&str>,
+    task: Option<&str>,
+    output: impl Write,
+) -> Result<usize> {
+    history.read(|store| {
+        let selected = select(store, study, task)?;
+        let mut table = Table::start(output, parameter_names(store, &selected)?)?;
+        for (study, tasks) in &selected {
+            table.write_study(store, study, tasks)?;
+        }
+        table.writer.flush().map_err(unwritten)?;
+        Ok(selected.iter().flat_map(|(_, tasks)| tasks).map(StoredTask::total).sum())
+    })
+}
+
+type Selection = Vec<(Study, Vec<StoredTask>)>;
+
+fn select(store: &Store, study: Option<&str>, task: Option<&str>) -> Stored<Selection> {
+    if let (Some(study), Some(task)) = (study, task) {
+        let study = store.study(study)?;
+        let task = store.task(&study, task)?;
+        return Ok(vec![(study, vec![task])]);
+    }
+    let mut selected = Vec::new();
+    for study in study.map_or_else(|| store.studies(), |name| Ok(vec![store.study(name)?]))? {
+        let mut tasks = store.tasks(study.id)?;
+        tasks.retain(|stored| task.is_none_or(|name| stored.name() == name));
+        if task.is_none() || !tasks.is_empty() {
+            selected.push((study, tasks));
+        }
+    }
+    if let (Some(task), []) = (task, selected.as_slice()) {
+        let message = format!("no study has a task `{task}`; check its name");
+        return Err(Error::new(ErrorKind::NotFound, message).into());
+    }
+    Ok(selected)
+}
+
+fn parameter_names(store: &Store, selected: &Selection) -> Stored<BTreeSet<String>> {
+    let mut names = BTreeSet::new();
+    for task in selected.iter().flat_map(|(_, tasks)| tasks) {
+        store.each_trial(task.id, |trial| {
+            for (name, _) in trial.params.iter() {
+                if !names.contains(name) {
+                    names.insert(name.to_owned());
+                }
+            }
+            Ok(())
+        })?;
+    }
+    Ok(names)
+}
+
+fn unwritten(cause: impl Into<io::Error>) -> Error {
+    Error::new(ErrorKind::Io, format!("cannot write the export: {}", cause.into()))
+}
+
+struct Table<W: Write> {
+    writer: csv::Writer<W>,
+    names: BTreeSet<String>,
+    /// Details that wait for the next row.
+    task_details: String,
+    study_details: String,
+}
+
+impl<W: Write> Table<W> {
+    fn start(output: W, names: BTreeSet<String>) -> Result<Self> {
+        let mut writer = csv::Writer::from_writer(output);
+        let params = names.iter().map(|name| format!("{PARAM_PREFIX}{}", write_text(name)));
+        let header =
+            (LEADING.map(String::from).into_iter()).chain(params).chain(TRAILING.map(String::from));
+        writer.write_record(header).map_err(unwritten)?;
+        Ok(Self { writer, names, task_details: String::new(), study_details: String::new() })
+    }
+
+    /// A study or a task with nothing in it still gets a row.
+    fn write_study(&mut self, store: &Store, study: &Study, tasks: &[StoredTask]) -> Stored<()> {
+        let (space, space_inferred) = (study.space.clone(), study.space_inferred);
+        self.study_details = write_json(&StudyDetails { format: FORMAT, space, space_inferred });
+        if tasks.is_empty() {
+            self.write_row(study, None, None)?;
+        }
+        for stored in tasks {
+            let task = stored.task.clone();
+            self.task_details = write_json(&TaskDetails {
+                fingerprint: task.fingerprint,
+                profile: task.profile,
+                recipe: Profile::RECIPE,
+                features: task.features,
+                space: stored.space.clone(),
+                neighbours: stored.neighbours.clone(),
+                queue: store.queued(stored.id)?,
+            });
+            if stored.total() == 0 {
+                self.write_row(study, Some(&task.name), None)?;
+            }
+            store.each_trial(stored.id, |trial| {
+                Ok(self.write_row(study, Some(&task.name), Some(&trial))?)
+            })?;
+        }
+        Ok(())
+    }
+
+    fn write_row(
+        &mut self,
+        study: &Study,
+        task: Option<&str>,
+        trial: Option<&Trial>,
+    ) -> Result<()> {
+        let of_trial =
+            |cell: &dyn Fn(&Trial) -> Option<String>| trial.and_then(cell).unwrap_or_default();
+        let leading: [String; LEADING.len()] = [
+            write_text(&study.name),
+            study.direction.to_string(),
+            task.map(write_text).unwrap_or_default(),
+            of_trial(&|trial| Some(trial.number.to_string())),
+            of_trial(&|trial| Some(trial.state.to_string())),
+            of_trial(&|trial| trial.value.map(|value| format!("{value:?}"))),
+        ];
+        let params = self
+            .names
+            .iter()
+            .map(|name| of_trial(&|trial| trial.params.get(name).map(write_value)));
+        let trailing: [String; TRAILING.len()] = [
+            of_trial(&|trial| Some(trial.origin.to_string())),
+            write_time(trial.and_then(Trial::started)),
+            write_time(trial.and_then(Trial::finished)),
+            of_trial(&|trial| trial.failure().map(write_text)),
+            std::mem::take(&mut self.task_details),
+            std::mem::take(&mut self.study_details),
+        ];
+        self.writer
+            .write_record(leading.into_iter().chain(params).chain(trailing))
+            .map_err(unwritten)
+    }
+}

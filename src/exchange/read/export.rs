@@ -1,0 +1,159 @@
+//! scot's own export.
+
+use std::collections::HashMap;
+
+use jiff::tz::TimeZone;
+use serde::de::DeserializeOwned;
+
+use super::Request;
+use super::columns::after;
+use super::table::read_number;
+use crate::data::{Numbers, Row, Sheet, is_missing};
+use crate::error::{Error, Result};
+use crate::exchange::batch::{Batch, Fidelity};
+use crate::exchange::cell::{Clock, read_text, read_value};
+use crate::exchange::details::{FORMAT, LEADING, PARAM_PREFIX, StudyDetails, TRAILING};
+use crate::space::Params;
+use crate::trial::{State, Trial};
+
+pub(super) fn is_export(sheet: &Sheet) -> bool {
+    ["study", "direction", "origin"].iter().all(|name| sheet.column(name).is_some())
+}
+
+pub(super) fn read(sheet: &mut Sheet, request: &mut Request) -> Result<Vec<Batch>> {
+    if request.options.value_column.is_some() {
+        return Err(Error::argument("scot's own export has one value; drop --value-column"));
+    }
+    let mut reader = Reader::new(sheet)?;
+    let (mut batches, mut index) = (Vec::new(), HashMap::new());
+    while sheet.read_row(&mut reader.row)? {
+        let study = reader.cell("study", read_text)?;
+        let position = *index.entry(study).or_insert_with_key(|study| {
+            batches.push(Batch::new(study, Fidelity::Exact));
+            batches.len() - 1
+        });
+        reader.add_row(&mut batches[position])?;
+    }
+    request.notes.extend(reader.clock.note());
+    Ok(batches)
+}
+
+struct Reader {
+    row: Row,
+    columns: HashMap<&'static str, usize>,
+    params: Vec<(usize, String)>,
+    numbers: Numbers,
+    clock: Clock,
+}
+
+impl Reader {
+    fn new(sheet: &Sheet) -> Result<Self> {
+        let find = |name: &'static str| match sheet.column(name) {
+            Some(column) => Ok((name, column)),
+            None => Err(Error::data(format!(
+                "the export has lost its column `{name}`; export it again"
+            ))),
+        };
+        let params = sheet.header().iter().enumerate().filter_map(|(column, name)| {
+            Some(read_text(after(PARAM_PREFIX, name)?).map(|name| (column, name)))
+        });
+        Ok(Self {
+            row: Row::default(),
+            columns: LEADING.into_iter().chain(TRAILING).map(find).collect::<Result<_>>()?,
+            params: params.collect::<Result<_>>()?,
+            numbers: sheet.numbers(),
+            clock: Clock::new(TimeZone::UTC),
+        })
+    }
+
+    fn refuse(&self, column: &str, error: Error) -> Error {
+        error.at(format_args!("line {}, column `{column}`", self.row.line()))
+    }
+
+    fn optional<T>(&self, column: &str, read: impl Fn(&str) -> Result<T>) -> Result<Option<T>> {
+        let text = Some(self.row.cell(self.columns[column])).filter(|text| !is_missing(text));
+        text.map(read).transpose().map_err(|error| self.refuse(column, error))
+    }
+
+    fn cell<T>(&self, column: &str, read: impl Fn(&str) -> Result<T>) -> Result<T> {
+        self.optional(column, read)?
+            .ok_or_else(|| self.refuse(column, Error::data("it is blank; fill it in")))
+    }
+
+    fn add_row(&mut self, batch: &mut Batch) -> Result<()> {
+        let direction = self.cell("direction", read_word)?;
+        if *batch.direction.get_or_insert(direction) != direction {
+            return Err(self
+                .refuse("direction", Error::data("the study's earlier rows have the other one")));
+        }
+        if let Some(details) = self.optional("study_details", read_study_details)? {
+            (batch.space, batch.space_inferred) = (details.space, details.space_inferred);
+        }
+        if self.optional("number", |_| Ok(()))?.is_none()
+            && self.optional("state", |_| Ok(()))?.is_none()
+        {
+            return self
+                .optional("task", read_text)?
+                .map_or(Ok(()), |task| self.add_details(batch, &task));
+        }
+        let task = self.cell("task", read_text)?;
+        self.add_details(batch, &task)?;
+        let trial = self.trial()?;
+        let mut values = Vec::new();
+        for (column, name) in &self.params {
+            let value = read_value(self.row.cell(*column), self.numbers)
+                .map_err(|error| self.refuse(name, error))?;
+            values.extend(value.map(|value| (name.as_str(), value)));
+        }
+        let cells = batch.columns.cells(values)?;
+        batch.push(&task, trial, cells)
+    }
+
+    fn add_details(&self, batch: &mut Batch, task: &str) -> Result<()> {
+        let task = batch.task(task);
+        if let Some(details) = self.optional("task_details", read_json)? {
+            task.details = details;
+        }
+        Ok(())
+    }
+
+    fn trial(&mut self) -> Result<Trial> {
+        let trial = Trial::unsaved(Params::new(), self.cell("origin", read_word)?);
+        let trial = match self.cell("state", read_word)? {
+            State::Running => trial,
+            State::Failed => {
+                trial.ended(Err(self.optional("failure", read_text)?.unwrap_or_default()))
+            }
+            State::Complete => {
+                let value = read_number(&self.row, self.columns["value"], "value", self.numbers)?;
+                trial.ended(Ok(self.cell("value", |_| Ok(value.unwrap_or(f64::NAN)))?))
+            }
+        };
+        let number = self.cell("number", |text| {
+            let number =
+                self.numbers.parse(text).filter(|number| number.fract() == 0.0 && *number >= 0.0);
+            number
+                .map(|number| number as usize)
+                .ok_or_else(|| Error::data("expected 0, 1, 2 and so on"))
+        })?;
+        let [started, finished] =
+            ["started", "finished"].map(|name| self.clock.read(self.row.cell(self.columns[name])));
+        Ok(Trial { number, started, finished, ..trial })
+    }
+}
+
+fn read_word<T: DeserializeOwned>(text: &str) -> Result<T> {
+    serde_json::from_value(text.to_lowercase().into())
+        .map_err(|cause| Error::data(cause.to_string()))
+}
+
+fn read_json<T: DeserializeOwned>(text: &str) -> Result<T> {
+    serde_json::from_str(text).map_err(|cause| Error::data(format!("{cause}; export it again")))
+}
+
+fn read_study_details(text: &str) -> Result<StudyDetails> {
+    if read_json::<serde_json::Value>(text)?["format"].as_u64() > Some(FORMAT.into()) {
+        return Err(Error::data("the export is from a newer release; upgrade scot"));
+    }
+    read_json(text)
+}

@@ -1,0 +1,157 @@
+//! Tells a file's format from its contents, and reads it into batches.
+
+mod columns;
+mod export;
+mod optuna_database;
+mod optuna_json;
+mod outcome;
+mod replay;
+mod table;
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use encoding_rs::UTF_8;
+
+use super::ImportOptions;
+use super::batch::{Batch, Fidelity};
+use crate::data::Sheet;
+use crate::error::{Error, ErrorKind, Result, name_hint};
+
+/// Names that mark the header of any of the tables, under a title.
+const HEADER_NAMES: [&str; 8] =
+    ["task", "loss", "number", "value", "state", "params", "mean_test_score", "study_details"];
+
+/// What every reader is given.
+struct Request<'a> {
+    path: &'a Path,
+    /// The name for a study or a task that the file does not name.
+    stem: String,
+    options: &'a ImportOptions,
+    notes: &'a mut Vec<String>,
+    /// Set by the reader of a table that is neither Optuna's nor scikit-learn's.
+    is_plain_table: bool,
+}
+
+pub(super) fn batches(
+    path: &Path,
+    options: &ImportOptions,
+    notes: &mut Vec<String>,
+) -> Result<Vec<Batch>> {
+    let table = path.join(replay::TRIALS);
+    let path = if path.is_dir() { &table } else { path };
+    let start = first_bytes(path).map_err(|cause| Error::io(path, &cause))?;
+    let mut request = Request { path, stem: stem(path), options, notes, is_plain_table: false };
+    let mut batches = (read(&mut request, &start))
+        .and_then(|batches| select(batches, options))
+        .map_err(|error| error.at(path.display()))?;
+    if let [batch] = &mut batches[..]
+        && request.is_plain_table
+    {
+        replay::read_companions(path, batch, options)?;
+    }
+    Ok(batches)
+}
+
+/// Empty for a pipe, which can be read only once and is taken for a table.
+fn first_bytes(path: &Path) -> std::io::Result<Vec<u8>> {
+    let mut start = Vec::new();
+    if path.metadata()?.is_file() {
+        File::open(path)?.take(256).read_to_end(&mut start)?;
+    }
+    Ok(start)
+}
+
+fn stem(path: &Path) -> String {
+    let mut named = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    if replay::is_table(path) {
+        return named
+            .parent()
+            .and_then(Path::file_name)
+            .unwrap_or("trials".as_ref())
+            .to_string_lossy()
+            .into();
+    }
+    if named.extension().is_some_and(|extension| extension == "gz") {
+        named.set_extension("");
+    }
+    named.file_stem().unwrap_or_default().to_string_lossy().into()
+}
+
+fn read(request: &mut Request, start: &[u8]) -> Result<Vec<Batch>> {
+    if start.starts_with(b"SQLite format 3\0") {
+        return Ok(vec![optuna_database::read(request)?]);
+    }
+    let opening: String = UTF_8.decode(start).0.split_whitespace().collect();
+    if ["[{", "[]", "{\""].iter().any(|json| opening.starts_with(json)) {
+        return Ok(vec![optuna_json::read(request)?]);
+    }
+    let mut expected = HEADER_NAMES.to_vec();
+    expected.extend(request.options.value_column.as_deref());
+    let mut sheet = Sheet::open(request.path, &expected)?;
+    let batches = match export::is_export(&sheet) {
+        true => export::read(&mut sheet, request)?,
+        false => vec![table::read(&mut sheet, request)?],
+    };
+    request.notes.extend_from_slice(sheet.warnings());
+    Ok(batches)
+}
+
+/// Applies the options: a name renames the file's only study or task, and picks one of several.
+fn select(mut batches: Vec<Batch>, options: &ImportOptions) -> Result<Vec<Batch>> {
+    let absent = |what: &str, name: &str, known: Vec<&str>| {
+        let message = format!("the file has no {what} `{name}`; {}", name_hint(name, known));
+        Err(Error::new(ErrorKind::NotFound, message))
+    };
+    match (&options.study, &mut batches[..]) {
+        (None, _) => {}
+        (Some(name), [only]) => only.study.clone_from(name),
+        (Some(name), all) if all.iter().all(|batch| batch.study != *name) => {
+            return absent("study", name, all.iter().map(|batch| batch.study.as_str()).collect());
+        }
+        (Some(name), _) => batches.retain(|batch| batch.study == *name),
+    }
+    if let Some(name) = &options.task {
+        let mut tasks: Vec<_> = batches.iter_mut().flat_map(|batch| &mut batch.tasks).collect();
+        if let [only] = &mut tasks[..] {
+            only.name.clone_from(name);
+        } else if tasks.iter().all(|task| task.name != *name) {
+            return absent("task", name, tasks.iter().map(|task| task.name.as_str()).collect());
+        }
+        batches.iter_mut().for_each(|batch| batch.tasks.retain(|task| task.name == *name));
+        batches.retain(|batch| !batch.tasks.is_empty());
+    }
+    for batch in &mut batches {
+        settle(batch, options)?;
+    }
+    Ok(batches)
+}
+
+/// Checks the direction, and puts the trials back in the order in which they ran.
+fn settle(batch: &mut Batch, options: &ImportOptions) -> Result<()> {
+    match (batch.direction, options.direction) {
+        (Some(stated), Some(given)) if stated != given => {
+            let message =
+                format!("the file's direction is {stated}, not {given}; leave it to the file");
+            return Err(Error::new(ErrorKind::Conflict, message));
+        }
+        (stated, given) => batch.direction = stated.or(given),
+    }
+    for task in &mut batch.tasks {
+        task.entries.sort_by_key(|entry| entry.trial.number);
+    }
+    if batch.fidelity == Fidelity::Exact {
+        return Ok(());
+    }
+    // Skipped trials leave no gaps in the numbers.
+    (batch.tasks.iter_mut().flat_map(|task| &mut task.entries))
+        .for_each(|entry| entry.trial.number = 0);
+    if batch.tasks.iter().all(|task| task.entries.is_empty()) {
+        let reasons: Vec<_> =
+            batch.tasks.iter().flat_map(|task| task.skipped.keys().copied()).collect();
+        let why = reasons.first().map_or("it has no rows", |reason| reason);
+        return Err(Error::data(format!("there is no finished trial to import ({why})")));
+    }
+    Ok(())
+}

@@ -1,0 +1,65 @@
+//! What an import kept and what it skipped.
+
+use std::collections::BTreeMap;
+
+/// The outcome of an [`Import`](super::Import).
+#[derive(Debug, Clone)]
+pub struct ImportReport {
+    pub(super) tasks: Vec<ImportedTask>,
+    pub(super) notes: Vec<String>,
+}
+
+impl ImportReport {
+    /// What happened to each task of the file.
+    pub fn tasks(&self) -> &[ImportedTask] {
+        &self.tasks
+    }
+
+    /// What was inferred, assumed or left out, for the user to check.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+}
+
+/// The trials that an import added to one task, and those it did not.
+#[derive(Debug, Clone)]
+pub struct ImportedTask {
+    pub(super) study: String,
+    pub(super) task: String,
+    pub(super) added: usize,
+    pub(super) complete: usize,
+    pub(super) failed: usize,
+    pub(super) skipped: BTreeMap<&'static str, usize>,
+}
+
+impl ImportedTask {
+    /// The study's name in the history.
+    pub fn study(&self) -> &str {
+        &self.study
+    }
+
+    /// The task's name in the history.
+    pub fn task(&self) -> &str {
+        &self.task
+    }
+
+    /// How many trials were added, in any state.
+    pub fn added(&self) -> usize {
+        self.added
+    }
+
+    /// How many of those have a value.
+    pub fn complete(&self) -> usize {
+        self.complete
+    }
+
+    /// How many of those failed, or have a value that is not finite.
+    pub fn failed(&self) -> usize {
+        self.failed
+    }
+
+    /// Each reason for leaving trials out, and how many it applies to.
+    pub fn skipped(&self) -> impl Iterator<Item = (&str, usize)> {
+        self.skipped.iter().map(|(reason, count)| (*reason, *count))
+    }
+}
