@@ -1,0 +1,10 @@
+//! `scot tune` and what all commands share, tested on real processes.
+#![cfg(all(unix, feature = "cli"))]
+
+mod desk;
+mod external;
+mod learners;
+mod resume;
+mod terminal;
+mod unruly;
+mod workers;
