@@ -2,11 +2,7 @@
 
 mod columns;
 mod dataset;
-#[cfg(feature = "files")]
-mod gauge;
 pub(crate) mod limits;
-#[cfg(feature = "files")]
-mod names;
 #[cfg(feature = "files")]
 mod options;
 #[cfg(feature = "files")]
@@ -17,7 +13,7 @@ mod sheet;
 mod source;
 
 pub use columns::Columns;
-pub use dataset::{ColumnKind, ColumnSummary, Dataset, Reading};
+pub use dataset::{ColumnKind, ColumnSummary, Dataset};
 #[cfg(feature = "files")]
 pub use options::ReadOptions;
 

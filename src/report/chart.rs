@@ -1,5 +1,7 @@
 //! The frame of every plot, and the marks that can be drawn in it.
 
+use std::collections::HashSet;
+
 use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
@@ -12,7 +14,7 @@ use crate::error::Result;
 
 /// The plotting crate's font size that comes out as 13 pixels.
 const FONT: f64 = 13.0 * 1.24;
-const LETTER_WIDTH: i32 = 7;
+pub(super) const LETTER_WIDTH: i32 = 7;
 const LEGEND_ROW: i32 = 20;
 
 type Pixel = (i32, i32);
@@ -110,6 +112,59 @@ impl Canvas<'_, '_> {
     ) -> Result<()> {
         self.pixels(points).into_iter().try_for_each(|at| draw_marker(self.root, at, radius, look))
     }
+
+    /// At most `most` markers: in a crowd, one stands for all of its group that are close to it.
+    pub fn crowd(&self, groups: Vec<(Look, Vec<(f64, f64)>)>, most: usize) -> Result<()> {
+        let mut markers: Vec<(usize, Pixel)> = (groups.iter().enumerate())
+            .flat_map(|(group, (_, points))| points.iter().map(move |&at| (group, self.pixel(at))))
+            .collect();
+        let radius = if markers.len() > 150 { 2 } else { 4 };
+        let mut reach = 1;
+        while markers.len() > most.max(groups.len()) {
+            let mut taken = HashSet::new();
+            markers.retain(|(group, (x, y))| taken.insert((*group, x / reach, y / reach)));
+            reach += 1;
+        }
+        (markers.into_iter())
+            .try_for_each(|(group, at)| draw_marker(self.root, at, radius, groups[group].0))
+    }
+
+    pub fn bar(&self, from: (f64, f64), to: (f64, f64), colour: RGBColor) -> Result<()> {
+        let ((left, top), (right, bottom)) = (self.pixel(from), self.pixel(to));
+        let bar = Rectangle::new([(left, top), (right.max(left + 1), bottom)], colour.filled());
+        self.root.draw(&bar).map_err(cannot_draw)
+    }
+
+    /// Text that starts just right of a point.
+    pub fn label(&self, point: (f64, f64), text: &str) -> Result<()> {
+        let ((x, y), style) =
+            (self.pixel(point), font(INK).pos(Pos::new(HPos::Left, VPos::Center)));
+        self.root.draw_text(text, &style, (x + 6, y)).map_err(cannot_draw)
+    }
+
+    /// Fills the plot with one cell around each pair of centres, `colours` running along x first.
+    pub fn cells(&self, xs: &[f64], ys: &[f64], colours: &[RGBColor]) -> Result<()> {
+        let edges = |centres: Vec<i32>, first: i32, last: i32| -> Vec<i32> {
+            let between = centres.windows(2).map(|pair| (pair[0] + pair[1]) / 2);
+            std::iter::once(first).chain(between).chain([last]).collect()
+        };
+        let across = self.coordinates.get_x_axis_pixel_range();
+        let down = self.coordinates.get_y_axis_pixel_range();
+        let columns =
+            edges(xs.iter().map(|&x| self.pixel((x, 0.0)).0).collect(), across.start, across.end);
+        let rows =
+            edges(ys.iter().map(|&y| self.pixel((0.0, y)).1).collect(), down.end, down.start);
+        for (row, colours) in colours.chunks(xs.len()).enumerate() {
+            let mut column = 0;
+            for run in colours.chunk_by(PartialEq::eq) {
+                let corners =
+                    [(columns[column], rows[row + 1]), (columns[column + run.len()], rows[row])];
+                self.root.draw(&Rectangle::new(corners, run[0].filled())).map_err(cannot_draw)?;
+                column += run.len();
+            }
+        }
+        Ok(())
+    }
 }
 
 fn draw_axes(plot: &Area, x: Scale, y: Scale) -> Result<Cartesian2d<Scale, Scale>> {
@@ -144,6 +199,13 @@ fn draw_marker(area: &Area, (x, y): Pixel, radius: i32, look: Look) -> Result<()
     };
     match look.shape {
         Shape::Circle => area.draw(&Circle::new((x, y), r, style)),
+        Shape::Ring => area.draw(&Circle::new((x, y), r, look.colour.stroke_width(2))),
+        Shape::Bead => (area.draw(&Circle::new((x, y), r, WHITE.filled())))
+            .and_then(|()| area.draw(&Circle::new((x, y), r, look.colour))),
+        Shape::Cross => {
+            let strokes = [(x - r, y - r), (x + r, y + r), (x, y), (x + r, y - r), (x - r, y + r)];
+            area.draw(&PathElement::new(strokes, look.colour.stroke_width(2)))
+        }
         Shape::Square => polygon(&[(-r, -r), (r, -r), (r, r), (-r, r)]),
         Shape::Triangle => polygon(&[(0, -r - 1), (r + 1, r), (-r - 1, r)]),
         Shape::Wedge => polygon(&[(0, r + 1), (r + 1, -r), (-r - 1, -r)]),

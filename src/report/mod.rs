@@ -1,14 +1,79 @@
 //! Self-contained HTML pages with inline SVG plots. They hold no script and fetch nothing.
 
+mod borrowed;
 mod chart;
 mod curves;
+mod overview;
 mod palette;
+mod parameters;
+mod results;
 mod scale;
+mod surface;
+mod task_page;
 mod text;
 
 pub use curves::CurvesPage;
 
-use crate::error::{Error, ErrorKind};
+use crate::error::{Error, ErrorKind, Result};
+use crate::history::History;
+
+/// The page of one task, or the overview of a study's tasks. It never writes to the history.
+///
+/// ```
+/// use scot::report::Report;
+/// use scot::{Direction, History, Param, Space, Task, Tuner};
+///
+/// let history = History::in_memory();
+/// let space = Space::new([("depth", Param::int(1, 12))])?;
+/// let builder = Tuner::builder("tree", space, Direction::Minimize).history(&history);
+/// builder.build(Task::new("iris"))?.optimize(8, |params| Ok(params.float("depth")?))?;
+/// let page = Report::new(&history, "tree").task("iris").html()?;
+/// assert!(page.contains("<svg"));
+/// # Ok::<(), scot::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct Report {
+    history: History,
+    study: String,
+    task: Option<String>,
+    memory: Option<History>,
+    spellings: Vec<(String, String)>,
+}
+
+impl Report {
+    /// The overview of a study.
+    pub fn new(history: &History, study: impl Into<String>) -> Self {
+        let (history, study) = (history.clone(), study.into());
+        Self { history, study, task: None, memory: None, spellings: Vec::new() }
+    }
+
+    /// Shows this task in full instead.
+    pub fn task(mut self, task: impl Into<String>) -> Self {
+        self.task = Some(task.into());
+        self
+    }
+
+    /// The [memory](crate::TunerBuilder::memory) that the task was tuned with.
+    pub fn memory(mut self, memory: &History) -> Self {
+        self.memory = Some(memory.clone());
+        self
+    }
+
+    /// Offers one more way to copy the task's best setting, such as another tool's flags.
+    pub fn best_as(mut self, label: impl Into<String>, text: impl Into<String>) -> Self {
+        self.spellings.push((label.into(), text.into()));
+        self
+    }
+
+    /// The page as one HTML document.
+    pub fn html(&self) -> Result<String> {
+        match &self.task {
+            Some(task) => task_page::render(self, task),
+            None => overview::render(&self.history, &self.study),
+        }
+    }
+}
 
 fn cannot_draw(cause: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Io, format!("cannot draw the page: {cause}"))

@@ -2,6 +2,8 @@
 
 use plotters::style::RGBColor;
 
+use crate::trial::{Origin, State, Trial};
+
 pub(super) const INK: RGBColor = RGBColor(0x1f, 0x29, 0x33);
 pub(super) const MUTED: RGBColor = RGBColor(0x52, 0x60, 0x6d);
 pub(super) const GRID: RGBColor = RGBColor(0xe4, 0xe7, 0xeb);
@@ -23,6 +25,10 @@ pub(super) enum Shape {
     Square,
     Diamond,
     Wedge,
+    Cross,
+    Ring,
+    /// White with an outline, to show on any colour.
+    Bead,
 }
 
 /// How one series looks.
@@ -33,6 +39,10 @@ pub(super) struct Look {
 }
 
 impl Look {
+    pub const BEST: Self = Self { colour: INK, shape: Shape::Ring };
+    pub const ON_SURFACE: Self = Self { colour: INK, shape: Shape::Bead };
+    pub const FAILED: Self = Self { colour: WINE, shape: Shape::Cross };
+
     /// Nine colours and five shapes give 45 looks before one repeats.
     pub fn nth(index: usize) -> Self {
         const COLOURS: [RGBColor; 9] =
@@ -41,4 +51,33 @@ impl Look {
             [Shape::Circle, Shape::Triangle, Shape::Square, Shape::Diamond, Shape::Wedge];
         Self { colour: COLOURS[index % COLOURS.len()], shape: SHAPES[index % SHAPES.len()] }
     }
+}
+
+/// The kinds of trial that a plot tells apart, in the order that they are drawn in.
+pub(super) const KINDS: [(&str, Look); 5] = [
+    ("failed", Look::FAILED),
+    ("given", Look { colour: GREY, shape: Shape::Diamond }),
+    ("exploration", Look { colour: ORANGE, shape: Shape::Square }),
+    ("model", Look { colour: BLUE, shape: Shape::Circle }),
+    ("warm start", Look { colour: GREEN, shape: Shape::Triangle }),
+];
+
+/// An index into `KINDS`.
+pub(super) fn kind_of(trial: &Trial) -> usize {
+    if trial.state == State::Failed { 0 } else { kind_by_origin(trial.origin) }
+}
+
+pub(super) fn kind_by_origin(origin: Origin) -> usize {
+    match origin {
+        Origin::User => 1,
+        Origin::Exploration => 2,
+        Origin::Model => 3,
+        Origin::WarmStart => 4,
+    }
+}
+
+/// From pale at 0 to deep blue at 1, so that lightness alone carries the order.
+pub(super) fn shade(depth: f64) -> RGBColor {
+    let mix = |pale: f64, deep: f64| (pale + (deep - pale) * depth.clamp(0.0, 1.0)) as u8;
+    RGBColor(mix(234.0, 16.0), mix(242.0, 112.0), mix(248.0, 180.0))
 }

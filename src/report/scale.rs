@@ -60,6 +60,24 @@ impl Scale {
         Self::numeric(title, low, high, true, ticks)
     }
 
+    /// An axis with these names at 0, 1, 2 and so on, their labels sharing `letters` letters.
+    pub fn categories(title: &str, names: &[String], letters: usize) -> Self {
+        const LETTERS_EACH: usize = 6;
+        let longest = names.iter().map(|name| name.chars().count() + 1).max().unwrap_or(1);
+        let stride = (names.len() * longest.min(LETTERS_EACH)).div_ceil(letters).max(1);
+        let room = letters * stride / names.len().max(1) - 1;
+        let ticks = (names.iter().enumerate().step_by(stride))
+            .map(|(index, name)| (index as f64, shortened(name, room.min(18))))
+            .collect();
+        Self {
+            title: shortened(title, 36),
+            low: -0.5,
+            high: names.len() as f64 - 0.5,
+            log: false,
+            ticks,
+        }
+    }
+
     fn numeric(title: &str, low: f64, high: f64, log: bool, ticks: Vec<f64>) -> Self {
         let ticks = ticks.into_iter().map(|tick| (tick, rounded(tick, 12))).collect();
         Self { title: shortened(title, 36), low, high, log, ticks }

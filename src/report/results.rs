@@ -1,0 +1,124 @@
+//! One task's trials, and the plots of their values.
+
+use std::time::Duration;
+
+use super::chart::{Canvas, Chart};
+use super::palette::{KINDS, Look, MUTED, kind_of};
+use super::scale::Scale;
+use crate::error::Result;
+use crate::history::{History, StoredTask, Study};
+use crate::space::Space;
+use crate::trial::{Direction, State, Trial};
+
+/// A value is far off if it lies this many times farther from the best than nine tenths do.
+const FAR_OFF: f64 = 10.0;
+/// Positive values that span more than this factor get a logarithmic axis.
+const WIDE_RATIO: f64 = 200.0;
+
+pub(super) struct Results {
+    pub stored: StoredTask,
+    pub direction: Direction,
+    pub space: Option<Space>,
+    pub trials: Vec<Trial>,
+    pub best: Option<Trial>,
+    /// The values that the axis covers, best first. One diverged trial would flatten all others.
+    shown: Vec<f64>,
+}
+
+impl Results {
+    pub fn read(history: &History, study: &Study, stored: StoredTask) -> Result<Self> {
+        let direction = study.direction;
+        let trials = history.trials(&study.name, stored.name())?;
+        let best = history.best(&study.name, stored.name())?;
+        let mut shown: Vec<f64> = trials.iter().filter_map(Trial::value).collect();
+        shown.sort_by(|a, b| direction.loss(*a).total_cmp(&direction.loss(*b)));
+        if let Some(&first) = shown.first() {
+            let usual = (shown[(shown.len() - 1) * 9 / 10] - first).abs();
+            shown.retain(|value| usual == 0.0 || (value - first).abs() <= FAR_OFF * usual);
+        }
+        let space = stored.space().or(study.space()).cloned();
+        Ok(Self { stored, direction, space, trials, best, shown })
+    }
+
+    pub fn count(&self, state: State) -> usize {
+        self.trials.iter().filter(|trial| trial.state == state).count()
+    }
+
+    /// How many complete trials are drawn at the axis's end, because they lie far beyond it.
+    pub fn far_off(&self) -> usize {
+        self.count(State::Complete) - self.shown.len()
+    }
+
+    /// Whether a model has anything to go by.
+    pub fn has_ranking(&self) -> bool {
+        self.shown.first() != self.shown.last()
+    }
+
+    pub fn value_scale(&self, title: &str) -> Scale {
+        let values = self.shown.iter().copied();
+        match (self.shown.first(), self.shown.last()) {
+            (Some(&best), Some(&worst)) if best > 0.0 && worst / best > WIDE_RATIO => {
+                Scale::log(title, values)
+            }
+            _ => Scale::linear(title, values),
+        }
+    }
+
+    /// The kinds of trial that occur, and the ring around the best.
+    fn legend(&self) -> Vec<(String, Look)> {
+        let occurs = |kind| self.finished().any(|trial| kind_of(trial) == kind);
+        let kinds = (0..KINDS.len()).rev().filter(|&kind| occurs(kind)).map(|kind| KINDS[kind]);
+        let best = self.best.as_ref().map(|_| ("best", Look::BEST));
+        kinds.chain(best).map(|(name, look)| (name.to_owned(), look)).collect()
+    }
+
+    pub fn finished(&self) -> impl Iterator<Item = &Trial> {
+        self.trials.iter().filter(|trial| trial.state != State::Running)
+    }
+
+    /// Draws each finished trial that `x` has a place for. Failed ones go to the worst end.
+    pub fn scatter(
+        &self,
+        canvas: &Canvas,
+        most: usize,
+        x: impl Fn(&Trial) -> Option<f64>,
+    ) -> Result<()> {
+        let worst = self.direction.loss(f64::INFINITY);
+        let place = |trial: &Trial| Some((x(trial)?, trial.value.unwrap_or(worst)));
+        let mut groups: Vec<_> = KINDS.iter().map(|(_, look)| (*look, Vec::new())).collect();
+        self.finished().for_each(|trial| groups[kind_of(trial)].1.extend(place(trial)));
+        canvas.crowd(groups, most)?;
+        canvas.markers(self.best.as_ref().and_then(place), 9, Look::BEST)
+    }
+
+    /// Every trial's value against its number, under the line of the best so far.
+    pub fn progress_plot(&self, size: (u32, u32), most: usize) -> Result<String> {
+        let last = self.trials.last().map_or(0, Trial::number) as f64;
+        let (x, y) = (Scale::whole("Trial", 0.0, last), self.value_scale("Value"));
+        Chart { size, x, y, legend: self.legend() }.draw(|canvas| {
+            canvas.line(self.best_so_far(last), MUTED)?;
+            self.scatter(canvas, most, |trial| Some(trial.number as f64))
+        })
+    }
+
+    /// The corners of a staircase. A trial outside today's space is never the best.
+    fn best_so_far(&self, last: f64) -> Vec<(f64, f64)> {
+        let fits =
+            |trial: &Trial| self.stored.space().is_none_or(|s| s.check(&trial.params).is_ok());
+        let (mut corners, mut best) = (Vec::new(), None::<&Trial>);
+        let level = |best: Option<&Trial>, x: f64| Some((x, best?.value?));
+        for trial in &self.trials {
+            if trial.beats(best, self.direction) && fits(trial) {
+                let x = trial.number as f64;
+                corners.extend([level(best, x), level(Some(trial), x)].into_iter().flatten());
+                best = Some(trial);
+            }
+        }
+        corners.extend(level(best, last));
+        corners
+    }
+}
+
+pub(super) fn time_taken(trial: &Trial) -> Option<Duration> {
+    trial.finished?.duration_since(trial.started?).ok()
+}
