@@ -3,6 +3,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::collector::{Collector, Word};
 use super::dates;
 use crate::data::columns::MOST_LEVELS;
@@ -95,10 +97,12 @@ impl Conventions {
             if first == index {
                 continue;
             }
-            if is_word {
+            // macOS writes an accent as a character of its own, which nobody can see.
+            let looks_alike = word.text.nfc().eq(words[first].text.nfc());
+            if is_word || looks_alike {
                 meanings[index] = Some(first);
             }
-            if !std::mem::replace(&mut warned, true) {
+            if !looks_alike && !std::mem::replace(&mut warned, true) {
                 let (rare, common) = (quoted(&word.text), quoted(&words[first].text));
                 let verdict = if is_word {
                     format!("{rare} is read as {common}; --nominal keeps spellings apart")
@@ -114,10 +118,11 @@ impl Conventions {
     }
 }
 
-/// A word without the differences that typing brings: case, spacing and a full stop.
+/// A word without the differences that typing brings: case, spacing, a full stop, and the form of
+/// accents and full-width letters.
 fn plain_spelling(text: &str) -> String {
     let words: Vec<&str> = text.trim_end_matches('.').split_whitespace().collect();
-    words.join(" ").to_lowercase()
+    words.join(" ").nfkc().flat_map(char::to_lowercase).collect()
 }
 
 /// Refuses numbers that were not read as such because their decimal mark is in doubt.
