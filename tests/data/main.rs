@@ -1,4 +1,15 @@
 //! Data files and their profiles.
 #![cfg(feature = "files")]
 
+mod arff;
+mod columns;
+#[cfg(feature = "cli")]
+mod command;
+mod layout;
+mod limits;
 mod reference;
+mod round_trip;
+mod spectrum;
+mod support;
+#[cfg(all(feature = "parquet", feature = "xlsx"))]
+mod typed_formats;
