@@ -1,0 +1,155 @@
+//! Python arguments as scot's types.
+
+use std::path::PathBuf;
+
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::{PyBool, PyBytes, PyFloat, PyInt, PyMapping, PySequence, PyString};
+use scot::{Direction, Params, Space, TrialId, Value};
+use serde::Deserialize;
+use serde_json::{Value as Json, json};
+
+use crate::errors::{run, wrong_type};
+
+/// The levels of a space: its parameters, their keys, `when`, a list, and `{"null": True}`.
+const SPACE_DEPTH: usize = 5;
+
+pub fn value(what: &str, given: &Bound<PyAny>) -> PyResult<Value> {
+    let is_numpy_scalar = || given.getattr("ndim").is_ok_and(|ndim| ndim.eq(0).unwrap_or(false));
+    let is_builtin = |given: &Bound<PyAny>| {
+        given.is_instance_of::<PyFloat>()
+            || given.is_instance_of::<PyInt>()
+            || given.is_instance_of::<PyString>()
+    };
+    let given = match !is_builtin(given) && is_numpy_scalar() {
+        true => &given.call_method0("item")?,
+        false => given,
+    };
+    if given.is_none() {
+        Ok(Value::Null)
+    } else if let Ok(switch) = given.cast::<PyBool>() {
+        Ok(Value::Bool(switch.is_true()))
+    } else if given.is_instance_of::<PyInt>() {
+        let too_large = |_| PyValueError::new_err(format!("{what} does not fit in 64 bits"));
+        given.extract().map(Value::Int).map_err(too_large)
+    } else if let Ok(number) = given.cast::<PyFloat>() {
+        Ok(Value::Float(number.value()))
+    } else if let Ok(text) = given.cast::<PyString>() {
+        Ok(Value::Text(text.to_str()?.to_owned()))
+    } else {
+        Err(wrong_type(what, "a number, a string, a bool or None", given))
+    }
+}
+
+fn entries<'py>(
+    what: &str,
+    given: &Bound<'py, PyAny>,
+) -> PyResult<Vec<(String, Bound<'py, PyAny>)>> {
+    let mapping = given.cast::<PyMapping>().map_err(|_| wrong_type(what, "a dict", given))?;
+    let entries = mapping.items()?.iter().map(|item| {
+        let (key, entry): (Bound<PyAny>, _) = item.extract()?;
+        match key.cast::<PyString>() {
+            Ok(name) => Ok((name.to_str()?.to_owned(), entry)),
+            Err(_) => Err(wrong_type(&format!("a key of {what}"), "a string", &key)),
+        }
+    });
+    entries.collect()
+}
+
+pub fn params(given: &Bound<PyAny>) -> PyResult<Params> {
+    let values = entries("params", given)?.into_iter().map(|(name, entry)| {
+        value(&format!("parameter `{name}`"), &entry).map(|value| (name, value))
+    });
+    values.collect()
+}
+
+/// A dict shaped like a space file, or the path of such a file.
+pub fn space(given: &Bound<PyAny>) -> PyResult<Space> {
+    if given.cast::<PyMapping>().is_ok() {
+        let tables = tables("space", given, SPACE_DEPTH)?;
+        return Space::deserialize(tables)
+            .map_err(|cause| PyValueError::new_err(cause.to_string()));
+    }
+    let path = path("space", "a dict or the path of a TOML file", given)?;
+    run(given.py(), || Space::from_file(path))
+}
+
+fn tables(what: &str, given: &Bound<PyAny>, depth: usize) -> PyResult<Json> {
+    let is_text = given.is_instance_of::<PyString>() || given.is_instance_of::<PyBytes>();
+    let is_array = given.getattr("ndim").is_ok_and(|ndim| ndim.gt(0).unwrap_or(false));
+    if depth > 0 && given.cast::<PyMapping>().is_ok() {
+        let nested = entries(what, given)?.into_iter().map(|(key, entry)| {
+            tables(&format!("{what}[{key:?}]"), &entry, depth - 1).map(|entry| (key, entry))
+        });
+        nested.collect()
+    } else if depth > 0 && !is_text && (is_array || given.cast::<PySequence>().is_ok()) {
+        // Far past any limit of a space, yet `range(10**12)` is refused at once.
+        if given.len().map_or(true, |length| length > 100_000) {
+            return Err(PyValueError::new_err(format!("{what} is too long; use low and high")));
+        }
+        let what = format!("an item of {what}");
+        given.try_iter()?.map(|item| tables(&what, &item?, depth - 1)).collect()
+    } else {
+        match value(what, given)? {
+            // JSON would silently make it null.
+            Value::Float(number) if !number.is_finite() => {
+                Err(PyValueError::new_err(format!("{what} must be finite, not {number}")))
+            }
+            value => Ok(json!(value)),
+        }
+    }
+}
+
+/// Absolute, so that it means the same after a change of directory and in another process.
+pub fn path(what: &str, wanted: &str, given: &Bound<PyAny>) -> PyResult<PathBuf> {
+    let path: PathBuf = given.extract().map_err(|_| wrong_type(what, wanted, given))?;
+    if path.as_os_str().is_empty() || path.as_os_str().as_encoded_bytes().contains(&0) {
+        return Err(PyValueError::new_err(format!("{what} is {path:?}; name a file")));
+    }
+    let home = given.py().import("os.path")?.call_method1("expanduser", (path,))?;
+    Ok(std::path::absolute(home.extract::<PathBuf>()?)?)
+}
+
+pub fn direction(given: &str) -> PyResult<Direction> {
+    Direction::deserialize(json!(given)).map_err(|_| {
+        PyValueError::new_err(format!("direction is {given:?}; use \"minimize\" or \"maximize\""))
+    })
+}
+
+/// PyO3 would raise OverflowError, without the argument's name.
+pub fn count<T: TryFrom<u64>>(what: &str, given: &Bound<PyAny>) -> PyResult<T> {
+    if given.is_instance_of::<PyBool>() || !given.hasattr("__index__")? {
+        return Err(wrong_type(what, "a whole number", given));
+    }
+    let count = given.extract::<u64>().ok().and_then(|count| count.try_into().ok());
+    count.ok_or_else(|| {
+        PyValueError::new_err(format!("{what} is {given}; it must be 0 or more and fit in 64 bits"))
+    })
+}
+
+pub fn number(what: &str, given: &Bound<PyAny>) -> PyResult<f64> {
+    given.extract().map_err(|_| match given.is_instance_of::<PyInt>() {
+        true => PyValueError::new_err(format!("{what} is too large for a float")),
+        false => wrong_type(what, "a number", given),
+    })
+}
+
+/// A trial as `ask` gave it, or its id.
+pub fn trial_id(given: &Bound<PyAny>) -> PyResult<TrialId> {
+    let id = match given.cast::<PyMapping>() {
+        Ok(trial) => trial.get_item("id").map_err(|_| {
+            PyValueError::new_err("this dict has no \"id\"; pass the trial that ask gave")
+        })?,
+        Err(_) => given.clone(),
+    };
+    count::<i64>("a trial's id", &id).map(TrialId::from)
+}
+
+pub fn each<T>(
+    what: &str,
+    given: &Bound<PyAny>,
+    convert: impl Fn(&Bound<PyAny>) -> PyResult<T>,
+) -> PyResult<Vec<T>> {
+    let items = given.try_iter().map_err(|_| wrong_type(what, "a list", given))?;
+    items.map(|item| convert(&item?)).collect()
+}

@@ -1,0 +1,43 @@
+//! The way into scot and back: the GIL is let go, and errors and panics become exceptions.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use pyo3::exceptions::{PyArithmeticError, PyOSError, PyRuntimeError, PyTypeError, PyValueError};
+use pyo3::prelude::*;
+use scot::ErrorKind;
+
+/// Runs `work` while other Python threads go on.
+pub fn run<T: Send>(py: Python, work: impl FnOnce() -> scot::Result<T> + Send) -> PyResult<T> {
+    match py.detach(|| catch_unwind(AssertUnwindSafe(work))) {
+        Ok(outcome) => outcome.map_err(exception),
+        // PyO3's own PanicException would get past `except Exception`.
+        Err(panic) => {
+            let cause = (panic.downcast_ref::<String>().map(String::as_str))
+                .or_else(|| panic.downcast_ref::<&str>().copied())
+                .unwrap_or("no cause was given");
+            Err(PyRuntimeError::new_err(format!("a bug in scot, please report it: {cause}")))
+        }
+    }
+}
+
+/// Only for use inside [`run`]: a thread that waited here with the GIL would stall all the others.
+pub fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub fn exception(error: scot::Error) -> PyErr {
+    let message = error.to_string();
+    match error.kind() {
+        ErrorKind::Storage | ErrorKind::Io => PyOSError::new_err(message),
+        ErrorKind::Numerical => PyArithmeticError::new_err(message),
+        _ => PyValueError::new_err(message),
+    }
+}
+
+pub fn wrong_type(what: &str, wanted: &str, given: &Bound<PyAny>) -> PyErr {
+    match given.get_type().name() {
+        Ok(name) => PyTypeError::new_err(format!("{what} must be {wanted}, not {name}")),
+        Err(error) => error,
+    }
+}

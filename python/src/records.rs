@@ -1,0 +1,90 @@
+//! scot's types as plain Python values. `scot_tuner/_records.py` declares the dicts.
+
+use pyo3::IntoPyObjectExt;
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyList};
+use scot::{Neighbour, State, StoredTask, Study, Trial};
+use serde_json::{Value as Json, json};
+
+use crate::profile::Profile;
+
+pub type Object<'py> = Bound<'py, PyAny>;
+
+pub fn plain<'py>(py: Python<'py>, json: &Json) -> PyResult<Object<'py>> {
+    match json {
+        Json::Null => py.None().into_bound_py_any(py),
+        Json::Bool(switch) => switch.into_bound_py_any(py),
+        Json::Number(number) if number.is_f64() => number.as_f64().into_bound_py_any(py),
+        Json::Number(number) => number.as_i64().into_bound_py_any(py),
+        Json::String(text) => text.into_bound_py_any(py),
+        Json::Array(items) => list(py, items, plain),
+        Json::Object(entries) => {
+            let dict = PyDict::new(py);
+            for (key, entry) in entries {
+                dict.set_item(key, plain(py, entry)?)?;
+            }
+            Ok(dict.into_any())
+        }
+    }
+}
+
+pub fn list<'py, T>(
+    py: Python<'py>,
+    items: &[T],
+    convert: impl Fn(Python<'py>, &T) -> PyResult<Object<'py>>,
+) -> PyResult<Object<'py>> {
+    let items: PyResult<Vec<_>> = items.iter().map(|item| convert(py, item)).collect();
+    Ok(PyList::new(py, items?)?.into_any())
+}
+
+pub fn trial<'py>(py: Python<'py>, trial: &Trial) -> PyResult<Object<'py>> {
+    let fields = json!({
+        "id": trial.id(),
+        "number": trial.number(),
+        "state": trial.state(),
+        "params": trial.params(),
+        "value": trial.value(),
+        "origin": trial.origin(),
+        "failure": trial.failure(),
+    });
+    let dict = plain(py, &fields)?;
+    dict.set_item("started", trial.started())?;
+    dict.set_item("finished", trial.finished())?;
+    Ok(dict)
+}
+
+pub fn optional_trial(py: Python, found: Option<Trial>) -> PyResult<Option<Object>> {
+    found.map(|found| trial(py, &found)).transpose()
+}
+
+pub fn neighbours<'py>(py: Python<'py>, neighbours: &[Neighbour]) -> PyResult<Object<'py>> {
+    plain(py, &json!(neighbours))
+}
+
+pub fn study<'py>(py: Python<'py>, study: &Study) -> PyResult<Object<'py>> {
+    let (name, direction, space) = (study.name(), study.direction(), study.space());
+    plain(py, &json!({ "name": name, "direction": direction, "space": space }))
+}
+
+pub fn task<'py>(py: Python<'py>, stored: &StoredTask) -> PyResult<Object<'py>> {
+    let fields = json!({
+        "name": stored.name(),
+        "running": stored.count(State::Running),
+        "complete": stored.count(State::Complete),
+        "failed": stored.count(State::Failed),
+        "space": stored.space(),
+        "neighbours": stored.neighbours(),
+        "features": stored.task().features(),
+    });
+    let dict = plain(py, &fields)?;
+    dict.set_item("profile", stored.task().profile().cloned().map(Profile))?;
+    Ok(dict)
+}
+
+/// A pandas frame with one row per trial.
+pub fn frame<'py>(py: Python<'py>, tasks: &[(String, Vec<Trial>)]) -> PyResult<Object<'py>> {
+    let tasks = list(py, tasks, |py, (name, trials)| {
+        (name, list(py, trials, trial)?).into_bound_py_any(py)
+    })?;
+    py.import("scot_tuner._frames")?.call_method1("trials_frame", (tasks,))
+}

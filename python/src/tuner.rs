@@ -1,0 +1,248 @@
+//! `scot_tuner.Tuner`.
+
+use std::sync::Mutex;
+
+use pyo3::exceptions::{PyException, PyTypeError};
+use pyo3::prelude::*;
+use pyo3::types::{PyTuple, PyType};
+use scot::{Stop, Trial};
+use serde_json::json;
+
+use crate::errors::{exception, lock, run, wrong_type};
+use crate::history::History;
+use crate::records::{self, Object};
+use crate::{convert, profile};
+
+/// Tunes one task of a study, drawing on the study's other tasks in `history`.
+///
+/// `space` is a dict shaped like a space file, or the path of one. `data` is an array, a frame,
+/// an `(X, y)` pair or a `Profile`; it makes the nearest past tasks count most. Threads may share
+/// a tuner.
+#[pyclass(module = "scot_tuner", frozen)]
+pub struct Tuner(Mutex<scot::Tuner>);
+
+impl Tuner {
+    fn with<T: Send>(
+        &self,
+        py: Python,
+        work: impl FnOnce(&mut scot::Tuner) -> scot::Result<T> + Send,
+    ) -> PyResult<T> {
+        run(py, || work(&mut lock(&self.0)))
+    }
+
+    fn evaluate(&self, trial: &Trial, objective: &Object, catch: Option<&Object>) -> PyResult<()> {
+        let (py, id) = (objective.py(), trial.id());
+        let outcome = objective.call1((records::plain(py, &json!(trial.params()))?,));
+        let error = match outcome.and_then(|value| convert::number("the objective's value", &value))
+        {
+            Ok(value) => return self.with(py, |tuner| tuner.tell(id, value)).map(drop),
+            Err(error) => error,
+        };
+        // Ctrl-C says nothing about the setting.
+        if !error.is_instance_of::<PyException>(py) {
+            self.with(py, |tuner| tuner.release(id))?;
+            return Err(error);
+        }
+        let reason = error.to_string();
+        self.with(py, |tuner| tuner.fail(id, reason))?;
+        if catch.is_some_and(|classes| error.is_instance(py, classes)) {
+            Ok(())
+        } else {
+            Err(error)
+        }
+    }
+}
+
+fn check_catch(catch: &Object) -> PyResult<()> {
+    let is_class = |class: &Object| {
+        class
+            .cast::<PyType>()
+            .is_ok_and(|class| class.is_subclass_of::<PyException>().unwrap_or(false))
+    };
+    match catch.cast::<PyTuple>() {
+        Ok(classes) if classes.iter().all(|class| is_class(&class)) => Ok(()),
+        _ if is_class(catch) => Ok(()),
+        _ => Err(wrong_type("catch", "a subclass of Exception or a tuple of them", catch)),
+    }
+}
+
+#[pymethods]
+impl Tuner {
+    #[new]
+    #[pyo3(signature = (
+        study, space, direction="minimize", *, task, history=None, data=None, features=None,
+        fingerprint=None, memory=None, seed=None, strategy="scot", candidates=None, budget=None,
+        detached=false,
+    ))]
+    #[expect(clippy::too_many_arguments, reason = "keywords are Python's builder")]
+    fn new(
+        study: &str,
+        space: &Object,
+        direction: &str,
+        task: &str,
+        history: Option<&Object>,
+        data: Option<&Object>,
+        features: Option<&Object>,
+        fingerprint: Option<&str>,
+        memory: Option<&Object>,
+        seed: Option<&Object>,
+        strategy: &str,
+        candidates: Option<&Object>,
+        budget: Option<&Object>,
+        detached: bool,
+    ) -> PyResult<Self> {
+        let task = profile::task(task, data, features, fingerprint)?;
+        let mut builder =
+            scot::Tuner::builder(study, convert::space(space)?, convert::direction(direction)?)
+                .strategy(strategy.parse().map_err(exception)?)
+                .detached(detached);
+        if let Some(seed) = seed {
+            builder = builder.seed(convert::count("seed", seed)?);
+        }
+        if let Some(budget) = budget {
+            builder = builder.budget(convert::count("budget", budget)?);
+        }
+        if let Some(candidates) = candidates {
+            builder = builder.candidates(convert::each("candidates", candidates, convert::params)?);
+        }
+        if memory.is_some() {
+            builder = builder.memory(&History::_of(memory, false)?.0);
+        }
+        // Last, so that a bad argument creates no file.
+        let builder = builder.history(&History::_of(history, true)?.0);
+        run(space.py(), || builder.build(task)).map(|tuner| Self(Mutex::new(tuner)))
+    }
+
+    /// The next trial to run, or `None` for the reason in `stop`.
+    fn ask<'py>(&self, py: Python<'py>) -> PyResult<Option<Object<'py>>> {
+        records::optional_trial(py, self.with(py, scot::Tuner::ask)?)
+    }
+
+    /// Stores a running trial's value. NaN or an infinity makes it a failed trial.
+    fn tell<'py>(&self, trial: &Object<'py>, value: &Object<'py>) -> PyResult<Object<'py>> {
+        let (id, value) = (convert::trial_id(trial)?, convert::number("value", value)?);
+        records::trial(trial.py(), &self.with(trial.py(), |tuner| tuner.tell(id, value))?)
+    }
+
+    /// Ends a running trial without a value. The search then ranks its setting worst.
+    fn fail<'py>(&self, trial: &Object<'py>, reason: &str) -> PyResult<Object<'py>> {
+        let (py, id) = (trial.py(), convert::trial_id(trial)?);
+        records::trial(py, &self.with(py, |tuner| tuner.fail(id, reason))?)
+    }
+
+    /// Gives a running trial back, to be handed out again.
+    fn release(&self, trial: &Object) -> PyResult<()> {
+        let id = convert::trial_id(trial)?;
+        self.with(trial.py(), |tuner| tuner.release(id))
+    }
+
+    /// Deletes a running trial, which then counts for nothing.
+    fn discard(&self, trial: &Object) -> PyResult<()> {
+        let id = convert::trial_id(trial)?;
+        self.with(trial.py(), |tuner| tuner.discard(id))
+    }
+
+    /// Has a setting tried next. The strategy fills in the parameters that are left out.
+    fn enqueue(&self, params: &Object) -> PyResult<()> {
+        let setting = convert::params(params)?;
+        self.with(params.py(), |tuner| tuner.enqueue(setting))
+    }
+
+    /// Stores the result of a setting that was not asked for.
+    fn record<'py>(&self, params: &Object<'py>, value: &Object<'py>) -> PyResult<Object<'py>> {
+        let (setting, value) = (convert::params(params)?, convert::number("value", value)?);
+        records::trial(params.py(), &self.with(params.py(), |tuner| tuner.record(setting, value))?)
+    }
+
+    /// Calls `objective(params)` for up to `trials` more trials, and gives the best so far.
+    ///
+    /// An exception fails its trial, and is raised again unless it is one of `catch`.
+    /// Ctrl-C gives the trial back, so that the next run starts with it.
+    #[pyo3(signature = (objective, trials, *, catch=None))]
+    fn optimize<'py>(
+        &self,
+        objective: &Object<'py>,
+        trials: &Object<'py>,
+        catch: Option<&Object<'py>>,
+    ) -> PyResult<Option<Object<'py>>> {
+        let py = objective.py();
+        if !objective.is_callable() {
+            return Err(wrong_type("objective", "a function", objective));
+        }
+        catch.map(check_catch).transpose()?;
+        for _ in 0..convert::count::<u64>("trials", trials)? {
+            py.check_signals()?;
+            let Some(trial) = self.with(py, scot::Tuner::ask)? else { break };
+            self.evaluate(&trial, objective, catch)?;
+        }
+        self.best(py)
+    }
+
+    /// This task's best trial among the settings that today's space allows.
+    fn best<'py>(&self, py: Python<'py>) -> PyResult<Option<Object<'py>>> {
+        records::optional_trial(py, self.with(py, |tuner| tuner.best())?)
+    }
+
+    /// This task's trials, in the order of their numbers.
+    fn trials<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        records::list(py, &self.with(py, |tuner| tuner.trials())?, records::trial)
+    }
+
+    /// This task's trials as a pandas frame.
+    fn trials_dataframe<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        records::frame(py, &[(self.task(py)?, self.with(py, |tuner| tuner.trials())?)])
+    }
+
+    /// This task's trial with this id, as it is now.
+    fn trial<'py>(&self, trial: &Object<'py>) -> PyResult<Object<'py>> {
+        let (py, id) = (trial.py(), convert::trial_id(trial)?);
+        records::trial(py, &self.with(py, |tuner| tuner.trial(id))?)
+    }
+
+    /// The past tasks that the strategy draws on now, heaviest first.
+    fn neighbours<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        records::neighbours(py, &self.with(py, |tuner| tuner.neighbours())?)
+    }
+
+    /// How many finished trials there are to learn from, and how many of them fit today's space.
+    fn recall<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        let recall = self.with(py, |tuner| tuner.recall())?;
+        let (usable, total, tasks) = (recall.usable(), recall.total(), recall.tasks());
+        records::plain(py, &json!({ "usable": usable, "total": total, "tasks": tasks }))
+    }
+
+    /// Why the last `ask` gave no trial: "budget" or "exhausted"; `None` if it gave one.
+    #[getter]
+    fn stop(&self, py: Python) -> PyResult<Option<&'static str>> {
+        let stop = self.with(py, |tuner| Ok(tuner.stop()))?;
+        Ok(stop.map(|stop| if stop == Stop::Budget { "budget" } else { "exhausted" }))
+    }
+
+    /// The task's stored name. With a changed fingerprint it is a new one, such as "wine@2".
+    #[getter]
+    fn task(&self, py: Python) -> PyResult<String> {
+        self.with(py, |tuner| Ok(tuner.task().name().to_owned()))
+    }
+
+    /// The space being searched.
+    #[getter]
+    fn space<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        records::plain(py, &self.with(py, |tuner| Ok(json!(tuner.space())))?)
+    }
+
+    /// The history that the trials go to.
+    #[getter]
+    fn history(&self, py: Python) -> PyResult<History> {
+        self.with(py, |tuner| Ok(History(tuner.history().clone())))
+    }
+
+    fn __reduce__(&self) -> PyResult<()> {
+        Err(PyTypeError::new_err(
+            "a Tuner cannot be pickled; build one in each process, on the same history file",
+        ))
+    }
+
+    fn __repr__(&self, py: Python) -> PyResult<String> {
+        Ok(format!("Tuner(task={:?})", self.task(py)?))
+    }
+}
