@@ -1,0 +1,232 @@
+"""`ScotSearchCV`, a scikit-learn search with a memory."""
+
+import itertools
+import math
+import numbers
+import uuid
+import warnings
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+from joblib import effective_n_jobs
+from sklearn.base import is_classifier
+from sklearn.exceptions import FitFailedWarning
+from sklearn.model_selection import RandomizedSearchCV
+from sklearn.model_selection._search import BaseSearchCV
+from sklearn.utils import check_random_state, get_tags
+
+from scot_tuner._arguments import HistoryLike, checked_name
+from scot_tuner._distributions import Distributions
+from scot_tuner._native import History, Profile, Tuner
+from scot_tuner._records import Params, Trial
+
+__all__ = ["ScotSearchCV"]
+
+#: scikit-learn's record of one setting on one split.
+_Fit = dict[str, Any]
+
+
+class ScotSearchCV(BaseSearchCV):  # type: ignore[misc]
+    """`RandomizedSearchCV` with a memory: `fit` draws on the nearest data sets that it has seen.
+
+        search = ScotSearchCV(SVC(), {"C": loguniform(1e-3, 1e3)}, history="team.db").fit(X, y)
+
+    Parameters
+    ----------
+    history : path or History, default=None
+        Where the results go and past ones are found. With None, nothing is remembered.
+    study : str, default=None
+        What is being tuned. The default is made of the estimator's classes and the scoring.
+    task : str, default=None
+        A name for the data; the default is its shape. Every `fit` is a new task, with a suffix
+        such as `@2` if the name is taken.
+
+    All other parameters, and all of its attributes, are those of `RandomizedSearchCV`.
+
+    Attributes
+    ----------
+    study_, task_ : str
+        The names that the results are stored under.
+    neighbours_ : list of dict
+        The past tasks that the search drew on, with their weights.
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **RandomizedSearchCV._parameter_constraints,
+        "study": [str, None],
+        "task": [str, None],
+    }
+
+    def __init__(
+        self,
+        estimator: Any,
+        param_distributions: Mapping[str, Any] | list[Mapping[str, Any]],
+        *,
+        n_iter: int = 10,
+        history: HistoryLike = None,
+        study: str | None = None,
+        task: str | None = None,
+        scoring: Any = None,
+        n_jobs: int | None = None,
+        refit: Any = True,
+        cv: Any = None,
+        verbose: int = 0,
+        pre_dispatch: int | str = "2*n_jobs",
+        random_state: Any = None,
+        error_score: float | str = np.nan,
+        return_train_score: bool = False,
+    ) -> None:
+        self.param_distributions = param_distributions
+        self.n_iter = n_iter
+        self.history = history
+        self.study = study
+        self.task = task
+        self.random_state = random_state
+        super().__init__(
+            estimator=estimator,
+            scoring=scoring,
+            n_jobs=n_jobs,
+            refit=refit,
+            cv=cv,
+            verbose=verbose,
+            pre_dispatch=pre_dispatch,
+            error_score=error_score,
+            return_train_score=return_train_score,
+        )
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = get_tags(self.estimator).target_tags.multi_output
+        return tags
+
+    def fit(self, X: Any, y: Any = None, **params: Any) -> "ScotSearchCV":
+        """Profiles `X`, tries `n_iter` settings, and refits the best one."""
+        self._profile = None if self.history is None else _profile(X, y, self.estimator)
+        super().fit(X, y, **params)
+        return self
+
+    def _format_results(self, _: Any, n_splits: int, fits: list[_Fit], *more: Any) -> Any:
+        # scikit-learn would build the table, and repeat its warnings, after every trial.
+        return {"fits": fits, "n_splits": n_splits}
+
+    def _run_search(self, evaluate_candidates: Callable[..., Any]) -> None:
+        distributions = Distributions(self.param_distributions)
+        tuner = self._tuner(distributions)
+        # A splitter that shuffles would otherwise give each setting other folds.
+        cv = _SameSplits(self.cv) if hasattr(self.cv, "split") else None
+        tried: list[tuple[Params, list[_Fit] | None]] = []
+        results: dict[str, Any] = {}
+        failure = None
+        while len(tried) < self.n_iter:
+            # As many settings at once as keep every job busy.
+            batch = math.ceil(effective_n_jobs(self.n_jobs) / results["n_splits"]) if results else 1
+            asked = itertools.islice(iter(tuner.ask, None), min(batch, self.n_iter - len(tried)))
+            trials = [trial for trial in asked if trial]
+            if not trials:
+                break
+            settings = [distributions.decode(trial["params"]) for trial in trials]
+            try:
+                results = evaluate_candidates(settings, cv=cv)
+            except ValueError as error:
+                if "fits failed" not in str(error):
+                    raise
+                failure = error
+                tried += [(setting, None) for setting in settings]
+                for trial in trials:
+                    tuner.fail(trial, str(error).strip().splitlines()[-1])
+                continue
+            n_splits = results["n_splits"]
+            fits = results["fits"][-len(trials) * n_splits :]
+            for index, (trial, setting) in enumerate(zip(trials, settings, strict=True)):
+                own = fits[index * n_splits : (index + 1) * n_splits]
+                self._tell(tuner, trial, own)
+                tried.append((setting, own))
+        if failure and not results:
+            raise ValueError(f"All the fits failed, for every setting. The last: {failure}")
+        if failure:
+            warnings.warn(f"Some settings could not be fitted: {failure}", FitFailedWarning, 2)
+        self.task_, self.neighbours_ = tuner.task, tuner.neighbours()
+        self._fill(results, tried)
+
+    def _tuner(self, distributions: Distributions) -> Tuner:
+        history = History._of(self.history)
+        study = self.study or _study_name(self.estimator, self.scoring, self.refit)
+        self.study_ = checked_name("study", study, history)
+        profile = self._profile
+        name = self.task or (f"{profile.rows}x{profile.dimension}" if profile else "data")
+        is_known = any(known["name"] == study for known in history.studies())
+        taken = {task["name"] for task in history.tasks(study)} if is_known else set()
+        names = itertools.chain([name], (f"{name}@{copy}" for copy in itertools.count(2)))
+        seed = self.random_state
+        if not isinstance(seed, numbers.Integral):
+            seed = check_random_state(seed).randint(2**31 - 1)
+        return Tuner(
+            study,
+            distributions.layout.space(),
+            "maximize",
+            task=next(name for name in names if name not in taken),
+            # Keeps apart two fits that pick the same name at the same moment.
+            fingerprint=uuid.uuid4().hex,
+            history=history,
+            data=profile,
+            seed=int(seed),
+            candidates=distributions.layout.candidates(),
+        )
+
+    def _tell(self, tuner: Tuner, trial: Trial, fits: list[_Fit]) -> None:
+        errors = [fit["fit_error"] for fit in fits if fit["fit_error"]]
+        if errors:
+            tuner.fail(trial, errors[0].strip().splitlines()[-1])
+            return
+        scores = [fit["test_scores"] for fit in fits]
+        if isinstance(scores[0], dict):
+            metric = self.refit if self.refit in scores[0] else next(iter(scores[0]))
+            scores = [score[metric] for score in scores]
+        tuner.tell(trial, np.mean(scores))
+
+    def _fill(self, results: dict[str, Any], tried: list[tuple[Params, list[_Fit] | None]]) -> None:
+        """Turns `results`, which `fit` holds on to, into `cv_results_`.
+
+        scikit-learn keeps no record of a batch in which every fit failed, so those are made up.
+        """
+        n_splits, model = results.pop("n_splits"), results.pop("fits")[0]
+        failed = {**model, "fit_time": 0.0, "score_time": 0.0}
+        for key in model.keys() & {"test_scores", "train_scores"}:
+            is_several = isinstance(model[key], dict)
+            score = self.error_score
+            failed[key] = dict.fromkeys(model[key], score) if is_several else score
+        fits = [fit for _, own in tried for fit in own or [failed] * n_splits]
+        results.update(super()._format_results([setting for setting, _ in tried], n_splits, fits))
+
+
+class _SameSplits:
+    """A splitter that gives its first answer again."""
+
+    def __init__(self, splitter: Any) -> None:
+        self._splitter = splitter
+        self._splits: list[Any] = []
+
+    def split(self, *data: Any, **params: Any) -> Iterable[Any]:
+        self._splits = self._splits or list(self._splitter.split(*data, **params))
+        return self._splits
+
+
+def _profile(X: Any, y: Any, estimator: Any) -> Profile | None:
+    try:
+        return Profile(X, y if is_classifier(estimator) else None)
+    except (TypeError, ValueError):
+        # Texts, images and the like have no spectrum. All past tasks then count alike.
+        return None
+
+
+def _study_name(estimator: Any, scoring: Any, refit: Any) -> str:
+    steps = [step for _, step in getattr(estimator, "steps", [("", estimator)])]
+    model = "+".join(type(step).__name__ for step in steps if hasattr(step, "fit"))
+    if isinstance(scoring, list | tuple | dict):
+        key = refit if isinstance(refit, str) else next(iter(scoring))
+        scoring = scoring[key] if isinstance(scoring, dict) else key
+    scoring = getattr(scoring, "_score_func", scoring) or "score"
+    if not isinstance(scoring, str):
+        scoring = getattr(scoring, "__name__", type(scoring).__name__)
+    return f"{model}-{scoring}"
