@@ -1,0 +1,187 @@
+"""`ScotSearch`, a Ray Tune searcher with a memory."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from ray import cloudpickle
+from ray.tune.result import DEFAULT_METRIC
+from ray.tune.search import Searcher
+
+from scot_tuner._arguments import HistoryLike, checked_name, checked_seed
+from scot_tuner._native import History, Profile, Tuner
+from scot_tuner._ray_space import RaySpace, has_domain
+from scot_tuner._records import Trial
+
+__all__ = ["ScotSearch"]
+
+_Config = dict[str, Any]
+
+
+class ScotSearch(Searcher):
+    """A Ray Tune searcher that learns from the other tasks of a study.
+
+        search = ScotSearch(history="team.db", study="net-loss", task="january")
+        config = tune.TuneConfig(search_alg=search, metric="loss", mode="min", num_samples=30)
+        tune.Tuner(train, param_space=space, tune_config=config).fit()
+
+    It runs on the driver, so only that machine needs the history.
+
+    Args:
+        space: A Ray search space, if it is not given as `param_space`.
+        metric: The key of the reported result, if it is not given in `TuneConfig`.
+        mode: "min" or "max", if it is not given in `TuneConfig`.
+        history: A file or a `History`. With None, nothing is remembered.
+        study: What is being tuned: a model and a metric. Required with a history.
+        task: What it is tuned on. Required with a history.
+        seed: The seed of the suggestions.
+        data: An array, a frame, `(X, y)` or a `Profile`, so that near tasks count most.
+        points_to_evaluate: Configs to try first, which may be partial.
+    """
+
+    def __init__(
+        self,
+        space: _Config | None = None,
+        metric: str | None = None,
+        mode: str | None = None,
+        *,
+        history: HistoryLike = None,
+        study: str | None = None,
+        task: str | None = None,
+        seed: int = 0,
+        data: Any = None,
+        points_to_evaluate: Sequence[_Config] = (),
+    ) -> None:
+        _check_goal(metric, mode)
+        super().__init__(metric=metric, mode=mode)
+        if not isinstance(space, dict | None):
+            raise TypeError(f"space must be a dict, not {type(space).__name__}")
+        self._has_own_space = space is not None
+        self._space = None if space is None else RaySpace(space)
+        self._study = checked_name("study", study, history)
+        self._task = checked_name("task", task, history)
+        self._seed = checked_seed(seed)
+        self._profile = None if data is None else Profile._of(data)
+        self._history = History._of(history)
+        self._first_configs = list(points_to_evaluate or ())
+        #: By Ray's id: the trials under way, and the last value that each has reported.
+        self._running: dict[str, Trial] = {}
+        self._latest: dict[str, Any] = {}
+        self._tuner: Tuner | None = None
+
+    @property
+    def history(self) -> History:
+        """The history that the trials go to."""
+        return self._history
+
+    def set_search_properties(
+        self, metric: str | None, mode: str | None, config: _Config, **spec: Any
+    ) -> bool:
+        _check_goal(metric, mode)
+        self._metric, self._mode = metric or self._metric, mode or self._mode
+        if self._has_own_space:
+            return False
+        if has_domain(config):
+            self._space = RaySpace(config)
+        return True
+
+    def suggest(self, trial_id: str) -> Any:
+        tuner, space = self._started()
+        while self._first_configs:
+            tuner.enqueue(space.encode(self._first_configs.pop(0)))
+        # After a restore the history offers the pending trials again, but Ray is running them.
+        pending = {trial["id"] for trial in self._running.values()}
+        while (trial := tuner.ask()) is not None:
+            if trial["id"] not in pending:
+                self._running[trial_id] = trial
+                return space.decode(trial["params"])
+        return Searcher.FINISHED
+
+    def on_trial_result(self, trial_id: str, result: _Config) -> None:
+        if self._key in result:
+            self._latest[trial_id] = result[self._key]
+
+    def on_trial_complete(
+        self, trial_id: str, result: _Config | None = None, error: bool = False
+    ) -> None:
+        self.on_trial_result(trial_id, result or {})
+        value = self._latest.pop(trial_id, None)
+        if trial_id not in self._running:
+            return
+        tuner, _ = self._started()
+        trial = self._running.pop(trial_id)
+        if tuner.trial(trial)["state"] != "running":
+            return  # It ended after the checkpoint that this run was restored from.
+        if error:
+            tuner.fail(trial, f"Ray's trial {trial_id} failed")
+        elif value is None and result is None:
+            tuner.discard(trial)  # It was stopped before it ran.
+        elif not hasattr(value, "__float__"):
+            tuner.fail(trial, f"the trial reported no number as `{self._key}`")
+        else:
+            tuner.tell(trial, value)
+
+    def add_evaluated_point(
+        self,
+        parameters: _Config,
+        value: float,
+        error: bool = False,
+        pruned: bool = False,
+        intermediate_values: list[float] | None = None,
+    ) -> None:
+        tuner, space = self._started()
+        tuner.record(space.encode(parameters), float("nan") if error or pruned else value)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_tuner": None}
+
+    def get_state(self) -> dict[str, Any]:
+        return self.__getstate__()
+
+    def set_state(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+
+    def save(self, checkpoint_path: str) -> None:
+        pickled = cloudpickle.dumps(self.get_state())  # type: ignore[no-untyped-call]
+        Path(checkpoint_path).write_bytes(pickled)
+
+    def restore(self, checkpoint_path: str) -> None:
+        self.set_state(cloudpickle.loads(Path(checkpoint_path).read_bytes()))
+
+    @property
+    def _key(self) -> str:
+        return self._metric or DEFAULT_METRIC
+
+    def _started(self) -> tuple[Tuner, RaySpace]:
+        if self._space is None:
+            raise ValueError("there is nothing to search; give param_space or ScotSearch(space)")
+        if self._mode is None:
+            raise ValueError('give mode="min" or mode="max" to TuneConfig or to ScotSearch')
+        if self._tuner is None:
+            self._tuner = Tuner(
+                self._study,
+                self._space.layout.space(),
+                "maximize" if self._mode == "max" else "minimize",
+                task=self._task,
+                history=self._history,
+                data=self._profile,
+                seed=self._seed,
+                candidates=self._space.layout.candidates(),
+            )
+            self._reenter_lost_trials(self._tuner)
+        return self._tuner, self._space
+
+    def _reenter_lost_trials(self, tuner: Tuner) -> None:
+        """A restored copy of a history in memory has only the finished trials, under new ids."""
+        stored = {trial["id"]: trial["params"] for trial in tuner.trials()} if self._running else {}
+        for trial_id, trial in self._running.items():
+            if stored.get(trial["id"]) != trial["params"]:
+                tuner.enqueue(trial["params"])
+                self._running[trial_id] = tuner.ask() or trial
+
+
+def _check_goal(metric: object, mode: object) -> None:
+    if not isinstance(metric, str | None):
+        raise ValueError(f"metric is {metric!r}; ScotSearch optimises one metric, so name one")
+    if mode not in (None, "min", "max"):
+        raise ValueError(f'mode is {mode!r}; use "min" or "max"')
