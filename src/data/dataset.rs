@@ -14,7 +14,7 @@ pub struct Dataset {
     /// For each row, an index into `classes`.
     pub(crate) labels: Vec<u32>,
     pub(crate) classes: Vec<String>,
-    pub(super) reading: Arc<Reading>,
+    pub(crate) reading: Arc<Reading>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -23,12 +23,14 @@ pub(crate) struct Column {
     pub cells: Cells,
 }
 
-/// How the file was understood.
-#[derive(Debug, Default, PartialEq)]
-pub(super) struct Reading {
-    pub target: String,
-    pub summaries: Vec<ColumnSummary>,
-    pub warnings: Vec<String>,
+/// How a file was understood.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Reading {
+    pub(super) target: String,
+    /// Stands for the labels when the target is not classes.
+    pub(super) target_hash: Option<u64>,
+    pub(super) summaries: Vec<ColumnSummary>,
+    pub(super) warnings: Vec<String>,
 }
 
 /// What became of one of a file's columns.
@@ -108,15 +110,18 @@ impl Dataset {
     /// columns or those that are constant.
     pub fn fingerprint(&self) -> String {
         let varying = self.columns.iter().filter(|column| !column.cells.is_constant());
-        let mut hashes: Vec<u64> = varying
-            .map(|column| match &column.cells {
-                Cells::Numeric(values) => hash(values.iter().map(|&value| number_bits(value))),
-                Cells::Nominal { levels, codes } => hash_codes(codes, levels.len()),
-            })
-            .collect();
+        let mut hashes: Vec<u64> = varying.map(|column| hash_cells(&column.cells)).collect();
         hashes.sort_unstable();
-        hashes.push(hash_codes(&self.labels, self.classes.len()));
+        let labels = || hash_codes(&self.labels, self.classes.len());
+        hashes.push(self.reading.target_hash.unwrap_or_else(labels));
         format!("{:016x}", hash(hashes.into_iter()))
+    }
+}
+
+pub(super) fn hash_cells(cells: &Cells) -> u64 {
+    match cells {
+        Cells::Numeric(values) => hash(values.iter().map(|&value| number_bits(value))),
+        Cells::Nominal { levels, codes } => hash_codes(codes, levels.len()),
     }
 }
 
@@ -138,6 +143,18 @@ fn hash(words: impl Iterator<Item = u64>) -> u64 {
     let mut hasher = Xxh3::new();
     words.for_each(|word| hasher.update(&word.to_le_bytes()));
     hasher.digest()
+}
+
+impl Reading {
+    /// The name of the target column.
+    pub fn target(&self) -> &str {
+        &self.target
+    }
+
+    /// What was skipped, left out or assumed, for the user to see.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
 }
 
 impl ColumnSummary {

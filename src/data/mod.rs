@@ -2,7 +2,11 @@
 
 mod columns;
 mod dataset;
+#[cfg(feature = "files")]
+mod gauge;
 pub(crate) mod limits;
+#[cfg(feature = "files")]
+mod names;
 #[cfg(feature = "files")]
 mod options;
 #[cfg(feature = "files")]
@@ -13,7 +17,7 @@ mod sheet;
 mod source;
 
 pub use columns::Columns;
-pub use dataset::{ColumnKind, ColumnSummary, Dataset};
+pub use dataset::{ColumnKind, ColumnSummary, Dataset, Reading};
 #[cfg(feature = "files")]
 pub use options::ReadOptions;
 

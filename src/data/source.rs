@@ -25,12 +25,17 @@ pub(super) enum Source {
 pub(super) struct Text {
     /// The first lines, to tell the format from.
     pub head: String,
+
     rest: BufReader<Lines>,
 }
 
 impl Source {
     pub fn open(path: &Path, options: &ReadOptions) -> Result<Self> {
-        let mut file = File::open(path).map_err(read_error)?;
+        Self::of_file(File::open(path).map_err(read_error)?, path, options)
+    }
+
+    #[allow(unused_variables, reason = "only the optional formats open the path again")]
+    pub fn of_file(mut file: File, path: &Path, options: &ReadOptions) -> Result<Self> {
         limits::FILE_BYTES.check(file.metadata().map_err(read_error)?.len())?;
         // A pipe cannot be rewound, so the signature is read once and put back in front.
         let mut signature = Vec::new();

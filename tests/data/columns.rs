@@ -111,6 +111,8 @@ fn one_word_typed_in_two_ways_is_one_category() {
     assert_eq!(read(&text).class_counts(), [24, 16]);
     assert_warns(&read(&text), &["line 4", "`male` is read as `Male`", "--nominal"]);
     assert_eq!(try_read(&text, &ReadOptions::new().nominal("y")).unwrap().classes().len(), 4);
+    let accents = with_target(|row| ["é", "e\u{301}", "red", "ｒｅｄ"][row % 4].into());
+    assert_eq!(read(accents).class_counts(), [20, 20]);
     assert_eq!(read(with_target(|row| ["AA", "Aa", "aa"][row % 3].into())).classes().len(), 3);
 }
 

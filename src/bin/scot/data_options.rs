@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use scot::Task;
 use scot::data::{Dataset, ReadOptions};
 use serde::{Deserialize, Serialize};
 
@@ -50,20 +51,35 @@ impl DataOptions {
     /// Reads a data set, and prints its warnings and the target that was assumed.
     pub fn read(&self, path: &Path) -> Outcome<Dataset> {
         let data = self.read_quietly(path)?;
+        self.report(path, data.target(), data.warnings());
+        Ok(data)
+    }
+
+    pub fn read_quietly(&self, path: &Path) -> Outcome<Dataset> {
+        Ok(Dataset::read(path, &self.options())?)
+    }
+
+    /// A task with the profile and the fingerprint of a file whose target may be continuous.
+    pub fn describe(&self, name: &str, path: &Path) -> Outcome<Task> {
+        let (task, reading) = Task::read(name, path, &self.options())?;
+        self.report(path, reading.target(), reading.warnings());
+        Ok(task)
+    }
+
+    fn report(&self, path: &Path, target: &str, warnings: &[String]) {
         let file = path.display();
-        for warning in data.warnings() {
+        for warning in warnings {
             output::warn(format_args!("{file}: {warning}"));
         }
         if self.target.is_none() {
             output::note(format_args!(
                 "{file}: the target is the last column, `{}`; --target names another",
-                data.target().replace(char::is_control, " ")
+                target.replace(char::is_control, " ")
             ));
         }
-        Ok(data)
     }
 
-    pub fn read_quietly(&self, path: &Path) -> Outcome<Dataset> {
+    fn options(&self) -> ReadOptions {
         let mut options = ReadOptions::new();
         options = self.target.iter().fold(options, ReadOptions::target);
         options = self.ignore.iter().fold(options, ReadOptions::ignore);
@@ -75,10 +91,7 @@ impl DataOptions {
         options = self.header_line.into_iter().fold(options, ReadOptions::header_line);
         options = self.encoding.iter().fold(options, ReadOptions::encoding);
         options = self.sheet.iter().fold(options, ReadOptions::sheet);
-        if self.no_header {
-            options = options.no_header();
-        }
-        Ok(Dataset::read(path, &options)?)
+        if self.no_header { options.no_header() } else { options }
     }
 }
 

@@ -8,10 +8,10 @@ use super::collector::Collector;
 use super::dates::{self, DateFormat};
 use super::plan::Plan;
 use super::table::CellReader;
-use crate::data::sheet::quoted;
+use crate::data::gauge::Gauge;
+use crate::data::names::{quoted, suggestion};
 use crate::data::source::Text;
 use crate::data::{Cells, MISSING, Numbers, ReadOptions, limits};
-use crate::error::name_hint;
 use crate::{Error, Result};
 
 /// Whether a file that starts so is ARFF; `None` if only comments have been seen.
@@ -26,10 +26,11 @@ pub(super) fn starts(head: &str) -> Option<bool> {
     Some(declares(first) || lines.take(3).any(declares))
 }
 
-pub(super) fn parse(text: Text, options: &ReadOptions) -> Result<Parsed> {
+pub(super) fn parse(text: Text, gauge: Gauge, options: &ReadOptions) -> Result<Parsed> {
     let mut file = Arff {
         attributes: Vec::new(),
         in_data: false,
+        gauge,
         lines: Vec::new(),
         first_weighted: None,
         cells: CellReader::new(Numbers::Point, options),
@@ -49,6 +50,7 @@ pub(super) fn parse(text: Text, options: &ReadOptions) -> Result<Parsed> {
         names,
         columns: file.attributes.into_iter().map(Attribute::into_contents).collect(),
         lines: file.lines,
+        numbers: Numbers::Point,
         usual_missing: false,
         warnings: file.first_weighted.map(weighted).into_iter().collect(),
     })
@@ -57,6 +59,7 @@ pub(super) fn parse(text: Text, options: &ReadOptions) -> Result<Parsed> {
 struct Arff<'a> {
     attributes: Vec<Attribute>,
     in_data: bool,
+    gauge: Gauge,
     lines: Vec<usize>,
     first_weighted: Option<usize>,
     cells: CellReader<'a>,
@@ -108,7 +111,7 @@ impl Arff<'_> {
 
     fn read_row(&mut self, mut tokens: Tokens<'_>, line: usize) -> Result<()> {
         let Some(first) = tokens.next()? else { return Ok(()) };
-        limits::check_shape(self.lines.len() + 1, self.attributes.len() - 1)?;
+        self.gauge.check(self.lines.len() + 1, self.attributes.len() - 1, line)?;
         self.lines.push(line);
         if first == Token::Open {
             self.read_sparse(&mut tokens, line)?;
@@ -241,8 +244,8 @@ impl Values {
             }
             Self::Nominal { levels, known, codes } => {
                 let code = known.get(text).or_else(|| known.get(text.trim())).ok_or_else(|| {
-                    let hint = name_hint(text, levels.iter().map(String::as_str));
-                    refuse(&format!("a declared value; {}", hint.replace(char::is_control, " ")))
+                    let hint = suggestion(text, levels.iter().map(String::as_str));
+                    refuse(&format!("a declared value; {hint}"))
                 })?;
                 codes.push(*code);
             }

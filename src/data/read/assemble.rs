@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use super::collector::Collector;
 use super::plan::Plan;
+use super::quantity::Quantity;
 use super::spelling::Conventions;
-use super::{dates, feature, target};
-use crate::data::dataset::Reading;
+use super::{feature, target};
+use crate::data::dataset::{Reading, hash_cells};
+use crate::data::names::quoted;
 use crate::data::options::Treatment;
-use crate::data::sheet::quoted;
-use crate::data::{Cells, Column, ColumnKind, ColumnSummary, Dataset, MISSING, Numbers};
+use crate::data::{Cells, Column, ColumnKind, ColumnSummary, Dataset, MISSING, Numbers, limits};
 use crate::{Error, Result};
 
 /// A file's columns, as its parser found them.
@@ -21,6 +22,7 @@ pub(super) struct Parsed {
     pub plan: Plan,
     /// Each row's line.
     pub lines: Vec<usize>,
+    pub numbers: Numbers,
     /// Whether spellings such as `None` and `-` can mean a missing value.
     pub usual_missing: bool,
     pub warnings: Vec<String>,
@@ -32,7 +34,14 @@ pub(super) enum Contents {
     Untyped(Collector),
 }
 
-pub(super) fn dataset(mut parsed: Parsed) -> Result<Dataset> {
+/// What the target may be.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Target {
+    Classes,
+    Any,
+}
+
+pub(super) fn dataset(mut parsed: Parsed, accepted: Target) -> Result<Dataset> {
     if parsed.lines.is_empty() {
         return Err(Error::data("there are no rows under the header"));
     }
@@ -43,20 +52,25 @@ pub(super) fn dataset(mut parsed: Parsed) -> Result<Dataset> {
         Contents::Declared(_) => None,
     });
     let conventions = Conventions::of(untyped, parsed.usual_missing);
-    let mut assembly = Assembly { parsed, conventions, summaries: Vec::new() };
+    let mut assembly = Assembly { parsed, conventions, summaries: Vec::new(), target_hash: None };
     let mut dataset = Dataset::new(Vec::new(), Vec::new(), Vec::new());
     for (index, contents) in columns.into_iter().enumerate() {
         if index == target {
-            (dataset.classes, dataset.labels) = assembly.classes(index, contents)?;
+            (dataset.classes, dataset.labels) = assembly.classes(index, contents, accepted)?;
         } else {
             dataset.columns.extend(assembly.feature(index, contents)?);
         }
     }
-    assembly.drop_unlabelled(&mut dataset, target);
+    if assembly.target_hash.is_none() {
+        assembly.drop_unlabelled(&mut dataset, target);
+    }
+    limits::COLUMNS
+        .check(dataset.columns.iter().map(|column| encoded_width(&column.cells)).sum::<usize>())?;
     assembly.check_something_varies(&dataset)?;
-    let Assembly { mut parsed, summaries, .. } = assembly;
+    let Assembly { mut parsed, summaries, target_hash, .. } = assembly;
     let target = parsed.names.swap_remove(target);
-    dataset.reading = Arc::new(Reading { target, summaries, warnings: abridge(parsed.warnings) });
+    dataset.reading =
+        Arc::new(Reading { target, target_hash, summaries, warnings: abridge(parsed.warnings) });
     Ok(dataset)
 }
 
@@ -72,6 +86,13 @@ fn choose_target(parsed: &Parsed) -> Result<usize> {
     target.ok_or_else(|| {
         Error::argument("every column is ignored or empty; keep a target and a feature")
     })
+}
+
+fn encoded_width(cells: &Cells) -> usize {
+    match cells {
+        Cells::Numeric(_) => 1,
+        Cells::Nominal { levels, .. } => levels.len(),
+    }
 }
 
 /// A file with thousands of columns must not bury the terminal.
@@ -90,17 +111,31 @@ struct Assembly {
     parsed: Parsed,
     conventions: Conventions,
     summaries: Vec<ColumnSummary>,
+    target_hash: Option<u64>,
 }
 
 impl Assembly {
-    fn classes(&mut self, index: usize, contents: Contents) -> Result<(Vec<String>, Vec<u32>)> {
+    fn classes(
+        &mut self,
+        index: usize,
+        contents: Contents,
+        accepted: Target,
+    ) -> Result<(Vec<String>, Vec<u32>)> {
         let cells = self.typed(index, contents)?;
         self.check_decoded(index, &cells)?;
         let forced = self.parsed.plan.treatments[index].is_some();
-        let (classes, labels) = target::classes(cells, forced, &self.place(index))?;
-        let cells = Cells::Nominal { levels: classes.clone(), codes: labels.clone() };
-        self.summarise(index, ColumnKind::Target, feature::describe(&cells, false));
-        Ok((classes, labels))
+        match target::classes(&cells, forced, &self.place(index)) {
+            Ok((classes, labels)) => {
+                self.summarise(index, ColumnKind::Target, feature::list_levels(&classes, &labels));
+                Ok((classes, labels))
+            }
+            Err(_) if accepted == Target::Any => {
+                self.summarise(index, ColumnKind::Target, feature::describe(&cells));
+                self.target_hash = Some(hash_cells(&cells));
+                Ok((Vec::new(), vec![MISSING; cells.rows()]))
+            }
+            Err(refusal) => Err(refusal),
+        }
     }
 
     fn feature(&mut self, index: usize, contents: Contents) -> Result<Option<Column>> {
@@ -108,29 +143,36 @@ impl Assembly {
         if treatment == Some(Treatment::Ignore) {
             return Ok(self.leave_out(index, "as asked".to_owned()));
         }
-        let untyped = matches!(contents, Contents::Untyped(_));
-        let (cells, dates) = match contents {
-            Contents::Untyped(column)
-                if treatment != Some(Treatment::Nominal) && self.conventions.has_dates(&column) =>
-            {
-                (Cells::Numeric(column.into_numeric(dates::parse_iso)), true)
+        let numbers = self.parsed.numbers;
+        let quantity = match &contents {
+            Contents::Untyped(column) if treatment != Some(Treatment::Nominal) => {
+                Quantity::of(column, &self.conventions.words(column), numbers)
             }
-            contents => (self.typed(index, contents)?, false),
+            _ => None,
         };
+        let contents = match (contents, &quantity) {
+            (Contents::Untyped(column), Some(quantity)) => Contents::Declared(Cells::Numeric(
+                column.into_numeric(|word| quantity.value(word, numbers)),
+            )),
+            (contents, _) => contents,
+        };
+        let cells = self.typed(index, contents)?;
         if feature::count_missing(&cells) == cells.rows() {
             return Ok(self.leave_out(index, "no values".to_owned()));
         }
-        if treatment.is_none() {
-            if let Some(reason) = self.objection(index, &cells, untyped && !dates) {
-                return Ok(self.leave_out(index, reason));
-            }
+        if treatment.is_none()
+            && let Some(reason) = self.objection(index, &cells)
+        {
+            return Ok(self.leave_out(index, reason));
         }
         self.check_decoded(index, &cells)?;
         let kind = match cells {
             Cells::Numeric(_) => ColumnKind::Numeric,
             Cells::Nominal { .. } => ColumnKind::Nominal,
         };
-        self.summarise(index, kind, feature::describe(&cells, dates));
+        let remark =
+            quantity.map(|quantity| format!("; {}", quantity.remark())).unwrap_or_default();
+        self.summarise(index, kind, feature::describe(&cells) + &remark);
         Ok(Some(Column { name: self.parsed.names[index].clone(), cells }))
     }
 
@@ -143,7 +185,7 @@ impl Assembly {
                 if let Some(word) = column.words.first() {
                     let count: usize = column.words.iter().map(|word| word.count).sum();
                     self.parsed.warnings.push(format!(
-                        "line {}, {place}: {} is read as missing, as is every word there ({count} in all)",
+                        "line {}, {place}: words such as {} are read as missing, {count} in all",
                         word.first_line,
                         quoted(&word.text)
                     ));
@@ -180,7 +222,7 @@ impl Assembly {
     }
 
     /// Why a column is no feature, with a warning unless it is plainly an index.
-    fn objection(&mut self, index: usize, cells: &Cells, untyped: bool) -> Option<String> {
+    fn objection(&mut self, index: usize, cells: &Cells) -> Option<String> {
         let name = &self.parsed.names[index];
         if (index == 0 && self.parsed.unnamed[0] && feature::is_index(cells))
             || feature::is_index_name(name)
@@ -190,13 +232,12 @@ impl Assembly {
         let place = self.place(index);
         let (reason, doubt, flag) = match cells {
             Cells::Numeric(values) => {
-                let is_id =
-                    untyped && self.parsed.names.len() > 2 && feature::numbers_rows(name, values);
+                let is_id = self.parsed.names.len() > 2 && feature::numbers_rows(name, values);
                 (is_id.then(|| "it numbers the rows, like an ID".to_owned()), None, "--numeric")
             }
             Cells::Nominal { levels, codes } => (
                 feature::objection_to_levels(levels, codes),
-                feature::doubt_about_levels(levels).filter(|_| untyped),
+                feature::doubt_about_levels(levels),
                 "--nominal",
             ),
         };

@@ -1,6 +1,6 @@
 //! Gathers a column's cells in one pass, before it is known whether they are numbers or categories.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use crate::data::{Cells, MISSING};
 
@@ -57,6 +57,11 @@ impl Collector {
 
     pub fn numbers(&self) -> impl Iterator<Item = f64> + Clone {
         self.cells.iter().copied().filter(|cell| !cell.is_nan())
+    }
+
+    pub fn has_more_numbers_than(&self, different: usize) -> bool {
+        let mut seen = HashSet::new();
+        self.numbers().any(|number| seen.insert(number.to_bits()) && seen.len() > different)
     }
 
     pub fn is_empty(&self) -> bool {

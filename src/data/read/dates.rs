@@ -14,6 +14,50 @@ pub(super) fn parse_iso(text: &str) -> Option<f64> {
     text.parse::<Timestamp>().ok().or_else(civil).map(milliseconds)
 }
 
+/// The format that all of a column's dates have.
+pub(super) enum ColumnFormat {
+    Iso,
+    Local(String),
+}
+
+impl ColumnFormat {
+    /// `None` unless exactly one format fits: 01/02/2024 alone could be January or February.
+    pub fn of(dates: &[&str]) -> Option<Self> {
+        const DAYS: [&str; 14] = [
+            "%Y/%m/%d",
+            "%Y.%m.%d",
+            "%d/%m/%Y",
+            "%m/%d/%Y",
+            "%d/%m/%y",
+            "%m/%d/%y",
+            "%d.%m.%Y",
+            "%d-%m-%Y",
+            "%m-%d-%Y",
+            "%d %b %Y",
+            "%d-%b-%Y",
+            "%d-%b-%y",
+            "%b %d, %Y",
+            "%B %d, %Y",
+        ];
+        const TIMES: [&str; 5] = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"];
+        let local =
+            DAYS.iter().flat_map(|day| TIMES.map(|time| Self::Local(format!("{day}{time}"))));
+        let mut fitting = std::iter::once(Self::Iso)
+            .chain(local)
+            .filter(|format| dates.iter().all(|date| format.parse(date).is_some()));
+        let format = fitting.next()?;
+        let agrees = |other: Self| dates.iter().all(|date| other.parse(date) == format.parse(date));
+        fitting.all(agrees).then_some(format)
+    }
+
+    pub fn parse(&self, text: &str) -> Option<f64> {
+        let Self::Local(format) = self else { return parse_iso(text) };
+        // Version 1.2.3 is not a day of the year 3.
+        let civil = DateTime::strptime(format, text).ok().filter(|civil| civil.year() >= 1000)?;
+        Offset::UTC.to_timestamp(civil).ok().map(milliseconds)
+    }
+}
+
 /// Whether text looks like 31/12/2024 or 12.31.24, where the order of day and month is a guess.
 pub(super) fn is_local_date(text: &str) -> bool {
     let date = text.split(' ').next().unwrap_or_default();

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::dates::is_local_date;
 use crate::data::columns::{MOST_LEVELS, count_codes, identifies_rows};
-use crate::data::sheet::quoted;
+use crate::data::names::quoted;
 use crate::data::{Cells, MISSING};
 
 /// Why a column of text would mislead a learner or swamp it, if it would.
@@ -21,26 +21,14 @@ pub(super) fn objection_to_levels(levels: &[String], codes: &[u32]) -> Option<St
     }
 }
 
-/// Why text that was read as categories may have been meant as something else.
+/// Why text that was read as categories may have been meant as dates.
 pub(super) fn doubt_about_levels(levels: &[String]) -> Option<String> {
     let example = quoted(levels.first()?);
-    if levels.iter().all(|level| is_local_date(level)) {
-        return Some(format!(
-            "dates such as {example} count as numbers only if written 2024-01-31"
-        ));
-    }
-    let unit = |level: &str| {
-        let unit = level.trim_matches(|part: char| part.is_ascii_digit() || " .,-+".contains(part));
-        (unit.len() < level.len() && !unit.contains(|part: char| part.is_ascii_digit()))
-            .then(|| unit.to_owned())
-    };
-    let first = unit(&levels[0])?;
-    let measured =
-        levels[0].starts_with(|part: char| part.is_ascii_digit()) || levels[0].contains('.');
-    (measured
-        && levels.len() > 12
-        && levels.iter().all(|level| unit(level).as_ref() == Some(&first)))
-    .then(|| format!("values such as {example} count as numbers only without the text around them"))
+    levels.iter().all(|level| is_local_date(level)).then(|| {
+        format!(
+            "dates such as {example} do not show which part is the month; write them as 2024-01-31"
+        )
+    })
 }
 
 /// Whether a first column with no name is the index that pandas and R write.
@@ -85,33 +73,30 @@ pub(super) fn count_missing(cells: &Cells) -> usize {
 }
 
 /// A column's range or values, and how many are missing.
-pub(super) fn describe(cells: &Cells, dates: bool) -> String {
-    const LISTED: usize = 5;
+pub(super) fn describe(cells: &Cells) -> String {
     let values = match cells {
         _ if cells.is_constant() => "constant, so not in the profile".to_owned(),
-        Cells::Numeric(_) if dates => "dates, as milliseconds since 1970".to_owned(),
+
         Cells::Numeric(values) => {
             let widen = |(low, high): (f64, f64), &value: &f64| (low.min(value), high.max(value));
             let (low, high) = values.iter().fold((f64::INFINITY, f64::NEG_INFINITY), widen);
             format!("{} to {}", short_number(low), short_number(high))
         }
-        Cells::Nominal { levels, codes } => {
-            let counts = count_codes(codes, levels.len());
-            let used = levels.iter().zip(counts).filter(|&(_, count)| count > 0);
-            let listed: Vec<String> =
-                used.clone().take(LISTED).map(|(level, _)| quoted(level)).collect();
-            let count = used.count();
-            format!(
-                "{count} values: {}{}",
-                listed.join(", "),
-                if count > LISTED { ", …" } else { "" }
-            )
-        }
+        Cells::Nominal { levels, codes } => list_levels(levels, codes),
     };
     match count_missing(cells) {
         0 => values,
         missing => format!("{values}; {missing} missing"),
     }
+}
+
+pub(super) fn list_levels(levels: &[String], codes: &[u32]) -> String {
+    const LISTED: usize = 5;
+    let counts = count_codes(codes, levels.len());
+    let used = levels.iter().zip(counts).filter(|&(_, count)| count > 0);
+    let listed: Vec<String> = used.clone().take(LISTED).map(|(level, _)| quoted(level)).collect();
+    let count = used.count();
+    format!("{count} values: {}{}", listed.join(", "), if count > LISTED { ", …" } else { "" })
 }
 
 /// Six significant digits at most.

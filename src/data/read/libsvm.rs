@@ -4,29 +4,24 @@ use super::assemble::{Contents, Parsed};
 use super::collector::Collector;
 use super::plan::Plan;
 use super::table::CellReader;
-use crate::data::sheet::quoted;
+use crate::data::names::quoted;
 use crate::data::source::Text;
 use crate::data::{Cells, Numbers, ReadOptions, limits};
 use crate::{Error, Result};
 
-/// Whether most of a file's first lines are a label and then a pair.
+/// Whether most of a file's first lines are a label and then pairs.
 pub(super) fn starts(head: &str) -> bool {
-    let is_pair = |token: &str| pair(token).is_some() || token.starts_with("qid:");
-    let second_tokens = head.lines().filter_map(|line| {
-        let mut tokens = tokens(line);
-        // "3,2024-01-31 10:30" is a row of CSV.
-        let plain_label = !tokens.next()?.contains(|mark| ";/".contains(mark));
-        let second = tokens.next()?;
-        Some(
-            plain_label && is_pair(second) && tokens.next().is_none_or(|third| third.contains(':')),
-        )
-    });
-    let verdicts: Vec<bool> = second_tokens.take(20).collect();
-    let has_header = head
-        .lines()
-        .next()
-        .is_some_and(|line| tokens(line).any(|token| token.contains(',') && !line.contains(':')));
-    !has_header && verdicts.iter().filter(|&&pairs| pairs).count() * 2 > verdicts.len()
+    let is_row = |line: &str| {
+        let first: Vec<&str> =
+            tokens(line).filter(|token| !token.starts_with("qid:")).take(3).collect();
+        let (label, pairs) = first.split_first().filter(|(_, pairs)| !pairs.is_empty())?;
+        // `3,2024-01-31 10:30` is a row of CSV, and `3,5 10:30` has several labels.
+        let is_label = !label.contains([',', ';', '|'])
+            || label.bytes().all(|byte| byte.is_ascii_digit() || byte == b',');
+        Some(is_label && pairs.iter().all(|token| pair(token).is_some()))
+    };
+    let verdicts: Vec<bool> = head.lines().filter_map(is_row).take(20).collect();
+    verdicts.iter().filter(|&&is_row| is_row).count() * 2 > verdicts.len()
 }
 
 pub(super) fn parse(text: Text, options: &ReadOptions) -> Result<Parsed> {
@@ -80,6 +75,7 @@ pub(super) fn parse(text: Text, options: &ReadOptions) -> Result<Parsed> {
         names,
         plan,
         lines,
+        numbers: Numbers::Point,
         usual_missing: false,
         warnings: Vec::new(),
     })

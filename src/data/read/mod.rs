@@ -8,16 +8,20 @@ mod dates;
 mod feature;
 mod libsvm;
 mod plan;
+mod quantity;
 mod spelling;
 mod table;
 mod target;
 
+use std::fs::File;
 use std::path::Path;
 
+use super::gauge::Gauge;
 use super::sheet::Sheet;
-use super::source::Source;
+use super::source::{Source, read_error};
 use super::{Dataset, ReadOptions};
 use crate::Result;
+use assemble::Target;
 
 impl Dataset {
     /// Reads CSV, TSV, ARFF or LIBSVM text, which may be gzipped, an xlsx workbook or Parquet.
@@ -32,21 +36,30 @@ impl Dataset {
     /// # Ok::<(), scot::Error>(())
     /// ```
     pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Self> {
-        let path = path.as_ref();
-        parse(path, options).and_then(assemble::dataset).map_err(|error| error.at(path.display()))
+        read(path.as_ref(), options, Target::Classes)
+    }
+
+    /// Reads a file for its profile. If its target is not classes, there are none, and no labels.
+    pub(crate) fn read_any_target(path: &Path, options: &ReadOptions) -> Result<Self> {
+        read(path, options, Target::Any)
     }
 }
 
+fn read(path: &Path, options: &ReadOptions, target: Target) -> Result<Dataset> {
+    let dataset = parse(path, options).and_then(|parsed| assemble::dataset(parsed, target));
+    dataset.map_err(|error| error.at(path.display()))
+}
+
 fn parse(path: &Path, options: &ReadOptions) -> Result<assemble::Parsed> {
-    let is_named = |format: &str| {
-        let name = path.to_string_lossy().to_lowercase();
-        name.trim_end_matches(".gz").ends_with(format)
-    };
-    match Source::open(path, options)? {
-        Source::Text(text) if arff::starts(&text.head).unwrap_or_else(|| is_named(".arff")) => {
-            arff::parse(text, options)
+    let name = path.to_string_lossy().to_lowercase();
+    let named_arff = name.trim_end_matches(".gz").ends_with(".arff");
+    let file = File::open(path).map_err(read_error)?;
+    let gauge = Gauge::watch(&file, path.to_owned(), options);
+    match Source::of_file(file, path, options)? {
+        Source::Text(text) if arff::starts(&text.head).unwrap_or(named_arff) => {
+            arff::parse(text, gauge, options)
         }
         Source::Text(text) if libsvm::starts(&text.head) => libsvm::parse(text, options),
-        source => table::parse(Sheet::of_data(source, options)?, options),
+        source => table::parse(Sheet::of_data(source, options)?, gauge, options),
     }
 }

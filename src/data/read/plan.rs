@@ -1,9 +1,8 @@
 //! Matches the columns that the options name with a file's columns.
 
 use crate::data::ReadOptions;
+use crate::data::names::{quoted, same_name, suggestion};
 use crate::data::options::Treatment;
-use crate::data::sheet::{quoted, same_name};
-use crate::error::name_hint;
 use crate::{Error, Result};
 
 /// What the user asked for, column by column.
@@ -66,8 +65,8 @@ fn find(names: &[String], asked: &str, flag: &str) -> Result<usize> {
         ([], Ok(position)) if (1..=names.len()).contains(&position) => return Ok(position - 1),
         ([], Ok(_)) => format!("there is no such column; positions go from 1 to {}", names.len()),
         ([], Err(_)) => {
-            let hint = name_hint(asked, names.iter().map(String::as_str));
-            format!("there is no such column; {}", hint.replace(char::is_control, " "))
+            let hint = suggestion(asked, names.iter().map(String::as_str));
+            format!("there is no such column; {hint}")
         }
         ([first, second, ..], _) => format!(
             "columns {} and {} both have this name; give the position instead",

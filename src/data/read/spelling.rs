@@ -6,14 +6,15 @@ use std::collections::{HashMap, HashSet};
 use unicode_normalization::UnicodeNormalization;
 
 use super::collector::{Collector, Word};
-use super::dates;
+
 use crate::data::columns::MOST_LEVELS;
-use crate::data::sheet::{is_placeholder, quoted};
+use crate::data::names::quoted;
+use crate::data::sheet::is_placeholder;
 use crate::data::{Cells, Numbers};
 use crate::{Error, Result};
 
 /// A column with more different numbers than this is a measurement, whatever else is in it.
-const MOST_CODES: usize = 12;
+pub(super) const MOST_CODES: usize = 12;
 
 /// What the whole file shows about its missing values.
 pub(super) struct Conventions {
@@ -54,16 +55,26 @@ impl Conventions {
         }
         check_decimal_marks(&column, &words, place)?;
         check_strays(&column, &words, place)?;
+        if let Some(word) = words.first().filter(|_| column.numbers().next().is_some()) {
+            warnings.push(format!(
+                "line {}, {place}: {} stands among numbers, so they are all read as categories; \
+                 --nominal confirms that, and --numeric reads words as missing values",
+                word.first_line,
+                quoted(&word.text)
+            ));
+        }
         let meanings = self.meanings(&column, place, warnings);
         Ok(column.into_nominal(&meanings))
     }
 
-    /// Whether the column holds nothing but ISO dates.
-    pub fn has_dates(&self, column: &Collector) -> bool {
-        let mut words = column.words.iter().filter(|word| !self.is_gap(word)).peekable();
-        words.peek().is_some()
-            && words.all(|word| dates::parse_iso(&word.text).is_some())
-            && column.numbers().next().is_none()
+    /// A column's words, but for those that stand for a missing number.
+    pub fn words<'a>(&self, column: &'a Collector) -> Vec<&'a str> {
+        column
+            .words
+            .iter()
+            .filter(|word| !self.is_gap(word))
+            .map(|word| word.text.as_str())
+            .collect()
     }
 
     /// For each word, the most frequent spelling of it, or `None` if it marks a missing value.
@@ -152,17 +163,13 @@ fn check_decimal_marks(column: &Collector, words: &[&Word], place: &str) -> Resu
 fn check_strays(column: &Collector, words: &[&Word], place: &str) -> Result<()> {
     let numbers = column.numbers().count();
     let strays: usize = words.iter().map(|word| word.count).sum();
-    let mut distinct = HashSet::new();
-    let measured = column.numbers().any(|number| {
-        distinct.insert(number.to_bits());
-        distinct.len() > MOST_CODES
-    });
+    let measured = column.has_more_numbers_than(MOST_CODES);
     let rare = strays < numbers && strays <= (numbers / 50).max(2);
     let among_measurements = measured && (words.len() <= 5 || strays * 5 <= numbers);
     let Some(word) = words.first().filter(|_| rare || among_measurements) else { return Ok(()) };
     let others = match strays {
         1 => String::new(),
-        _ => format!(" and {} more like it", strays - 1),
+        _ => format!(" and {strays} words"),
     };
     Err(Error::data(format!(
         "line {}, {place}: {} is not a number, and the column has {numbers} numbers{others}; \

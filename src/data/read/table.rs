@@ -3,11 +3,12 @@
 use super::assemble::{Contents, Parsed};
 use super::collector::Collector;
 use super::plan::Plan;
+use crate::data::gauge::Gauge;
 use crate::data::options::Treatment;
-use crate::data::{Numbers, ReadOptions, Row, Sheet, is_missing, limits};
+use crate::data::{Numbers, ReadOptions, Row, Sheet, is_missing};
 use crate::{Error, Result};
 
-pub(super) fn parse(mut sheet: Sheet, options: &ReadOptions) -> Result<Parsed> {
+pub(super) fn parse(mut sheet: Sheet, mut gauge: Gauge, options: &ReadOptions) -> Result<Parsed> {
     let name = |(column, name): (usize, &String)| match name.as_str() {
         "" => format!("V{}", column + 1),
         name => name.to_owned(),
@@ -25,7 +26,7 @@ pub(super) fn parse(mut sheet: Sheet, options: &ReadOptions) -> Result<Parsed> {
     let mut row = Row::default();
     let mut lines = Vec::new();
     while sheet.read_row(&mut row)? {
-        limits::check_shape(lines.len() + 1, names.len() - 1)?;
+        gauge.check(lines.len() + 1, names.len() - 1, row.line())?;
         lines.push(row.line());
         for (index, (column, treatment)) in columns.iter_mut().zip(&plan.treatments).enumerate() {
             match treatment {
@@ -42,6 +43,7 @@ pub(super) fn parse(mut sheet: Sheet, options: &ReadOptions) -> Result<Parsed> {
         columns: columns.into_iter().map(Contents::Untyped).collect(),
         plan,
         lines,
+        numbers: sheet.numbers(),
         usual_missing: options.missing.is_empty(),
         warnings: sheet.warnings().to_vec(),
     })

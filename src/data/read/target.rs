@@ -4,25 +4,25 @@ use std::collections::HashSet;
 
 use super::collector::Collector;
 use crate::data::columns::{count_codes, identifies_rows};
-use crate::data::sheet::quoted;
+use crate::data::names::quoted;
 use crate::data::{Cells, limits};
 use crate::{Error, Result};
 
 const WAY_OUT: &str = "name the column of classes with --target";
 
 /// The classes' names and each row's class, which may be missing. `place` names the column.
-pub(super) fn classes(cells: Cells, forced: bool, place: &str) -> Result<(Vec<String>, Vec<u32>)> {
+pub(super) fn classes(cells: &Cells, forced: bool, place: &str) -> Result<(Vec<String>, Vec<u32>)> {
     let refuse = |problem: String| Err(Error::data(format!("the target, {place}, {problem}")));
     let (classes, labels) = match cells {
-        Cells::Nominal { levels, codes } => (levels, codes),
-        Cells::Numeric(values) if is_continuous(&values) => {
+        Cells::Nominal { levels, codes } => (levels.clone(), codes.clone()),
+        Cells::Numeric(values) if is_continuous(values) => {
             return refuse(format!(
                 "is continuous: it has many different numbers, and scot's learners need classes; \
                  {WAY_OUT}, or give this one to --nominal if each number is a class"
             ));
         }
         Cells::Numeric(values) => {
-            return classes(Collector::of_numbers(&values).into_nominal_as_spelt(), true, place);
+            return classes(&Collector::of_numbers(values).into_nominal_as_spelt(), true, place);
         }
     };
     let counts = count_codes(&labels, classes.len());

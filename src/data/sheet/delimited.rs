@@ -105,12 +105,16 @@ impl<R: Read> Delimited<R> {
     /// A quote that is never closed swallows the rows after it into one cell.
     fn check_quotes(&self, row: &Row) -> Result<()> {
         let is_row = |line: &str| {
+            let is_prose = line.contains(", ") || line.contains("; ");
             let cells = line.split(char::from(self.separator)).count();
-            cells >= row.width().max(3) || (cells == 2 && row.width() <= 2 && !line.contains(", "))
+            self.separator != b' ' && !is_prose && cells >= row.width().max(2)
         };
+        // The first line and any after the last break are parts of rows.
         let swallows_rows = |cell: &str| {
-            let mut lines = cell.lines().skip(1).filter(|line| !line.is_empty()).peekable();
-            cell.lines().count() > 2 && lines.peek().is_some() && lines.all(is_row)
+            let whole = cell.split_once('\n').and_then(|(_, rest)| rest.rsplit_once('\n'));
+            let mut lines =
+                whole.unwrap_or_default().0.lines().filter(|line| !line.is_empty()).peekable();
+            lines.peek().is_some() && lines.all(is_row)
         };
         if memchr::memchr(b'\n', row.record.as_slice().as_bytes()).is_none() {
             return Ok(());

@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use super::number::is_placeholder;
-use super::{Numbers, Row, is_missing, most_common, same_name};
+use super::{Numbers, Row, is_missing, most_common};
+use crate::data::names::same_name;
 use crate::{Error, Result};
 
 /// Where the table starts, as indices of the first rows.
@@ -53,7 +54,19 @@ pub(super) fn by_contents(rows: &[Row], numbers: Numbers, target: Option<&str>) 
         row.width() >= table.width && fit.alike() > fit.unlike()
     };
     let sparse = rows[..first_data].iter().rev().take_while(is_sparse_data).count();
-    Ok(Layout { header: None, data: first_data - sparse })
+    let data = first_data - sparse;
+    // More cells than names is what decimal commas in a file of commas look like.
+    let could_be_names = |row: &&Row| row.filled() > 1 && !row.cell(0).starts_with('#');
+    if let Some(row) = rows[..data].last().filter(could_be_names) {
+        return Err(Error::data(format!(
+            "line {} has {} cells and the rows under it have {}; if it is the header, put quotes \
+             around cells that hold the separator, and if the file has none, remove the line",
+            row.line,
+            row.filled(),
+            table.width
+        )));
+    }
+    Ok(Layout { header: None, data })
 }
 
 /// What the columns usually hold.

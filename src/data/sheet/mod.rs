@@ -18,6 +18,7 @@ pub(super) use number::is_placeholder;
 pub(crate) use number::{Numbers, is_missing};
 pub(crate) use row::Row;
 
+use super::names::{quoted, same_name};
 use super::options::Header;
 use super::source::Source;
 use super::{ReadOptions, limits};
@@ -44,6 +45,7 @@ pub(crate) struct Sheet {
     ahead: VecDeque<Row>,
     header: Vec<String>,
     header_row: Option<Row>,
+    header_repeated: bool,
     /// A row needs this many cells to reach the last named column.
     least_width: usize,
     numbers: Numbers,
@@ -90,9 +92,10 @@ impl Sheet {
         };
         let layout = match (header, expected) {
             (Header::Line(_), _) => Layout::under(0),
-            (Header::Absent, _) => {
-                Layout { header: None, data: first.iter().take_while(|r| r.filled() < 2).count() }
-            }
+            (Header::Absent, _) => Layout {
+                header: None,
+                data: first.iter().take_while(|row| row.filled() < 2).count(),
+            },
             (Header::Detect, Some(expected)) => header::by_names(&first, expected),
             (Header::Detect, None) => {
                 header::by_contents(&first, numbers, options.target.as_deref())?
@@ -104,6 +107,7 @@ impl Sheet {
             ahead: first.into(),
             header: Vec::new(),
             header_row: None,
+            header_repeated: false,
             least_width: 0,
             numbers,
             strict: expected.is_some(),
@@ -184,9 +188,7 @@ impl Sheet {
                 None => return Ok(false),
             }
             let is_comment = row.width() < self.least_width && row.cell(0).starts_with('#');
-            if is_comment
-                || self.header_row.as_ref().is_some_and(|names| names.cells().eq(row.cells()))
-            {
+            if is_comment || self.repeats_header(row) {
                 continue;
             }
             if self.is_note(row) && self.only_notes_follow()? {
@@ -197,6 +199,17 @@ impl Sheet {
             }
             return self.check(row).map(|()| true);
         }
+    }
+
+    /// Files that were joined repeat their header. One of numbers cannot be told from data.
+    fn repeats_header(&mut self, row: &Row) -> bool {
+        let repeats = self.header_row.as_ref().is_some_and(|names| names.cells().eq(row.cells()))
+            && row.cells().any(|cell| !cell.is_empty() && self.numbers.parse(cell).is_none());
+        if repeats && !std::mem::replace(&mut self.header_repeated, true) {
+            self.warnings
+                .push(format!("skipped repeats of the header, first on line {}", row.line));
+        }
+        repeats
     }
 
     /// Whether a row could be a remark, a source or a total under the table.
@@ -304,26 +317,4 @@ fn most_common(widths: impl Iterator<Item = usize>) -> Option<usize> {
         *counts.entry(width).or_insert(0) += 1;
     }
     counts.into_iter().max_by_key(|&(_, count)| count).map(|(width, _)| width)
-}
-
-/// Whether two names differ at most in letter case and in what stands between their words.
-pub(super) fn same_name(a: &str, b: &str) -> bool {
-    fn letters(name: &str) -> impl Iterator<Item = char> {
-        name.chars().filter(|gap| !" _".contains(*gap)).flat_map(char::to_lowercase)
-    }
-    letters(a).eq(letters(b))
-}
-
-/// A file's text as a message shows it: short, and with nothing that a terminal would obey.
-pub(super) fn quoted(text: &str) -> String {
-    const SHOWN: usize = 40;
-    let mut shown = String::from("`");
-    for character in text.chars().take(SHOWN) {
-        if character.is_control() {
-            shown.extend(character.escape_default());
-        } else {
-            shown.push(character);
-        }
-    }
-    shown + if text.chars().nth(SHOWN).is_some() { "…`" } else { "`" }
 }

@@ -9,9 +9,9 @@ use std::path::Path;
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
 
 use super::number::write_number;
-use super::{Row, Rows, guarded, quoted};
+use super::{Row, Rows, guarded};
 use crate::data::limits;
-use crate::error::name_hint;
+use crate::data::names::{quoted, suggestion};
 use crate::{Error, Result};
 
 type Workbook = Xlsx<BufReader<File>>;
@@ -60,7 +60,7 @@ fn candidates(workbook: &Workbook, asked: Option<&str>) -> Result<Vec<String>> {
         return Ok(visible.map(|sheet| sheet.name.clone()).collect());
     };
     let mut names = sheets.map(|sheet| sheet.name.as_str());
-    let hint = name_hint(asked, names.clone()).replace(char::is_control, " ");
+    let hint = suggestion(asked, names.clone());
     let found = names.find(|name| name.to_lowercase() == asked.to_lowercase());
     found.map(|name| vec![name.to_owned()]).ok_or_else(|| {
         Error::argument(format!("--sheet {}: there is no such sheet; {hint}", quoted(asked)))
