@@ -1,6 +1,9 @@
 //! What the tests share.
 
-use scot::{Direction, History, Param, Params, Space, Task, Tuner, TunerBuilder};
+use std::fmt::Debug;
+use std::path::{Path, PathBuf};
+
+use scot::{Direction, ErrorKind, History, Param, Params, Space, Task, Tuner, TunerBuilder};
 
 pub const STUDY: &str = "bowl";
 
@@ -26,4 +29,28 @@ pub fn run(tuner: &mut Tuner, trials: usize) {
 
 pub fn settings(tuner: &Tuner) -> Vec<Params> {
     tuner.trials().unwrap().iter().map(|trial| trial.params().clone()).collect()
+}
+
+pub fn point(x: f64, y: f64) -> Params {
+    Params::new().with("x", x).with("y", y)
+}
+
+pub fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/history/fixtures").join(name)
+}
+
+/// Checks that a request was refused for this cause, in words that include `words`.
+#[track_caller]
+pub fn assert_refused<T: Debug>(outcome: scot::Result<T>, kind: ErrorKind, words: &str) {
+    let error = outcome.unwrap_err();
+    assert_eq!(error.kind(), kind, "{error}");
+    assert!(error.to_string().contains(words), "`{error}` lacks `{words}`");
+}
+
+pub fn file_names(folder: &Path) -> Vec<String> {
+    let entries = std::fs::read_dir(folder).unwrap();
+    let mut names: Vec<_> =
+        entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+    names.sort();
+    names
 }

@@ -44,7 +44,7 @@ pub(super) fn batches(
     let start = first_bytes(path).map_err(|cause| Error::io(path, &cause))?;
     let mut request = Request { path, stem: stem(path), options, notes, is_plain_table: false };
     let mut batches = (read(&mut request, &start))
-        .and_then(|batches| select(batches, options))
+        .and_then(|batches| check_filled(&batches).and_then(|()| select(batches, options)))
         .map_err(|error| error.at(path.display()))?;
     if let [batch] = &mut batches[..]
         && request.is_plain_table
@@ -147,11 +147,17 @@ fn settle(batch: &mut Batch, options: &ImportOptions) -> Result<()> {
     // Skipped trials leave no gaps in the numbers.
     (batch.tasks.iter_mut().flat_map(|task| &mut task.entries))
         .for_each(|entry| entry.trial.number = 0);
-    if batch.tasks.iter().all(|task| task.entries.is_empty()) {
-        let reasons: Vec<_> =
-            batch.tasks.iter().flat_map(|task| task.skipped.keys().copied()).collect();
-        let why = reasons.first().map_or("it has no rows", |reason| reason);
-        return Err(Error::data(format!("there is no finished trial to import ({why})")));
-    }
     Ok(())
+}
+
+/// An export may hold empty tasks, but another file with nothing to import is likely the wrong one.
+fn check_filled(batches: &[Batch]) -> Result<()> {
+    let tasks = || batches.iter().flat_map(|batch| &batch.tasks);
+    if batches.iter().any(|batch| batch.fidelity == Fidelity::Exact)
+        || tasks().any(|task| !task.entries.is_empty())
+    {
+        return Ok(());
+    }
+    let why = tasks().find_map(|task| task.skipped.keys().next()).unwrap_or(&"it has no rows");
+    Err(Error::data(format!("there is no finished trial to import ({why})")))
 }

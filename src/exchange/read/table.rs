@@ -56,6 +56,11 @@ pub(super) fn read(sheet: &mut Sheet, request: &mut Request) -> Result<Batch> {
             request.notes.extend(strays.note(&roles.params[column].1));
         }
     }
+    if roles.number.is_some() && roles.state.is_none() {
+        let note =
+            "there is no column `state`, so a pruned trial's partial score counts as its value";
+        request.notes.push(note.to_owned());
+    }
     request.notes.extend(clock.note());
     Ok(batch)
 }

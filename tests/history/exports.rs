@@ -1,0 +1,170 @@
+//! An export reads back whole, and is safe in a spreadsheet.
+
+use rand::rngs::ChaCha8Rng;
+use rand::{RngExt, SeedableRng};
+use scot::exchange::{Import, ImportOptions, export};
+use scot::{Direction, ErrorKind, History, Params, Task, Tuner, Value};
+
+use crate::support::*;
+
+const AWKWARD: [&str; 32] = [
+    "=1+1",
+    "+x",
+    "-x",
+    "@SUM(A1)",
+    "\t=x",
+    "a;=b",
+    "a|b",
+    "a,b",
+    "\"",
+    "'",
+    "\\",
+    " ",
+    "x ",
+    "",
+    "2",
+    "2.0",
+    "1,5",
+    "TRUE",
+    "null",
+    "NA",
+    "inf",
+    "None",
+    "a\r\nb\nc",
+    "#",
+    "# x",
+    "\u{fffd}",
+    "\u{feff}",
+    "\0",
+    "größe",
+    "total",
+    "param_x",
+    "x",
+];
+
+fn exported(history: &History) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    export(history, None, None, &mut bytes).unwrap();
+    bytes
+}
+
+fn import(bytes: &[u8], options: &ImportOptions, history: &History) -> scot::Result<usize> {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("export.csv"), bytes).unwrap();
+    let report = Import::read(folder.path().join("export.csv"), options)?.store(history)?;
+    Ok(report.tasks().iter().map(|task| task.added()).sum())
+}
+
+/// All that the public interface shows, but for the ids.
+fn contents(history: &History) -> Vec<String> {
+    let mut lines = Vec::new();
+    for study in history.studies().unwrap() {
+        lines.push(format!("{:?}", (study.name(), study.direction(), study.space())));
+        for task in history.tasks(study.name()).unwrap() {
+            lines.push(format!("{:?}", (task.task(), task.space(), task.neighbours())));
+            for t in history.trials(study.name(), task.name()).unwrap() {
+                let times = (t.started(), t.finished());
+                lines.push(format!(
+                    "{:?}",
+                    (t.number(), t.state(), t.origin(), t.params(), t.value(), t.failure(), times)
+                ));
+            }
+        }
+    }
+    lines
+}
+
+fn random_history(seed: u64) -> History {
+    let mut rng = ChaCha8Rng::seed_from_u64(seed);
+    let text = |rng: &mut ChaCha8Rng| AWKWARD[rng.random_range(0..AWKWARD.len())];
+    let name =
+        |rng: &mut ChaCha8Rng| format!("{}{}", text(rng), ["x", "2"][rng.random_range(0..2)]);
+    let history = History::in_memory();
+    for _ in 0..rng.random_range(1..4) {
+        let builder =
+            Tuner::builder(name(&mut rng), plane(), Direction::Maximize).history(&history);
+        let tuner = builder.build(Task::new(name(&mut rng)).with_features([rng.random()])).unwrap();
+        for _ in 0..rng.random_range(0..6) {
+            let params: Params = (0..rng.random_range(0..4))
+                .map(|_| {
+                    let value = match rng.random_range(0..8) {
+                        0 => Value::Null,
+                        1 => Value::Bool(rng.random()),
+                        2 => Value::Int(rng.random()),
+                        3 => Value::Float(f64::from(rng.random_range(-3..3))),
+                        4 => Value::Float(
+                            rng.random::<f64>() * 10_f64.powi(rng.random_range(-300..300)),
+                        ),
+                        _ => text(&mut rng).into(),
+                    };
+                    (text(&mut rng), value)
+                })
+                .collect();
+            let result = if rng.random() {
+                Ok(rng.random::<f64>() - 0.5)
+            } else {
+                Err(text(&mut rng).into())
+            };
+            tuner.adopt(params, result).unwrap();
+        }
+    }
+    history
+}
+
+#[test]
+fn awkward_names_and_values_come_back_and_are_never_formulas() {
+    for seed in 0..300 {
+        let (history, copy) = (random_history(seed), History::in_memory());
+        let bytes = exported(&history);
+        let text = str::from_utf8(&bytes).unwrap();
+        import(&bytes, &ImportOptions::new(), &copy)
+            .unwrap_or_else(|error| panic!("{error}\n{text}"));
+        assert_eq!(contents(&copy), contents(&history), "{text}");
+        assert!(!text.contains([';', '\t']), "{text}");
+        for record in csv::ReaderBuilder::new().has_headers(false).from_reader(&bytes[..]).records()
+        {
+            for cell in &record.unwrap() {
+                assert!(
+                    !cell.trim_start().starts_with(['=', '+', '-', '@'])
+                        || cell.parse::<f64>().is_ok(),
+                    "{cell}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn everything_in_format_1_comes_back() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("h.db"), std::fs::read(fixture("format-1.db")).unwrap())
+        .unwrap();
+    let (history, copy) =
+        (History::open(folder.path().join("h.db")).unwrap(), History::in_memory());
+    history.add_task("emptied", Direction::Minimize, Task::new("gone"), []).unwrap();
+    history.delete("emptied", Some("gone")).unwrap();
+    let bytes = exported(&history);
+    assert_eq!(import(&bytes, &ImportOptions::new(), &copy).unwrap(), 5);
+    assert_eq!(contents(&copy), contents(&history));
+    for either in [&history, &copy] {
+        assert_eq!(import(&bytes, &ImportOptions::new(), either).unwrap(), 0);
+        assert_eq!(exported(either), bytes);
+    }
+
+    let part = History::in_memory();
+    assert_eq!(
+        import(&bytes, &ImportOptions::new().study("svm").task("wine@2"), &part).unwrap(),
+        1
+    );
+    assert_refused(
+        import(&bytes, &ImportOptions::new().study("svn"), &part),
+        ErrorKind::NotFound,
+        "`svm`",
+    );
+    let newer = str::from_utf8(&bytes).unwrap().replace("format\"\":1", "format\"\":2");
+    assert_refused(
+        import(newer.as_bytes(), &ImportOptions::new(), &part),
+        ErrorKind::InvalidData,
+        "newer release",
+    );
+}
