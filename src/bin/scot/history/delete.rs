@@ -1,12 +1,13 @@
 //! `scot history delete`.
 
-use std::io::{self, BufRead, Read};
+use std::io::{self, BufRead, ErrorKind, Read};
 
 use scot::StoredTask;
 
 use super::Scope;
-use super::table::{counted, printable};
-use crate::output::{self, Failure, Outcome};
+use super::table::one_line;
+use crate::output::{self, Failure, Outcome, counted};
+use crate::trial_log;
 
 const LONGEST_ANSWER: u64 = 100;
 
@@ -28,7 +29,7 @@ pub(super) fn run(args: &Args, scope: &Scope) -> Outcome {
     let history = scope.history.open_existing()?;
     let (study, tasks) = scope.select_one(&history)?;
     let trials = counted(tasks.iter().map(StoredTask::total).sum(), "trial");
-    let what = printable(&match &scope.task {
+    let what = one_line(&match &scope.task {
         Some(task) => format!("task `{task}` of study `{}` ({trials})", study.name()),
         None => format!("study `{}` ({}, {trials})", study.name(), counted(tasks.len(), "task")),
     });
@@ -36,6 +37,12 @@ pub(super) fn run(args: &Args, scope: &Scope) -> Outcome {
         return Err(Failure::Failed("nothing was deleted; answer `y`, or pass --yes".into()));
     }
     history.delete(study.name(), scope.task.as_deref())?;
+    let logs = trial_log::folder(&scope.history.path()?, study.name(), scope.task.as_deref());
+    if let Err(cause) = std::fs::remove_dir_all(&logs)
+        && cause.kind() != ErrorKind::NotFound
+    {
+        output::warn(format_args!("cannot remove the logs in {}: {cause}", logs.display()));
+    }
     output::print(format_args!("Deleted {what}."))
 }
 

@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 use scot::exchange::export;
 
 use super::Scope;
-use super::table::counted;
-use crate::output::{self, Failure, Outcome};
+use crate::output::{self, Failure, Outcome, counted};
 
 /// Write the history, a study or a task as CSV that `import` reads back whole
 #[derive(clap::Args)]

@@ -7,8 +7,8 @@ use scot::{Direction, Space};
 use serde_json::{Value as Json, json};
 
 use super::Scope;
-use super::table::{counted, printable};
-use crate::output::{self, Outcome};
+use super::table::one_line;
+use crate::output::{self, Outcome, counted};
 
 /// Add trials from Optuna, scikit-learn, a replay table or an export
 #[derive(clap::Args)]
@@ -40,7 +40,7 @@ pub(super) fn run(args: &Args, scope: &Scope) -> Outcome {
     let import = Import::read(&args.file, &args.options(scope)?)?;
     let report = import.store(&scope.history.open()?)?;
     for note in report.notes() {
-        output::note(format_args!("note: {}", printable(note)));
+        output::note(format_args!("note: {}", one_line(note)));
     }
     if args.json {
         let tasks: Json = report.tasks().iter().map(task_json).collect();
@@ -78,7 +78,7 @@ fn task_json(task: &ImportedTask) -> Json {
 }
 
 fn task_text(task: &ImportedTask) -> String {
-    let (study, name) = (printable(task.study()), printable(task.task()));
+    let (study, name) = (one_line(task.study()), one_line(task.task()));
     let mut text = format!("study {study}, task {name}: added {}", counted(task.added(), "trial"));
     if task.complete() < task.added() {
         text += &format!(" ({} complete, {} failed)", task.complete(), task.failed());

@@ -2,7 +2,7 @@
 
 use scot::{StoredTask, Trial};
 
-use super::table::{self, printable, short};
+use super::table::{self, one_line, short};
 use super::{Scope, summary};
 use crate::output::{self, Outcome};
 
@@ -24,7 +24,7 @@ pub(super) fn run(args: &Args, scope: &Scope) -> Outcome {
         let names = tasks.iter().map(StoredTask::name);
         return output::print_json(&summary::document(&history, study.name(), names)?);
     }
-    output::print(format_args!("study {} ({})", printable(study.name()), study.direction()))?;
+    output::print(format_args!("study {} ({})", one_line(study.name()), study.direction()))?;
     for task in &tasks {
         output::print(format_args!("\n{}", summary::text(&history, study.name(), task.name())?))?;
     }

@@ -3,8 +3,8 @@
 use scot::{History, State, Trial};
 use serde_json::{Value as Json, json};
 
-use super::table::{counted, printable, short};
-use crate::output::Outcome;
+use super::table::{one_line, short};
+use crate::output::{Outcome, counted};
 
 const NEIGHBOURS_SHOWN: usize = 3;
 
@@ -32,7 +32,7 @@ fn task_json(history: &History, study: &str, task: &str) -> Outcome<Json> {
     Ok(document)
 }
 
-pub fn trial_json(trial: &Trial) -> Json {
+fn trial_json(trial: &Trial) -> Json {
     let mut document = json!({
         "number": trial.number(),
         "state": trial.state(),
@@ -77,5 +77,5 @@ pub fn text(history: &History, study: &str, task: &str) -> Outcome<String> {
             if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
         lines.push(format!("  learnt from   {}{more}", named.join(", ")));
     }
-    Ok(lines.iter().map(|line| printable(line)).collect::<Vec<_>>().join("\n"))
+    Ok(lines.iter().map(|line| one_line(line)).collect::<Vec<_>>().join("\n"))
 }

@@ -2,35 +2,23 @@
 
 use console::{Alignment, measure_text_width, pad_str};
 
+use crate::output::{printable, rounded};
+
 /// One long name or reason must not push every row's other cells off the screen.
 const WIDEST_PADDING: usize = 40;
 
 /// Text as one line that a terminal shows and does not obey.
-pub fn printable(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for character in text.chars() {
-        if character.is_control() {
-            shown.extend(character.escape_default());
-        } else {
-            shown.push(character);
-        }
-    }
-    shown
+pub fn one_line(text: &str) -> String {
+    printable(text).replace('\n', "\\n").replace('\t', "\\t")
 }
 
-/// A value to six significant digits.
+/// A trial's value as it is shown.
 pub fn short(value: f64) -> String {
-    let rounded: f64 = format!("{value:.5e}").parse().unwrap_or(value);
-    format!("{rounded:?}")
-}
-
-/// `count` and a noun, in the plural if need be.
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+    rounded(value, 6)
 }
 
 pub fn render<const N: usize>(header: [&str; N], rows: Vec<[String; N]>) -> String {
-    let rows = rows.into_iter().map(|row| row.map(|cell| printable(&cell)));
+    let rows = rows.into_iter().map(|row| row.map(|cell| one_line(&cell)));
     let rows: Vec<[String; N]> = std::iter::once(header.map(String::from)).chain(rows).collect();
     let widths: [usize; N] = std::array::from_fn(|column| {
         let widest = rows.iter().map(|row| measure_text_width(&row[column])).max();
