@@ -1,12 +1,13 @@
 //! AdaBoost.MH with products of decision stumps.
 
+mod block;
 mod booster;
 mod stumps;
 
 use super::model::{Definition, Model, count, first_largest};
 use crate::data::Dataset;
 use crate::space::{Param, Params};
-use booster::Product;
+use booster::{Plan, Product};
 use stumps::Stumps;
 
 const DEFAULT_ITERATIONS: i64 = 100;
@@ -54,8 +55,8 @@ impl Ensemble {
         };
         let labels: Vec<usize> = data.labels.iter().map(output).collect();
         let mut ensemble = Self { classes, products: Vec::new() };
-        ensemble.products =
-            booster::boost(&Stumps::of(data), &labels, ensemble.outputs(), iterations, terms);
+        let (stumps, outputs) = (&Stumps::of(data), ensemble.outputs());
+        ensemble.products = Plan { stumps, labels: &labels, outputs, iterations, terms }.boost();
         ensemble
     }
 
@@ -97,5 +98,83 @@ impl Model for Ensemble {
     fn sizes(&self) -> Vec<(&'static str, usize)> {
         let stumps = self.products.iter().map(|product| product.factors.len()).sum();
         vec![("iterations", self.products.len()), ("stumps", stumps)]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::rngs::ChaCha8Rng;
+    use rand::{RngExt, SeedableRng};
+
+    use super::stumps::Stump;
+    use super::*;
+    use crate::data::{Cells, Column};
+
+    const ROWS: usize = 120;
+
+    /// Every round is checked against the paper's formulas, in double precision and by brute force.
+    #[test]
+    fn each_round_has_the_votes_of_the_paper_and_no_stump_could_do_better() {
+        for (classes, terms) in [(2, 1), (2, 3), (3, 1), (7, 2), (12, 4), (20, 1), (35, 2)] {
+            let mut rng = ChaCha8Rng::seed_from_u64(classes as u64);
+            let mut cell = |_| f64::from(rng.random_range(-9..30).max(0));
+            let columns: [Vec<f64>; 3] = [(); 3].map(|()| (0..ROWS).map(&mut cell).collect());
+            let column = |values: &Vec<f64>| Column {
+                name: String::new(),
+                cells: Cells::Numeric(values.clone()),
+            };
+            let labels = (0..ROWS).map(|row| (row % classes) as u32).collect();
+            let data = Dataset::new(
+                columns.iter().map(column).collect(),
+                labels,
+                vec![String::new(); classes],
+            );
+            let outputs = |factors: &[Stump]| {
+                let mut signs = vec![1.0; ROWS];
+                factors.iter().for_each(|stump| stump.multiply(&data, &mut signs));
+                signs.into_iter().map(f64::from).collect::<Vec<_>>()
+            };
+            let start =
+                |row: usize, k| if row % classes == k { 1.0 } else { -1.0 / (classes - 1) as f64 };
+            let mut signed_weights: Vec<Vec<f64>> =
+                (0..classes).map(|k| (0..ROWS).map(|row| start(row, k)).collect()).collect();
+
+            let products = Ensemble::train(&data, 15, terms).products;
+            assert_eq!(products.len(), 15);
+            for Product { factors, votes } in products {
+                let mass: f64 = signed_weights.iter().flatten().map(|u| u.abs()).sum();
+                let edge_of = |output: &dyn Fn(usize) -> f64| {
+                    let balance =
+                        |u: &Vec<f64>| (0..ROWS).map(|row| u[row] * output(row)).sum::<f64>();
+                    signed_weights.iter().map(|u| balance(u).abs()).sum::<f64>() / mass
+                };
+                let best_edge_beside = |fixed: Vec<f64>| {
+                    let stumps =
+                        columns.iter().flat_map(|values| (0..30).map(move |cut| (values, cut)));
+                    let edges = stumps.map(|(values, cut)| {
+                        edge_of(&|row| fixed[row] * (values[row] - 0.5 - f64::from(cut)).signum())
+                    });
+                    edges.fold(0.0, f64::max)
+                };
+                let own = outputs(&factors);
+                let edge = edge_of(&|row| own[row]);
+                assert!(factors.len() <= terms && edge > best_edge_beside(outputs(&[])) - 1e-4);
+                if factors.len() == terms {
+                    let others = |turn| outputs(&[&factors[..turn], &factors[turn + 1..]].concat());
+                    let settled = |turn: &usize| best_edge_beside(others(*turn)) < edge + 1e-4;
+                    // The factor that was fitted last, and the next, whose refit gained nothing.
+                    assert!((0..terms).filter(settled).count() >= terms.min(2));
+                }
+                let alpha = 0.5 * ((1.0 + edge) / (1.0 - edge)).ln();
+                for (k, weights) in signed_weights.iter_mut().enumerate() {
+                    let vote = f64::from(*votes.get(k).unwrap_or(&-votes[0]));
+                    let balance: f64 = weights.iter().zip(&own).map(|(u, sign)| u * sign).sum();
+                    assert!((vote.abs() - alpha).abs() < 1e-4 && vote * balance > -1e-4);
+                    for (weight, sign) in weights.iter_mut().zip(&own) {
+                        *weight *= (-vote * sign * weight.signum()).exp();
+                    }
+                }
+            }
+        }
     }
 }

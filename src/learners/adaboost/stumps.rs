@@ -53,20 +53,42 @@ pub(super) struct Stumps {
     /// By slot: the part of `rows` that its stump marks.
     marked: Vec<Range<usize>>,
     rows: Vec<u32>,
-    /// By row: the slots that it lies in.
-    pub slots: Vec<Vec<u32>>,
+    /// The slots that each row lies in, row after row, and where each row's begin.
+    slots: Vec<u32>,
+    row_starts: Vec<usize>,
 }
 
 impl Stumps {
     pub fn of(data: &Dataset) -> Self {
-        let mut index = Self { slots: vec![Vec::new(); data.rows()], ..Self::default() };
+        let mut index = Self::default();
         for (column, cells) in data.columns.iter().map(|column| &column.cells).enumerate() {
             match cells {
                 Cells::Numeric(values) => index.add_numeric(column, values),
                 Cells::Nominal { levels, codes } => index.add_nominal(column, levels.len(), codes),
             }
         }
+        index.list_slots_by_row(data.rows());
         index
+    }
+
+    fn list_slots_by_row(&mut self, rows: usize) {
+        self.row_starts = vec![0; rows + 1];
+        self.rows.iter().for_each(|&row| self.row_starts[row as usize + 1] += 1);
+        (0..rows).for_each(|row| self.row_starts[row + 1] += self.row_starts[row]);
+        self.slots = vec![0; self.rows.len()];
+        let (mut next, mut start) = (self.row_starts.clone(), 0);
+        for (slot, marked) in self.marked.iter().enumerate() {
+            for &row in &self.rows[start..marked.end] {
+                self.slots[next[row as usize]] = slot as u32;
+                next[row as usize] += 1;
+            }
+            start = marked.end;
+        }
+    }
+
+    #[inline(always)]
+    pub fn slots_of(&self, row: usize) -> &[u32] {
+        &self.slots[self.row_starts[row]..self.row_starts[row + 1]]
     }
 
     pub fn marked_rows(&self, slot: usize) -> &[u32] {
@@ -119,7 +141,6 @@ impl Stumps {
     fn add_run<'a>(&mut self, column: usize, bins: impl IntoIterator<Item = (Test, &'a [u32])>) {
         let (first_slot, first_row) = (self.stumps.len(), self.rows.len());
         for (test, rows) in bins {
-            rows.iter().for_each(|&row| self.slots[row as usize].push(self.stumps.len() as u32));
             self.rows.extend_from_slice(rows);
             self.marked.push(first_row..self.rows.len());
             self.stumps.push(Stump { column, test });

@@ -4,6 +4,8 @@
 //! its two levels 1/√(p(1 − p)) apart. So two rows that differ in a nominal column are the sum of
 //! their values' 1/(p(1 − p)) apart in squared distance, however many values the column has.
 
+use pulp::{Arch, Simd, WithSimd};
+
 use crate::data::{Cells, Dataset, MISSING};
 use crate::learners::model::first_largest;
 
@@ -121,25 +123,38 @@ impl Features {
 
     /// The squared distances from `row` of `other` to this one's rows, from `start` on.
     pub fn squared_distances(&self, start: usize, other: &Self, row: usize, out: &mut [f32]) {
+        Arch::new().dispatch(Distances { to: self, start, from: other, row, out });
+    }
+}
+
+struct Distances<'a> {
+    to: &'a Features,
+    start: usize,
+    from: &'a Features,
+    row: usize,
+    out: &'a mut [f32],
+}
+
+// The compiler vectorises these loops for the processor found at run time.
+impl WithSimd for Distances<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, _: S) {
+        let Self { to, start, from, row, out } = self;
         out.fill(0.0);
-        pulp::Arch::new().dispatch(
-            #[inline(always)]
-            || {
-                for (column, from) in self.numeric.iter().zip(&other.numeric) {
-                    let from = from[row];
-                    for (sum, x) in out.iter_mut().zip(&column[start..]) {
-                        *sum += (x - from) * (x - from);
-                    }
-                }
-                for index in 0..self.codes.len() {
-                    let (code, gap) = (other.codes[index][row], other.squared_gaps[index][row]);
-                    let cells = self.codes[index][start..].iter();
-                    let cells = cells.zip(&self.squared_gaps[index][start..]);
-                    for (sum, (&own_code, &own_gap)) in out.iter_mut().zip(cells) {
-                        *sum += if own_code == code { 0.0 } else { own_gap + gap };
-                    }
-                }
-            },
-        );
+        for (column, own) in to.numeric.iter().zip(&from.numeric) {
+            let own = own[row];
+            for (sum, x) in out.iter_mut().zip(&column[start..]) {
+                *sum += (x - own) * (x - own);
+            }
+        }
+        for index in 0..to.codes.len() {
+            let (own_code, own_gap) = (from.codes[index][row], from.squared_gaps[index][row]);
+            let cells = to.codes[index][start..].iter().zip(&to.squared_gaps[index][start..]);
+            for (sum, (&code, &gap)) in out.iter_mut().zip(cells) {
+                *sum += if code == own_code { 0.0 } else { gap + own_gap };
+            }
+        }
     }
 }
