@@ -76,7 +76,7 @@ fn build(learner: Learner, files: &[(&str, PathBuf)]) -> Outcome {
 /// The defaults; then AdaBoost's grid, or else Sobol points, different for every task, first over
 /// the whole space and then where good settings are usually found.
 fn design(learner: Learner, sample: &Sample, seed: u32) -> Outcome<Vec<Params>> {
-    let mut settings = vec![learner.defaults(&sample.data)];
+    let mut settings = vec![learner.defaults(sample.folds.data())];
     if learner == Learner::AdaBoost {
         let grid = PRODUCT_TERMS.iter().flat_map(|&terms| {
             ITERATIONS

@@ -14,7 +14,6 @@ pub const UNIFORM_SETTINGS: usize = 64;
 
 /// The rows of a data set that are measured: all, or a stratified sample of a large one.
 pub struct Sample {
-    pub data: Dataset,
     pub profile: Profile,
     pub folds: CrossValidation,
 }
@@ -25,10 +24,6 @@ impl Sample {
         if data.rows() > MOST_ROWS {
             data = holdout_split(&data, 1.0 - MOST_ROWS as f64 / data.rows() as f64, 0)?.0;
         }
-        Ok(Self {
-            profile: Profile::of(&data)?,
-            folds: CrossValidation::new(&data, FOLDS, 0)?,
-            data,
-        })
+        Ok(Self { profile: Profile::of(&data)?, folds: CrossValidation::new(&data, FOLDS, 0)? })
     }
 }

@@ -47,6 +47,11 @@ impl CrossValidation {
         })
     }
 
+    /// The rows that the folds divide.
+    pub fn data(&self) -> &Dataset {
+        &self.data
+    }
+
     /// What makes the scores less reliable, such as classes with fewer rows than there are folds.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
