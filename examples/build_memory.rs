@@ -2,13 +2,14 @@
 //!
 //!     cargo run --release --example build_memory -- DATA [LEARNER...]
 //!
-//! It works in `LEARNER.partial` files beside the memory's, so an interrupted run goes on from there.
+//! Finished data sets wait in `target/memory`, so an interrupted run goes on from there, and
+//! several runs share the work.
 
 #[path = "common/protocol.rs"]
 mod protocol;
 
 use std::error::Error;
-use std::fs;
+use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -47,30 +48,44 @@ fn data_files(folder: &Path) -> Outcome<Vec<(&'static str, PathBuf)>> {
 }
 
 fn build(learner: Learner, files: &[(&str, PathBuf)]) -> Outcome {
-    let partial = Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join(format!("src/memory/measured/{learner}.partial"));
-    let mut output = fs::OpenOptions::new().create(true).append(true).open(&partial)?;
-    let done = fs::read_to_string(&partial)?.lines().count();
-    for (index, (collection, path)) in files.iter().enumerate().skip(done) {
-        let (started, name) = (Instant::now(), path.file_stem().unwrap_or_default().display());
-        let sample = Sample::read(path)?;
-        let settings = design(learner, &sample, index as u32)?;
-        let space = learner.space();
-        let parameters: Vec<&str> = space.iter().map(|(name, _)| name).collect();
-        let scores = sample.folds.evaluate_all(learner, &settings)?;
-        let trials = settings.iter().zip(scores).map(|(setting, scores)| {
-            let values: Vec<_> = parameters.iter().map(|name| setting.get(name)).collect();
-            let score = |metric| (scores.value(metric) * 1e5).round() / 1e5;
-            (values, score(Metric::BalancedAccuracy), score(Metric::Accuracy))
-        });
-        let line = json!({
-            "name": name.to_string(), "collection": collection, "profile": sample.profile,
-            "parameters": parameters, "trials": trials.collect::<Vec<_>>(),
-        });
-        output.write_all(format!("{line}\n").as_bytes())?;
-        eprintln!("{learner} {}/{} {name} {:.1?}", index + 1, files.len(), started.elapsed());
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let folder = root.join(format!("target/memory/{learner}"));
+    fs::create_dir_all(&folder)?;
+    let part = |index: usize| folder.join(format!("{index}.json"));
+    for (index, (collection, path)) in files.iter().enumerate() {
+        let mut file = File::options().create(true).append(true).open(part(index))?;
+        if file.try_lock().is_ok() && file.metadata()?.len() == 0 {
+            let started = Instant::now();
+            file.write_all(measure(learner, collection, path, index as u32)?.as_bytes())?;
+            eprintln!("{learner} {} {:.1?}", path.display(), started.elapsed());
+        }
     }
-    Ok(fs::rename(&partial, partial.with_extension("jsonl"))?)
+    let lines: Vec<String> =
+        (0..files.len()).map(part).map(fs::read_to_string).collect::<Result<_, _>>()?;
+    // Otherwise another run is still at work, and will be the one to finish.
+    if lines.iter().all(|line| line.ends_with('\n')) {
+        fs::write(root.join(format!("src/memory/measured/{learner}.jsonl")), lines.concat())?;
+        fs::remove_dir_all(folder)?;
+    }
+    Ok(())
+}
+
+/// One line of the memory.
+fn measure(learner: Learner, collection: &str, path: &Path, seed: u32) -> Outcome<String> {
+    let (sample, space) = (Sample::read(path)?, learner.space());
+    let settings = design(learner, &sample, seed)?;
+    let parameters: Vec<&str> = space.iter().map(|(name, _)| name).collect();
+    let scores = sample.folds.evaluate_all(learner, &settings)?;
+    let trials = settings.iter().zip(scores).map(|(setting, scores)| {
+        let values: Vec<_> = parameters.iter().map(|name| setting.get(name)).collect();
+        let score = |metric| (scores.value(metric) * 1e5).round() / 1e5;
+        (values, score(Metric::BalancedAccuracy), score(Metric::Accuracy))
+    });
+    let line = json!({
+        "name": path.file_stem().unwrap_or_default().to_string_lossy(), "collection": collection,
+        "profile": sample.profile, "parameters": parameters, "trials": trials.collect::<Vec<_>>(),
+    });
+    Ok(format!("{line}\n"))
 }
 
 /// The defaults; then AdaBoost's grid, or else Sobol points, different for every task, first over

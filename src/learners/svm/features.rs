@@ -4,7 +4,7 @@
 //! its two levels 1/√(p(1 − p)) apart. So two rows that differ in a nominal column are the sum of
 //! their values' 1/(p(1 − p)) apart in squared distance, however many values the column has.
 
-use pulp::{Arch, Simd, WithSimd};
+use std::array::from_ref;
 
 use crate::data::{Cells, Dataset, MISSING};
 use crate::learners::model::first_largest;
@@ -122,39 +122,44 @@ impl Features {
     }
 
     /// The squared distances from `row` of `other` to this one's rows, from `start` on.
-    pub fn squared_distances(&self, start: usize, other: &Self, row: usize, out: &mut [f32]) {
-        Arch::new().dispatch(Distances { to: self, start, from: other, row, out });
-    }
-}
-
-struct Distances<'a> {
-    to: &'a Features,
-    start: usize,
-    from: &'a Features,
-    row: usize,
-    out: &'a mut [f32],
-}
-
-// The compiler vectorises these loops for the processor found at run time.
-impl WithSimd for Distances<'_> {
-    type Output = ();
-
+    /// Inlined, so that it is vectorised for the caller's processor.
     #[inline(always)]
-    fn with_simd<S: Simd>(self, _: S) {
-        let Self { to, start, from, row, out } = self;
+    pub fn squared_distances(&self, start: usize, other: &Self, row: usize, out: &mut [f32]) {
         out.fill(0.0);
-        for (column, own) in to.numeric.iter().zip(&from.numeric) {
-            let own = own[row];
-            for (sum, x) in out.iter_mut().zip(&column[start..]) {
-                *sum += (x - own) * (x - own);
-            }
+        // Four columns a pass save three quarters of the traffic to `out`.
+        let (fours, rest) = self.numeric.as_chunks::<4>();
+        let (own_fours, own_rest) = other.numeric.as_chunks::<4>();
+        for (columns, own) in fours.iter().zip(own_fours) {
+            add_squares(columns, start, own, row, out);
         }
-        for index in 0..to.codes.len() {
-            let (own_code, own_gap) = (from.codes[index][row], from.squared_gaps[index][row]);
-            let cells = to.codes[index][start..].iter().zip(&to.squared_gaps[index][start..]);
+        for (column, own) in rest.iter().zip(own_rest) {
+            add_squares(from_ref(column), start, from_ref(own), row, out);
+        }
+        for index in 0..self.codes.len() {
+            let (own_code, own_gap) = (other.codes[index][row], other.squared_gaps[index][row]);
+            let cells = self.codes[index][start..].iter().zip(&self.squared_gaps[index][start..]);
             for (sum, (&code, &gap)) in out.iter_mut().zip(cells) {
                 *sum += if code == own_code { 0.0 } else { gap + own_gap };
             }
+        }
+    }
+}
+
+#[inline(always)]
+fn add_squares<const COLUMNS: usize>(
+    columns: &[Vec<f32>; COLUMNS],
+    start: usize,
+    own: &[Vec<f32>; COLUMNS],
+    row: usize,
+    out: &mut [f32],
+) {
+    let mut pairs = [(&[][..], 0.0); COLUMNS];
+    for index in 0..COLUMNS {
+        pairs[index] = (&columns[index][start..start + out.len()], own[index][row]);
+    }
+    for index in 0..out.len() {
+        for (cells, own) in pairs {
+            out[index] += (cells[index] - own) * (cells[index] - own);
         }
     }
 }

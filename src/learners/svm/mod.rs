@@ -1,9 +1,8 @@
 //! C-SVC with an RBF kernel, one class against one: LIBSVM's solver on a vectorised kernel.
 
 mod features;
+mod kernel;
 
-use libsvm_rs::cache::Cache;
-use libsvm_rs::qmatrix::QMatrix;
 use libsvm_rs::solver::{Solver, SolverVariant};
 use rayon::prelude::*;
 
@@ -11,11 +10,10 @@ use super::model::{Definition, Model, first_largest};
 use crate::data::Dataset;
 use crate::space::{Param, Params};
 use features::{Features, Scaling};
+use kernel::SignedKernel;
 
 /// LIBSVM's default stopping tolerance.
 const TOLERANCE: f64 = 1e-3;
-/// The most that one thread keeps of the kernel matrix.
-const CACHE_BYTES: usize = 80 << 20;
 
 pub(super) const DEFINITION: Definition = Definition {
     name: "svm",
@@ -100,13 +98,7 @@ impl Duel {
         let [first, second] = classes.map(|class| members[class].as_slice());
         let rows = [first, second].concat();
         let labels = [vec![1; first.len()], vec![-1; second.len()]].concat();
-        let kernel = SignedKernel {
-            features: features.select(&rows),
-            signs: labels.iter().map(|&label: &i8| f32::from(label)).collect(),
-            gamma: gamma as f32,
-            cache: Cache::new(rows.len(), CACHE_BYTES),
-            diagonal: vec![1.0; rows.len()],
-        };
+        let kernel = SignedKernel::new(features.select(&rows), &labels, gamma);
         let mut alphas = vec![0.0; rows.len()];
         let solution = Solver::solve(
             SolverVariant::Standard,
@@ -138,53 +130,17 @@ impl Model for Svm {
             return vec![self.first_class as u32; data.rows()];
         }
         let features = self.scaling.apply(data);
-        let classify = |distances: &mut Vec<f32>, row| {
-            self.support.squared_distances(0, &features, row, distances);
-            // Double precision, since a large `c` multiplies any rounding error.
-            let kernel: Vec<f64> =
-                distances.iter().map(|&squared| (-self.gamma * f64::from(squared)).exp()).collect();
+        let classify = |row| {
+            let kernel =
+                kernel::precise_row(&self.support, self.support_count, &features, row, self.gamma);
             let mut votes = vec![0; data.classes.len()];
             self.duels.iter().for_each(|duel| votes[duel.winner(&kernel)] += 1);
             first_largest(&votes) as u32
         };
-        let rows = (0..data.rows()).into_par_iter().with_min_len(64);
-        rows.map_init(|| vec![0.0; self.support_count], classify).collect()
+        (0..data.rows()).into_par_iter().with_min_len(64).map(classify).collect()
     }
 
     fn sizes(&self) -> Vec<(&'static str, usize)> {
         vec![("support_vectors", self.support_count)]
-    }
-}
-
-/// The solver's matrix yᵢ yⱼ exp(−γ‖xᵢ − xⱼ‖²), computed by the row on demand.
-struct SignedKernel {
-    features: Features,
-    signs: Vec<f32>,
-    gamma: f32,
-    cache: Cache,
-    diagonal: Vec<f64>,
-}
-
-impl QMatrix for SignedKernel {
-    fn get_q(&mut self, row: usize, length: usize) -> &[f32] {
-        let (values, known) = self.cache.get_data(row, length);
-        if known < length {
-            let fresh = &mut values[known..length];
-            self.features.squared_distances(known, &self.features, row, fresh);
-            for (value, sign) in fresh.iter_mut().zip(&self.signs[known..]) {
-                *value = self.signs[row] * sign * (-self.gamma * *value).exp();
-            }
-        }
-        &values[..length]
-    }
-
-    fn get_qd(&self) -> &[f64] {
-        &self.diagonal
-    }
-
-    fn swap_index(&mut self, a: usize, b: usize) {
-        self.cache.swap_index(a, b);
-        self.features.swap(a, b);
-        self.signs.swap(a, b);
     }
 }
