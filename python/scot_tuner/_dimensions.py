@@ -35,10 +35,17 @@ def label(choice: object) -> Value:
         return int(choice)
     if isinstance(choice, float) and math.isfinite(choice):
         return float(choice)
-    text = " ".join(re.sub(r" at 0x[0-9a-fA-F]+", "", repr(choice)).split())
+    text = " ".join(re.sub(r" at 0x[0-9a-fA-F]+", "", repr(_with_lists(choice))).split())
     if len(text) > _LONGEST_LABEL:
         return f"{text[:_LONGEST_LABEL]}… {zlib.crc32(text.encode()):08x}"
     return text
+
+
+def _with_lists(choice: object) -> object:
+    """Tuples come back from Optuna's databases as lists, and must still be the same choice."""
+    if isinstance(choice, dict):
+        return {key: _with_lists(item) for key, item in choice.items()}
+    return [_with_lists(item) for item in choice] if isinstance(choice, list | tuple) else choice
 
 
 @dataclass

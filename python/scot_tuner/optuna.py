@@ -1,5 +1,6 @@
 """`ScotSampler`, which gives an Optuna study a memory."""
 
+import inspect
 import threading
 import zlib
 from collections.abc import Mapping, Sequence
@@ -23,7 +24,8 @@ from scot_tuner._records import Params, Table
 
 __all__ = ["ScotSampler"]
 
-_ENDED = (TrialState.COMPLETE, TrialState.PRUNED, TrialState.FAIL)
+#: A failure that the sampler did not see may have been Ctrl-C or a dead worker, so it is left out.
+_ENDED = (TrialState.COMPLETE, TrialState.PRUNED)
 
 
 @dataclass
@@ -133,9 +135,12 @@ class ScotSampler(BaseSampler):
         values: Sequence[float] | None,
     ) -> None:
         run = self._run(study)
+        error = _raised_by_objective() if state == TrialState.FAIL else None
         with self._lock:
-            if trial.params:
-                run.engine.finish(_report(trial, state, values))
+            if isinstance(error, KeyboardInterrupt):
+                run.engine.release(trial.number)
+            elif trial.params:
+                run.engine.finish(_report(trial, state, values, error))
             run.reported.add(trial.number)
 
     def _run(self, study: Study) -> _Run:
@@ -174,8 +179,16 @@ def _tables(space: Mapping[str, BaseDistribution | Table]) -> dict[str, Table]:
     }
 
 
+def _raised_by_objective() -> object:
+    """Optuna tells a sampler nothing of the exception, but its calling frame still holds it."""
+    frame = inspect.currentframe()
+    while frame and frame.f_code.co_name != "_run_trial":
+        frame = frame.f_back
+    return frame.f_locals.get("func_err") if frame else None
+
+
 def _report(
-    trial: FrozenTrial, state: TrialState, values: Sequence[float] | None
+    trial: FrozenTrial, state: TrialState, values: Sequence[float] | None, error: object = None
 ) -> tuple[int, Params, dict[str, Table], float | str]:
     """A trial as the engine takes it. The result comes apart, as `after_trial` has it."""
     dimensions = {name: _dimension(trial.distributions[name]) for name in trial.params}
@@ -187,5 +200,5 @@ def _report(
         # Its last value is from part of the training, and cannot be ranked with the others.
         result = "pruned" if trial.last_step is None else f"pruned at step {trial.last_step}"
     else:
-        result = "the objective failed"
+        result = "the objective gave no value" if error is None else repr(error)
     return trial.number, params, {name: own.table for name, own in dimensions.items()}, result

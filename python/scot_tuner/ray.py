@@ -11,7 +11,7 @@ from ray.tune.search import Searcher
 from scot_tuner._arguments import HistoryLike, checked_name, checked_seed
 from scot_tuner._native import History, Profile, Tuner
 from scot_tuner._ray_space import RaySpace, has_domain
-from scot_tuner._records import Trial
+from scot_tuner._records import Params, Trial
 
 __all__ = ["ScotSearch"]
 
@@ -67,6 +67,8 @@ class ScotSearch(Searcher):
         #: By Ray's id: the trials under way, and the last value that each has reported.
         self._running: dict[str, Trial] = {}
         self._latest: dict[str, Any] = {}
+        #: The settings of failed trials, which a restored run may resume.
+        self._failed: dict[str, Params] = {}
         self._tuner: Tuner | None = None
 
     @property
@@ -106,6 +108,8 @@ class ScotSearch(Searcher):
     ) -> None:
         self.on_trial_result(trial_id, result or {})
         value = self._latest.pop(trial_id, None)
+        if trial_id in self._failed and value is not None and not error:
+            self._started()[0].record(self._failed.pop(trial_id), value)
         if trial_id not in self._running:
             return
         tuner, _ = self._started()
@@ -114,6 +118,7 @@ class ScotSearch(Searcher):
             return  # It ended after the checkpoint that this run was restored from.
         if error:
             tuner.fail(trial, f"Ray's trial {trial_id} failed")
+            self._failed[trial_id] = trial["params"]
         elif value is None and result is None:
             tuner.discard(trial)  # It was stopped before it ran.
         elif not hasattr(value, "__float__"):

@@ -157,7 +157,7 @@ def test_enqueued_added_pruned_and_failed_trials_are_all_stored():
     assert (stored[0]["value"], stored[1]["params"]["x"], stored[2]["params"]["n"]) == (7, 0.25, 9)
     assert [trial["failure"] for trial in stored[3:7]] == [
         "pruned at step 3",
-        "the objective failed",
+        "OSError()",
         "the result was inf",
         None,
     ]
@@ -176,12 +176,27 @@ def test_a_setting_that_is_pruned_early_is_not_proposed_again():
     assert sum(trial.value is not None for trial in study.trials) > 10
 
 
-def test_a_finite_space_is_used_up_before_anything_repeats():
-    choices = [None, math.nan, (1, 2), [3], {"a": 4}, 5.0]
-    with pytest.warns(UserWarning, match="Choices"):
-        study = run(None, lambda trial: len([trial.suggest_categorical("v", choices)]), 9)
-    assert {repr(trial.params["v"]) for trial in study.trials[:6]} == set(map(repr, choices))
-    assert len(study.trials) == 9
+def test_ctrl_c_counts_nothing_against_a_setting():
+    def interrupted(trial):
+        bowl(trial)
+        raise KeyboardInterrupt
+
+    study = run(History(), bowl, 2)
+    with pytest.raises(KeyboardInterrupt):
+        study.optimize(interrupted, 1)
+    study.optimize(bowl, 1)
+    assert study.trials[3].params == study.trials[2].params
+    assert study.sampler.history.task("study", "new")["failed"] == 0
+
+
+@pytest.mark.filterwarnings("ignore:Choices for a categorical")
+@pytest.mark.parametrize("storage", [None, "sqlite://"])
+def test_a_finite_space_is_used_up_before_anything_repeats(storage):
+    choices, seen = [None, math.nan, (1, 2), [3], {"a": 4}, 5.0], []
+    study = optuna.create_study(storage=storage, sampler=ScotSampler())
+    study.optimize(lambda trial: seen.append(trial.suggest_categorical("v", choices)) or 0, 9)
+    assert set(map(repr, seen[:6])) == set(map(repr, choices))
+    assert len(seen) == 9
 
 
 def test_parallel_jobs_get_different_settings_and_lose_nothing(path):

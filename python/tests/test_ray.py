@@ -102,7 +102,8 @@ def test_trials_end_in_every_way():
     search.on_trial_complete("d", {"loss": float("nan")})
     search.on_trial_complete("e")
     search.add_evaluated_point({"x": 0.5}, 2)
-    assert stored(search, "value") == [None, None, 0.25, None, 2]
+    search.on_trial_complete("a", {"loss": 3})
+    assert stored(search, "value") == [None, None, 0.25, None, 2, 3]
     assert "`loss`" in stored(search, "failure")[1]
 
 

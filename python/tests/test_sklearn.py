@@ -105,7 +105,7 @@ def test_every_fit_is_a_new_task_and_a_small_grid_is_tried_once():
         (np.linspace(0.1, 1, 10), {"type": "float", "step": 0.1}),
         (np.logspace(-3, 3, 13), {"type": "float", "log": True}),
         ([1, 0.5, "sqrt", None, 1], {"values": [1, 0.5, "sqrt", None]}),
-        ([(8,), (8, 8), np.inf, len], {"values": ["(8,)", "(8, 8)", "inf", repr(len)]}),
+        ([(8,), (8, 8), np.inf, len], {"values": ["[8]", "[8, 8]", "inf", repr(len)]}),
     ],
 )
 def test_each_kind_of_distribution_has_its_range(entry, table):

@@ -71,6 +71,11 @@ impl DefineByRun {
         run(py, || lock(&self.0).finish(ended))
     }
 
+    /// Gives back a trial that was interrupted.
+    fn release(&self, py: Python, number: u64) -> PyResult<()> {
+        run(py, || lock(&self.0).release(number))
+    }
+
     /// Stores trials that ended elsewhere, unless the history has them already.
     fn catch_up(&self, py: Python, reports: Vec<Report>) -> PyResult<()> {
         let ended = reports.into_iter().map(read_report).collect::<PyResult<_>>()?;

@@ -112,6 +112,12 @@ impl Session {
         Ok(())
     }
 
+    /// Gives a trial's setting back, to be the next one proposed.
+    pub fn release(&mut self, number: u64) -> Result<()> {
+        let proposal = self.running.remove(&number).flatten();
+        proposal.map_or(Ok(()), |(owner, trial)| lock(&owner).release(trial.id()))
+    }
+
     fn adopt(&mut self, params: Params, result: Result<f64, String>) -> Result<()> {
         if let Some(tuner) = &self.tuner {
             self.matched.insert(lock(tuner).adopt(params, result)?.id());
