@@ -35,7 +35,7 @@ DataSet = tuple[str, Any, Any]
 def objective(features: Any, classes: Any) -> Callable[[optuna.Trial], float]:
     def log_loss(trial: optuna.Trial) -> float:
         model = GradientBoostingClassifier(
-            n_estimators=40,
+            n_estimators=25,
             learning_rate=trial.suggest_float("learning_rate", 0.01, 1, log=True),
             max_depth=trial.suggest_int("max_depth", 1, 8),
             min_samples_leaf=trial.suggest_int("min_samples_leaf", 1, 64, log=True),
