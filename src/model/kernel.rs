@@ -81,16 +81,24 @@ impl Scaled {
 /// Replaces each squared distance by a function of the distance, with the widest SIMD at hand.
 #[inline(always)]
 pub(super) fn map_distances(squared: &mut Matrix, function: impl Fn(f64) -> f64) {
-    /// exp(−4·100) is nothing, yet far from the subnormal numbers, which are slow.
-    const FARTHEST: f64 = 100.0;
-    pulp::Arch::new().dispatch(
-        #[inline(always)]
-        || {
-            for entry in squared.as_mut_slice() {
-                *entry = function(entry.clamp(0.0, FARTHEST * FARTHEST).sqrt());
-            }
-        },
-    );
+    pulp::Arch::new().dispatch(OverDistances(squared.as_mut_slice(), function));
+}
+
+/// A named type, since a closure would not always be inlined into the code compiled for AVX2.
+struct OverDistances<'a, F>(&'a mut [f64], F);
+
+impl<F: Fn(f64) -> f64> pulp::WithSimd for OverDistances<'_, F> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: pulp::Simd>(self, _: S) {
+        /// exp(−4·100) is nothing, yet far from the subnormal numbers, which are slow.
+        const FARTHEST: f64 = 100.0;
+        let Self(entries, function) = self;
+        for entry in entries {
+            *entry = function(entry.clamp(0.0, FARTHEST * FARTHEST).sqrt());
+        }
+    }
 }
 
 #[inline(always)]

@@ -1,4 +1,4 @@
-//! Fits one kernel to several samples by their summed marginal likelihood.
+//! Fits a kernel by marginal likelihood.
 
 use std::cell::RefCell;
 
@@ -7,12 +7,10 @@ use argmin::solver::linesearch::MoreThuenteLineSearch;
 use argmin::solver::quasinewton::LBFGS;
 
 use super::kernel::{Kernel, exp_of_minus, map_distances, matern};
+use super::latent::Latent;
 use super::whitener::Whitener;
 use super::{Matrix, Vector};
 
-const LOG_LENGTH_BOUNDS: (f64, f64) = (-3.0, 3.0);
-const LOG_NOISE_BOUNDS: (f64, f64) = (-6.0, 1.0);
-const LOG_AMPLITUDE_BOUNDS: (f64, f64) = (-2.0, 2.0);
 const MOST_EVALUATIONS: usize = 25;
 
 /// Points, and values of about zero mean and unit variance.
@@ -21,26 +19,42 @@ pub(crate) struct Sample {
     pub values: Vector,
 }
 
+/// The range of a parameter's logarithm, and where its search starts.
+#[derive(Clone, Copy)]
+struct Bounds {
+    low: f64,
+    start: f64,
+    high: f64,
+}
+
+impl Bounds {
+    fn of_lengths(width: usize, per_root: f64) -> Vec<Self> {
+        let start = (per_root * (width as f64).sqrt()).ln().min(2.5);
+        vec![Self { low: -3.0, start, high: 3.0 }; width]
+    }
+
+    fn squash(&self, free: f64) -> f64 {
+        self.low + (self.high - self.low) / (1.0 + (-free).exp())
+    }
+}
+
 /// The most probable kernel for samples of `width` columns. It cannot fail: the worst outcome is
 /// the starting guess.
 pub(crate) fn fit_kernel(width: usize, samples: &[Sample]) -> Kernel {
-    let mut bounds = vec![LOG_LENGTH_BOUNDS; width];
-    bounds.extend([LOG_NOISE_BOUNDS, LOG_AMPLITUDE_BOUNDS]);
-    let mut logs = vec![typical_log_length(width).min(2.5); width];
-    logs.extend([-2.0, 0.0]);
-    let logit = |(log, (low, high)): (&f64, &(f64, f64))| ((log - low) / (high - log)).ln();
-    let start: Vec<f64> = logs.iter().zip(&bounds).map(logit).collect();
+    let mut bounds = Bounds::of_lengths(width, 0.5);
+    bounds.push(Bounds { low: -6.0, start: -2.0, high: 1.0 });
+    bounds.push(Bounds { low: -2.0, start: 0.0, high: 2.0 });
+    Problem::new(samples, None, bounds).solve()
+}
 
-    let mut problem = Problem { samples, bounds, scale: 1.0, seen: RefCell::default() };
-    if let Ok(first) = problem.evaluate(&start) {
-        // L-BFGS begins with a step as long as the gradient, which must not leave the bounds' slope.
-        problem.scale = first.gradient.iter().map(|g| g * g).sum::<f64>().sqrt().max(1.0);
-        // Any stop is fine, the cap on evaluations included: the best point is kept below.
-        let _ = minimise(&problem, start);
-    }
-    let seen = problem.seen.borrow();
-    let best = seen.iter().min_by(|a, b| a.cost.total_cmp(&b.cost));
-    kernel_of(&best.map_or(logs, |best| problem.logs(&best.free)))
+/// The same for one sample of which only the order counts: its [`Latent`] values are fitted with
+/// the kernel. They have no scale, so the amplitude is 1; and they may be all but free of noise.
+/// The lengths start short, so that a few bad trials do not write off a whole region.
+pub(crate) fn fit_kernel_to_order(sample: Sample) -> Kernel {
+    let mut bounds = Bounds::of_lengths(sample.points.ncols(), 0.2);
+    bounds.push(Bounds { low: -20.0, start: -5.0, high: 1.0 });
+    let latent = RefCell::new(Latent::new(sample.values.as_slice()));
+    Problem::new(&[sample], Some(latent), bounds).solve()
 }
 
 fn minimise(problem: &Problem, start: Vec<f64>) -> Result<(), Stop> {
@@ -51,66 +65,12 @@ fn minimise(problem: &Problem, start: Vec<f64>) -> Result<(), Stop> {
     executor.timer(false).run().map(drop)
 }
 
-fn typical_log_length(width: usize) -> f64 {
-    (0.5 * (width as f64).sqrt()).ln()
-}
-
-/// From (log ℓ…, log s², log a).
-fn kernel_of(logs: &[f64]) -> Kernel {
-    let width = logs.len() - 2;
-    Kernel {
-        lengths: logs[..width].iter().map(|log| log.exp()).collect(),
-        noise: logs[width].exp(),
-        amplitude: logs[width + 1].exp(),
-    }
-}
-
-/// −log posterior up to a constant, and its gradient, with a N(log ½√d, 1) prior on each log ℓ.
-fn negative_log_posterior(logs: &[f64], samples: &[Sample]) -> Option<(f64, Vec<f64>)> {
-    let kernel = kernel_of(logs);
-    let width = kernel.lengths.len();
-    let mut gradient: Vec<f64> =
-        logs[..width].iter().map(|log| log - typical_log_length(width)).collect();
-    let mut cost = 0.5 * gradient.iter().map(|gap| gap * gap).sum::<f64>();
-    gradient.extend([0.0, 0.0]);
-
-    for Sample { points, values } in samples {
-        let scaled = kernel.scale(points);
-        let mut slopes = scaled.squared_distances(&scaled);
-        let mut covariance = slopes.clone();
-        let amplitude = kernel.amplitude;
-        map_distances(&mut covariance, |distance| amplitude * matern(distance));
-        map_distances(&mut slopes, |d| amplitude / 3.0 * (1.0 + d) * exp_of_minus(d));
-        (0..values.len()).for_each(|index| covariance[(index, index)] += kernel.noise);
-
-        let whitener = Whitener::of(&covariance).ok()?;
-        let weights = whitener.solve(values);
-        let misfit = weights.dot(values);
-        cost += 0.5 * (misfit + whitener.log_determinant());
-
-        // ∂cost/∂θ = ½ tr(G ∂K/∂θ) with G = K⁻¹ − ααᵀ; and tr(G K) = n − misfit.
-        let mut sensitivity = whitener.inverse();
-        sensitivity.ger(-1.0, &weights, &weights, 1.0);
-        let by_noise = 0.5 * kernel.noise * sensitivity.trace();
-        gradient[width] += by_noise;
-        gradient[width + 1] += 0.5 * (values.len() as f64 - misfit) - by_noise;
-
-        // ∂K/∂log ℓ is slope·(xᵢ − xⱼ)², and ½ Σ Bᵢⱼ(xᵢ − xⱼ)² = Σ xᵢ(xᵢ Σⱼ Bᵢⱼ − (Bx)ᵢ).
-        slopes.component_mul_assign(&sensitivity);
-        let (totals, coordinates) = (slopes.column_sum(), scaled.coordinates());
-        let pulled = slopes * coordinates;
-        for (column, slot) in gradient[..width].iter_mut().enumerate() {
-            let x = coordinates.column(column);
-            *slot += x.dot(&(x.component_mul(&totals) - pulled.column(column)));
-        }
-    }
-    (cost.is_finite() && gradient.iter().all(|g| g.is_finite())).then_some((cost, gradient))
-}
-
-/// The fit over free variables, which a sigmoid maps into the bounds.
+/// The fit over free variables, which a sigmoid maps into the bounds of (log ℓ…, log s², log a).
 struct Problem<'a> {
     samples: &'a [Sample],
-    bounds: Vec<(f64, f64)>,
+    /// Takes the place of the one sample's values.
+    latent: Option<RefCell<Latent>>,
+    bounds: Vec<Bounds>,
     scale: f64,
     seen: RefCell<Vec<Evaluation>>,
 }
@@ -122,10 +82,34 @@ struct Evaluation {
     gradient: Vec<f64>,
 }
 
-impl Problem<'_> {
+impl<'a> Problem<'a> {
+    fn new(samples: &'a [Sample], latent: Option<RefCell<Latent>>, bounds: Vec<Bounds>) -> Self {
+        Self { samples, latent, bounds, scale: 1.0, seen: RefCell::default() }
+    }
+
+    fn solve(mut self) -> Kernel {
+        let logit =
+            |bounds: &Bounds| ((bounds.start - bounds.low) / (bounds.high - bounds.start)).ln();
+        let start: Vec<f64> = self.bounds.iter().map(logit).collect();
+        if let Ok(first) = self.evaluate(&start) {
+            // L-BFGS begins with a step as long as the gradient, which must not leave the sigmoid's slope.
+            self.scale = first.gradient.iter().map(|g| g * g).sum::<f64>().sqrt().max(1.0);
+            // Any stop is fine, the cap on evaluations included: the best point is kept below.
+            let _ = minimise(&self, start.clone());
+        }
+        let seen = self.seen.borrow();
+        let best = seen.iter().min_by(|a, b| a.cost.total_cmp(&b.cost));
+        self.kernel(&self.logs(best.map_or(&start, |best| &best.free)))
+    }
+
     fn logs(&self, free: &[f64]) -> Vec<f64> {
-        let bound = |(x, (low, high)): (&f64, &(f64, f64))| low + (high - low) / (1.0 + (-x).exp());
-        free.iter().zip(&self.bounds).map(bound).collect()
+        free.iter().zip(&self.bounds).map(|(&free, bounds)| bounds.squash(free)).collect()
+    }
+
+    fn kernel(&self, logs: &[f64]) -> Kernel {
+        let mut values: Vec<f64> = logs.iter().map(|log| log.exp()).collect();
+        let rest = values.split_off(logs.len() - if self.latent.is_some() { 1 } else { 2 });
+        Kernel { lengths: values, noise: rest[0], amplitude: rest.get(1).copied().unwrap_or(1.0) }
     }
 
     /// argmin asks for the cost and the gradient apart, and its line search never ends on a NaN.
@@ -136,15 +120,74 @@ impl Problem<'_> {
         }
         let logs = self.logs(free);
         let (cost, mut gradient) = (seen.len() < MOST_EVALUATIONS)
-            .then(|| negative_log_posterior(&logs, self.samples))
+            .then(|| self.negative_log_posterior(&logs))
             .flatten()
             .ok_or_else(|| Stop::msg("no further evaluation"))?;
-        for ((slope, log), (low, high)) in gradient.iter_mut().zip(logs).zip(&self.bounds) {
+        for ((slope, log), Bounds { low, high, .. }) in
+            gradient.iter_mut().zip(logs).zip(&self.bounds)
+        {
             *slope *= (log - low) * (high - log) / (high - low);
         }
         let evaluation = Evaluation { free: free.to_vec(), cost, gradient };
         seen.push(evaluation.clone());
         Ok(evaluation)
+    }
+
+    /// Up to a constant, and its gradient. Each log ℓ has a unit normal prior around its start.
+    fn negative_log_posterior(&self, logs: &[f64]) -> Option<(f64, Vec<f64>)> {
+        let kernel = self.kernel(logs);
+        let lengths = logs.iter().zip(&self.bounds).take(kernel.lengths.len());
+        let mut gradient: Vec<f64> = lengths.map(|(log, bounds)| log - bounds.start).collect();
+        let mut cost = 0.5 * gradient.iter().map(|gap| gap * gap).sum::<f64>();
+        gradient.extend([0.0, 0.0]);
+        for sample in self.samples {
+            cost += self.negative_log_likelihood(&kernel, sample, &mut gradient)?;
+        }
+        gradient.truncate(logs.len());
+        (cost.is_finite() && gradient.iter().all(|g| g.is_finite())).then_some((cost, gradient))
+    }
+
+    /// One sample's; its gradient is added to `gradient`.
+    fn negative_log_likelihood(
+        &self,
+        kernel: &Kernel,
+        sample: &Sample,
+        gradient: &mut [f64],
+    ) -> Option<f64> {
+        let (size, width, amplitude) =
+            (sample.values.len(), kernel.lengths.len(), kernel.amplitude);
+        let scaled = kernel.scale(&sample.points);
+        let mut slopes = scaled.squared_distances(&scaled);
+        let mut covariance = slopes.clone();
+        map_distances(&mut covariance, |distance| amplitude * matern(distance));
+        map_distances(&mut slopes, |d| amplitude / 3.0 * (1.0 + d) * exp_of_minus(d));
+        (0..size).for_each(|index| covariance[(index, index)] += kernel.noise);
+        let whitener = Whitener::of(&covariance).ok()?;
+        let mut sensitivity = whitener.inverse();
+
+        // The cost is flat in the latent values where they settle, so they add nothing to the gradient.
+        let (values, log_gaps) = match self.latent.as_ref().map(RefCell::borrow_mut) {
+            Some(mut latent) => (latent.settle(&sensitivity).ok()?, latent.log_gaps()),
+            None => (sample.values.clone(), 0.0),
+        };
+        let weights = whitener.solve(&values);
+        let misfit = weights.dot(&values);
+
+        // ∂cost/∂θ = ½ tr(G ∂K/∂θ) with G = K⁻¹ − ααᵀ; and tr(G K) = n − misfit.
+        sensitivity.ger(-1.0, &weights, &weights, 1.0);
+        let by_noise = 0.5 * kernel.noise * sensitivity.trace();
+        gradient[width] += by_noise;
+        gradient[width + 1] += 0.5 * (size as f64 - misfit) - by_noise;
+
+        // ∂K/∂log ℓ is slope·(xᵢ − xⱼ)², and ½ Σ Bᵢⱼ(xᵢ − xⱼ)² = Σ xᵢ(xᵢ Σⱼ Bᵢⱼ − (Bx)ᵢ).
+        slopes.component_mul_assign(&sensitivity);
+        let (totals, coordinates) = (slopes.column_sum(), scaled.coordinates());
+        let pulled = slopes * coordinates;
+        for (column, slot) in gradient[..width].iter_mut().enumerate() {
+            let x = coordinates.column(column);
+            *slot += x.dot(&(x.component_mul(&totals) - pulled.column(column)));
+        }
+        Some(0.5 * (misfit + whitener.log_determinant()) - log_gaps)
     }
 }
 
@@ -184,21 +227,23 @@ mod tests {
     fn the_gradient_agrees_with_finite_differences() {
         let samples = waves(2);
         for seed in 0..10 {
-            let problem = Problem {
-                samples: &samples,
-                bounds: vec![(-3.0, 2.0); 5],
-                scale: 1.0,
-                seen: RefCell::default(),
-            };
-            let free: Vec<f64> = random_matrix(5, 1, seed).iter().map(|x| 4.0 * x - 2.0).collect();
+            let of_order = seed % 2 == 1;
+            let latent = of_order.then(|| RefCell::new(Latent::new(samples[0].values.as_slice())));
+            let (count, samples) = if of_order { (4, &samples[..1]) } else { (5, &samples[..]) };
+            let bounds = vec![Bounds { low: -3.0, start: 0.0, high: 2.0 }; count];
+            let problem = Problem::new(samples, latent, bounds);
+            let free: Vec<f64> =
+                random_matrix(count, 1, seed).iter().map(|x| 4.0 * x - 2.0).collect();
             for (index, slope) in problem.evaluate(&free).unwrap().gradient.iter().enumerate() {
                 let cost_at = |shift: f64| {
                     let mut moved = free.clone();
                     moved[index] += shift;
                     problem.evaluate(&moved).unwrap().cost
                 };
-                let numeric = (cost_at(1e-5) - cost_at(-1e-5)) / 2e-5;
-                assert!((slope - numeric).abs() < 1e-5 * (1.0 + slope.abs()), "{slope} {numeric}");
+                let numeric = (cost_at(1e-4) - cost_at(-1e-4)) / 2e-4;
+                // The latent values settle only to a tolerance.
+                let tolerance = if of_order { 2e-2 } else { 1e-5 } * (1.0 + slope.abs());
+                assert!((slope - numeric).abs() < tolerance, "seed {seed}: {slope}, {numeric}");
             }
         }
     }
@@ -213,6 +258,6 @@ mod tests {
     #[test]
     fn values_that_are_not_numbers_leave_the_starting_guess() {
         let sample = Sample { points: random_matrix(4, 1, 0), values: Vector::repeat(4, f64::NAN) };
-        assert_eq!(fit_kernel(1, &[sample]).lengths, [0.5]);
+        assert!((fit_kernel(1, &[sample]).lengths[0] - 0.5).abs() < 1e-12);
     }
 }

@@ -7,6 +7,7 @@ pub(crate) mod acquisition;
 pub(crate) mod forest;
 pub(crate) mod gp;
 pub(crate) mod kernel;
+pub(crate) mod latent;
 pub(crate) mod likelihood;
 pub(crate) mod rank_svm;
 pub(crate) mod ranks;
