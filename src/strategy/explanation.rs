@@ -27,7 +27,6 @@ pub(crate) struct Explanation {
 /// What one past task lent.
 pub(crate) struct Loan {
     evidence: Arc<Evidence>,
-    pub weight: f64,
     /// The rank correlation of its model with the target's results, given at least three.
     pub agreement: Option<f64>,
 }
@@ -49,7 +48,6 @@ impl Explanation {
         let scores = prior.scores(&prior.opinions(&tried));
         let loan = |(task, lender): (usize, &super::nearness::Lender)| Loan {
             evidence: lender.evidence.clone(),
-            weight: lender.weight,
             agreement: rank_correlation(scores.column(task).as_slice(), &finished.losses)
                 .filter(|_| finished.len() >= 3),
         };

@@ -8,6 +8,7 @@ mod explanation;
 mod name;
 mod nearness;
 mod prior;
+mod ruts;
 mod scot;
 mod search;
 mod surrogate;

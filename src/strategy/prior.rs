@@ -21,6 +21,7 @@ pub(super) struct Prior {
     pub kernel: Kernel,
     rankers: Vec<Ranker>,
     pub candidates: Vec<Point>,
+    pub encoded_candidates: Matrix,
     pub at_candidates: Opinions,
 }
 
@@ -68,11 +69,12 @@ impl Prior {
         let mut rankers: Vec<Ranker> = lenders.iter().map(fit).collect::<Result<_>>()?;
 
         let candidates = pool.with_bests_of(&lenders);
-        let points = kernel.scale(&space.encode(&candidates));
+        let encoded_candidates = space.encode(&candidates);
+        let points = kernel.scale(&encoded_candidates);
         let mut scores = rank(&rankers, &points);
         normalise(&mut rankers, &mut scores);
         let at_candidates = Opinions::new(points, scores, &lenders);
-        Ok(Self { lenders, kernel, rankers, candidates, at_candidates })
+        Ok(Self { lenders, kernel, rankers, candidates, encoded_candidates, at_candidates })
     }
 
     pub fn opinions(&self, encoded: &Matrix) -> Opinions {

@@ -4,25 +4,27 @@ use super::cache::Cache;
 use super::evidence::Results;
 use super::nearness::{audition, lenders};
 use super::prior::{Prior, fit_study_kernel};
-use super::search::{Pool, Search};
+use super::ruts::{Clearance, switches};
+use super::search::{Effort, Pool, Search};
 use super::surrogate::Surrogate;
 use super::warm_start::{nearest_spectra, portfolio_scores};
 use super::{Choice, Snapshot};
 use crate::error::Result;
-use crate::model::likelihood::fit_kernel;
+use crate::model::Matrix;
+use crate::model::likelihood::fit_kernel_to_order;
 use crate::model::ranks::{correlation, normal_scores};
 use crate::space::Point;
 use crate::trial::Origin;
 
 const PORTFOLIO_TRIALS: usize = 3;
-const SOBOL_TRIALS: usize = 4;
 /// The guard judges the history once the target has this many results.
 const GUARD_RESULTS: usize = 5;
+/// From this many results on, the target's own model takes every other turn: it sees finer detail.
+const LONG_RUN: usize = 40;
 /// The GP is cubic in its points, so a long run's are thinned to this many.
 const MOST_RESULTS: usize = 400;
 const MOST_RUNNING: usize = 200;
 const KERNEL_TRIALS: usize = 96;
-const MOVES_PER_ROUND: usize = 24;
 
 #[derive(Default)]
 pub(super) struct Scot {
@@ -36,7 +38,8 @@ impl Scot {
         let prior = self.borrowed_prior(pool, snapshot)?;
         let (finished, running) = (target.finished(), target.running());
         if prior.lenders.is_empty() {
-            if finished.len() < 2 || target.trials.len() < SOBOL_TRIALS {
+            let sobol_trials = (pool.space.iter().len() + 2).clamp(4, 10);
+            if finished.len() < 2 || target.trials.len() < sobol_trials {
                 return Ok((search.sobol(), Origin::Exploration));
             }
             return self.without_history(search, snapshot);
@@ -61,6 +64,9 @@ impl Scot {
             }
             return self.without_history(search, snapshot);
         }
+        if finished.len() >= LONG_RUN && target.trials.len().is_multiple_of(2) {
+            return self.without_history(search, snapshot);
+        }
         improve(search, prior, &finished, &running)
     }
 
@@ -80,7 +86,7 @@ impl Scot {
         let results = finished.first(refits.take_while(|&at| at <= count).last().unwrap_or(0));
         self.own.get(&[], &results, || {
             let sample = results.clone().thinned(KERNEL_TRIALS).scored(&pool.space);
-            Prior::fit(pool, Vec::new(), fit_kernel(pool.space.width(), &[sample]))
+            Prior::fit(pool, Vec::new(), fit_kernel_to_order(sample))
         })
     }
 
@@ -110,9 +116,28 @@ fn improve(
     let tried = finished.points.iter().chain(running.iter().rev().take(MOST_RUNNING)).copied();
     let tried = prior.opinions(&search.pool.space.encode(tried));
     let surrogate = Surrogate::fit(tried, &finished.losses, prior.kernel.noise)?;
-    let scores = surrogate.log_expected_improvements(&prior.at_candidates);
-    let point = search.maximise(&prior.candidates, &scores, MOVES_PER_ROUND, |moves| {
-        surrogate.log_expected_improvements(&prior.opinions(moves))
-    });
-    Ok((point, if finished.len() == 0 { Origin::WarmStart } else { Origin::Model }))
+    let origin = if finished.len() == 0 { Origin::WarmStart } else { Origin::Model };
+    let mut scores = surrogate.log_expected_improvements(&prior.at_candidates);
+    if search.pool.closed {
+        return Ok((search.best_of(&prior.candidates, &scores), origin));
+    }
+
+    let space = &search.pool.space;
+    let clearance = Clearance::around(space, &prior.kernel, finished);
+    clearance.demote(&prior.encoded_candidates, &mut scores);
+    let score = |points: &Matrix| {
+        let mut scores = surrogate.log_expected_improvements(&prior.opinions(points));
+        clearance.demote(points, &mut scores);
+        scores
+    };
+    let effort = if prior.lenders.is_empty() { Effort::FINE } else { Effort::COARSE };
+    let point = search.maximise(&prior.candidates, &scores, effort, score);
+    if let Some(proposal) = point.as_ref().filter(|_| search.number().is_multiple_of(3)) {
+        let switches = switches(search, finished, proposal);
+        if !switches.is_empty() {
+            let scores = score(&space.encode(&switches));
+            return Ok((search.best_of(&switches, &scores), Origin::Exploration));
+        }
+    }
+    Ok((point, origin))
 }

@@ -14,9 +14,22 @@ const SOBOL_POOL: u32 = 768;
 /// A finite space of up to this many settings is searched whole.
 const MOST_LISTED: usize = 2_048;
 const RANDOM_ATTEMPTS: usize = 200;
-/// Local refinement tries a batch of moves at each of these standard deviations in turn.
-const MOVE_SIZES: [f64; 6] = [0.2, 0.1, 0.05, 0.025, 0.01, 0.003];
 const LEADERS_MOVED: usize = 3;
+const LARGEST_MOVE: f64 = 0.2;
+
+/// How hard a search refines its best candidates: rounds of random moves, ever smaller.
+#[derive(Clone, Copy)]
+pub(super) struct Effort {
+    rounds: i32,
+    moves: usize,
+    shrinkage: f64,
+}
+
+impl Effort {
+    /// For a score that is costly, or too smooth to have fine detail.
+    pub const COARSE: Self = Self { rounds: 5, moves: 24, shrinkage: 0.5 };
+    pub const FINE: Self = Self { rounds: 14, moves: 40, shrinkage: 0.63 };
+}
 
 /// The candidates of one tuner.
 pub(super) struct Pool {
@@ -61,7 +74,7 @@ fn sobol_point(space: &Space, seed: u64, index: u32) -> Point {
 }
 
 /// From each of `points` to row `row` of `others`.
-fn squared_distances(points: &Matrix, others: &Matrix, row: usize) -> Vec<f64> {
+pub(super) fn squared_distances(points: &Matrix, others: &Matrix, row: usize) -> Vec<f64> {
     let mut sums = vec![0.0; points.nrows()];
     for (column, other) in points.column_iter().zip(others.row(row).iter()) {
         sums.iter_mut().zip(column.as_slice()).for_each(|(sum, x)| *sum += (x - other).powi(2));
@@ -87,6 +100,11 @@ impl<'a> Search<'a> {
     pub fn new(pool: &'a Pool, target: &'a Evidence, number: usize) -> Self {
         let tried = target.trials.iter().map(|trial| &trial.point).collect();
         Self { pool, rng: pool.rng(number as u64), target, tried }
+    }
+
+    /// How many trials the target has.
+    pub fn number(&self) -> usize {
+        self.target.trials.len()
     }
 
     pub fn is_untried(&self, point: &Point) -> bool {
@@ -126,7 +144,7 @@ impl<'a> Search<'a> {
 
     /// The next point of a scrambled Sobol sequence.
     pub fn sobol(&mut self) -> Option<Point> {
-        let index = self.target.trials.len() as u32 % SOBOL_POOL;
+        let index = self.number() as u32 % SOBOL_POOL;
         self.near(&sobol_point(&self.pool.space, self.pool.seed, index))
     }
 
@@ -163,13 +181,13 @@ impl<'a> Search<'a> {
         leaders.into_iter().map(|(point, score)| (point.clone(), score)).collect()
     }
 
-    /// Like [`best_of`](Self::best_of), then refined by ever smaller random moves around the
-    /// leading candidates and the best trial so far, `batch` moves at a time.
+    /// Like [`best_of`](Self::best_of), then refined around the leading candidates and the best
+    /// trial so far.
     pub fn maximise(
         &mut self,
         points: &[Point],
         scores: &[f64],
-        batch: usize,
+        effort: Effort,
         score: impl Fn(&Matrix) -> Vec<f64>,
     ) -> Option<Point> {
         if self.pool.closed {
@@ -183,10 +201,11 @@ impl<'a> Search<'a> {
             return self.random();
         }
         // Each leader climbs its own hill: the highest now need not be the highest when refined.
-        for size in MOVE_SIZES {
+        for round in 0..effort.rounds {
+            let size = LARGEST_MOVE * effort.shrinkage.powi(round);
             let count = leaders.len();
             let moves: Vec<Point> =
-                (0..batch).map(|i| self.moved(&leaders[i % count].0, size)).collect();
+                (0..effort.moves).map(|i| self.moved(&leaders[i % count].0, size)).collect();
             let scores = score(&self.pool.space.encode(&moves));
             for (index, (point, score)) in moves.into_iter().zip(scores).enumerate() {
                 if score > leaders[index % count].1 && self.is_untried(&point) {

@@ -4,11 +4,10 @@ use super::prior::Opinions;
 use crate::error::Result;
 use crate::model::acquisition::log_expected_improvements;
 use crate::model::gp::{Forecast, Posterior};
+use crate::model::latent::Latent;
 use crate::model::ranks::{normal_scores, standardise};
 use crate::model::{Matrix, Vector};
 
-/// The variance of Matérn(ℓ/4): detail that no past task shows.
-const FINE_VARIANCE: f64 = 0.15;
 /// The variance of a constant offset, about which ranks say nothing.
 const OFFSET_VARIANCE: f64 = 10.0;
 
@@ -20,22 +19,33 @@ pub(super) struct Surrogate {
     best: f64,
 }
 
-/// Σ wₜ (gₜ − μ)(gₜ − μ)ᵀ + `broad`·Matérn(ℓ) + 0.15·Matérn(ℓ/4) + 10, and the noise.
+/// Σ wₜ (gₜ − μ)(gₜ − μ)ᵀ + `broad`·Matérn(ℓ) + `fine`·Matérn(ℓ/4) + 10, and the noise.
 struct Covariance {
     broad: f64,
+    fine: f64,
     noise: f64,
 }
 
 impl Covariance {
+    fn new(lenders: usize, noise: f64) -> Self {
+        if lenders == 0 {
+            // What looks like noise may be detail.
+            Self { broad: 1.0, fine: noise, noise }
+        } else {
+            // The fewer the past tasks, the more of the target they leave unexplained.
+            Self { broad: 0.3 + 0.7 / lenders as f64, fine: 0.15, noise: 0.5 * noise }
+        }
+    }
+
     fn between(&self, left: &Opinions, right: &Opinions) -> Matrix {
-        let mut matrix = left.points.two_scales(&right.points, self.broad, FINE_VARIANCE);
+        let mut matrix = left.points.two_scales(&right.points, self.broad, self.fine);
         matrix.gemm(1.0, &left.deviations, &right.deviations.transpose(), 1.0);
         matrix.add_scalar_mut(OFFSET_VARIANCE);
         matrix
     }
 
     fn variances(&self, points: &Opinions) -> Vector {
-        points.disagreements.add_scalar(self.broad + FINE_VARIANCE + OFFSET_VARIANCE + self.noise)
+        points.disagreements.add_scalar(self.broad + self.fine + OFFSET_VARIANCE + self.noise)
     }
 }
 
@@ -43,16 +53,18 @@ impl Surrogate {
     /// `tried` holds the finished trials, one for each of `losses`, and then the running ones.
     pub fn fit(tried: Opinions, losses: &[f64], kernel_noise: f64) -> Result<Self> {
         let lenders = tried.deviations.ncols();
-        // The fewer the past tasks, the more of the target they leave unexplained.
-        let broad = if lenders == 0 { 1.0 } else { 0.3 + 0.7 / lenders as f64 };
-        let covariance = Covariance { broad, noise: 0.5 * kernel_noise };
+        let covariance = Covariance::new(lenders, kernel_noise);
         let mut matrix = covariance.between(&tried, &tried);
         (0..matrix.nrows()).for_each(|index| matrix[(index, index)] += covariance.noise);
 
         let (finished, running) = (losses.len(), tried.means.len() - losses.len());
         let among_finished = matrix.view((0, 0), (finished, finished)).into_owned();
         let means = tried.means.rows(0, finished).into_owned();
-        let mut residuals = observed_values(losses, &means, &among_finished) - means;
+        let mut residuals = if lenders == 0 {
+            Latent::values(losses, &among_finished.add_scalar(-OFFSET_VARIANCE))?
+        } else {
+            scaled_scores(losses, &means, &among_finished) - means
+        };
         let mut posterior = Posterior::fit(&among_finished, &residuals)?;
         if running > 0 {
             // A running trial is believed to score its posterior mean, which leaves the mean as it
@@ -78,7 +90,7 @@ impl Surrogate {
 
 /// The losses' normal scores, given the level and spread that the prior expects of these points:
 /// mean μ + z·√(var μ + tr K/n − mean K).
-fn observed_values(losses: &[f64], means: &Vector, covariance: &Matrix) -> Vector {
+fn scaled_scores(losses: &[f64], means: &Vector, covariance: &Matrix) -> Vector {
     let spread = means.variance() + covariance.trace() / losses.len() as f64 - covariance.mean();
     (standardise(&normal_scores(losses)) * spread.max(0.0).sqrt()).add_scalar(means.mean())
 }

@@ -12,7 +12,7 @@ use crate::strategy::cache::Cache;
 use crate::strategy::evidence::Results;
 use crate::strategy::nearness::{Lender, lenders, shared_features};
 use crate::strategy::prior::fit_study_kernel;
-use crate::strategy::search::{Pool, Search};
+use crate::strategy::search::{Effort, Pool, Search};
 use crate::strategy::{Choice, Snapshot};
 use crate::task::Task;
 use crate::trial::Origin;
@@ -26,7 +26,6 @@ const TARGET_POINTS: usize = 80;
 const DESCRIPTOR_LENGTH: f64 = 2.0;
 const RANKING_COST: f64 = 1.0;
 const NOISE: f64 = 0.01;
-const MOVES_PER_ROUND: usize = 16;
 
 #[derive(Default)]
 pub(in crate::strategy) struct Classic {
@@ -56,7 +55,7 @@ impl Classic {
         let forecast = |settings: &Matrix| process.forecast(&study.at_target(settings));
         let best = forecast(&finished.encode(&pool.space)).means.min();
         let score = |settings: &Matrix| log_expected_improvements(&forecast(settings), best);
-        let point = search.maximise(&pool.points, &score(&pool.encoded), MOVES_PER_ROUND, score);
+        let point = search.maximise(&pool.points, &score(&pool.encoded), Effort::COARSE, score);
         Ok((point, Origin::Model))
     }
 

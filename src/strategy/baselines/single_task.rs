@@ -9,12 +9,11 @@ use crate::model::ranks::standardise;
 use crate::model::reference_gp::ReferenceGp;
 use crate::strategy::Choice;
 use crate::strategy::evidence::Evidence;
-use crate::strategy::search::Search;
+use crate::strategy::search::{Effort, Search};
 use crate::trial::Origin;
 
 const SOBOL_TRIALS: usize = 4;
 const MOST_RESULTS: usize = 200;
-const MOVES_PER_ROUND: usize = 24;
 
 /// A Gaussian process with expected improvement.
 pub(in crate::strategy) fn separate(search: &mut Search, target: &Evidence) -> Choice {
@@ -49,5 +48,5 @@ fn explore(search: &mut Search, target: &Evidence) -> Choice {
 fn improve(search: &mut Search, sample: &Sample, forecast: impl Fn(&Matrix) -> Forecast) -> Choice {
     let pool = search.pool;
     let score = |points: &Matrix| log_expected_improvements(&forecast(points), sample.values.min());
-    (search.maximise(&pool.points, &score(&pool.encoded), MOVES_PER_ROUND, score), Origin::Model)
+    (search.maximise(&pool.points, &score(&pool.encoded), Effort::FINE, score), Origin::Model)
 }

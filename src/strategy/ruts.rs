@@ -1,0 +1,81 @@
+//! Ways out of the ruts that expected improvement falls into where settings can be as close as it
+//! likes. Ranks cannot tell a gain of 1e-9 from a real one, but distances can.
+
+use rand::RngExt;
+
+use super::evidence::Results;
+use super::search::{Search, squared_distances};
+use crate::model::Matrix;
+use crate::model::kernel::{Kernel, Scaled};
+use crate::space::{Point, Space};
+
+/// Within a squared distance of s²/4, the kernel changes by a twenty-fourth of the noise s².
+const BLUR_PER_NOISE: f64 = 0.25;
+/// A distance in the kernel's units, √5 to a length scale.
+const PLATEAU_PER_TIE: f64 = 0.2;
+/// A distance in the unit cube.
+const POLISHING: f64 = 0.2;
+
+/// Keeps new trials from being near-copies of old ones.
+pub(super) struct Clearance {
+    /// The kernel with no length longer than the cube.
+    ruler: Kernel,
+    tried: Scaled,
+    /// Around each tried point, as a squared distance in `ruler`'s units.
+    radii: Vec<f64>,
+}
+
+impl Clearance {
+    /// A trial keeps clear what the model could not tell from it through the noise. Trials that tie
+    /// for the best mark a plateau, and keep more clear the more of them there are.
+    pub fn around(space: &Space, kernel: &Kernel, finished: &Results) -> Self {
+        let lengths = kernel.lengths.iter().map(|length| length.min(1.0)).collect();
+        let ruler = Kernel { lengths, ..*kernel };
+        let best = finished.losses.iter().copied().fold(f64::INFINITY, f64::min);
+        let ties = finished.losses.iter().filter(|&&loss| loss == best).count().saturating_sub(1);
+        let blur = BLUR_PER_NOISE * kernel.noise;
+        let plateau = (PLATEAU_PER_TIE * ties as f64).min(1.0).powi(2).max(blur);
+        let radii = finished.losses.iter().map(|&loss| if loss == best { plateau } else { blur });
+        Self { tried: ruler.scale(&finished.encode(space)), radii: radii.collect(), ruler }
+    }
+
+    /// Puts the near-copies among some points behind all the others.
+    pub fn demote(&self, encoded: &Matrix, scores: &mut [f64]) {
+        const DEMOTION: f64 = 1e6;
+        let distances = self.ruler.scale(encoded).squared_distances(&self.tried);
+        for (column, radius) in distances.column_iter().zip(&self.radii) {
+            for (score, distance) in scores.iter_mut().zip(column.as_slice()) {
+                *score -= if distance < radius { DEMOTION } else { 0.0 };
+            }
+        }
+    }
+}
+
+/// If `proposal` only polishes the best trial: that trial with one choice switched, in several ways
+/// that have not been tried. A choice that was unlucky early would otherwise never get a second look.
+pub(super) fn switches(search: &mut Search, finished: &Results, proposal: &Point) -> Vec<Point> {
+    const DRAWS: usize = 48;
+    let space = &search.pool.space;
+    let near = |points: &Matrix, point: &Point| {
+        let distances = squared_distances(points, &space.encode([point]), 0);
+        distances.into_iter().any(|distance| distance < POLISHING.powi(2))
+    };
+    let Some(best) = finished.best().map(|best| space.nearest(best)) else { return Vec::new() };
+    let choices: Vec<usize> = (space.iter().enumerate())
+        .filter(|(index, (_, param))| param.choices().is_some() && !best[*index].is_nan())
+        .map(|(index, _)| index)
+        .collect();
+    if choices.is_empty() || !near(&space.encode([&best]), proposal) {
+        return Vec::new();
+    }
+    let tried = finished.encode(space);
+    let switch = |draw: usize| {
+        let switched = choices[draw % choices.len()];
+        let point = space.build(|index, _, param| match best[index] {
+            kept if index != switched && !kept.is_nan() => kept,
+            _ => param.quantile(search.rng.random()),
+        });
+        (point[switched] != best[switched] && !near(&tried, &point)).then_some(point)
+    };
+    (0..DRAWS.max(choices.len())).filter_map(switch).collect()
+}
