@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use scot::{Direction, ErrorKind, History, Profile, Space, Stop, Strategy, Study, Task, Tuner};
+use scot::{Direction, ErrorKind, History, Space, Stop, Strategy, Study, Task, Tuner};
 use serde_json::json;
 
 use crate::data_options::DataOptions;
@@ -78,7 +78,10 @@ pub fn run(args: Args) -> Outcome {
 impl Args {
     fn tuner(&self) -> Outcome<Tuner> {
         let given_space = self.space.as_ref().map(Space::from_file).transpose()?;
-        let task = self.task()?;
+        let task = match &self.data {
+            Some(path) => self.data_options.describe(&self.task, path)?,
+            None => Task::new(&self.task),
+        };
         // Without a space there is nothing to start a history with.
         let history = match given_space {
             Some(_) => self.history.open()?,
@@ -97,13 +100,6 @@ impl Args {
             Tuner::builder(&self.study, space, direction).history(&history).detached(true);
         let builder = builder.seed(self.seed).strategy(self.strategy);
         Ok(builder.budget(self.trials.unwrap_or(usize::MAX)).build(task)?)
-    }
-
-    fn task(&self) -> Outcome<Task> {
-        let Some(path) = &self.data else { return Ok(Task::new(&self.task)) };
-        let data = self.data_options.read(path)?;
-        let task = Task::new(&self.task).with_fingerprint(data.fingerprint());
-        Ok(task.with_profile(Profile::of(&data)?))
     }
 
     fn stored_study(&self, history: &History) -> Outcome<Option<Study>> {
