@@ -17,8 +17,11 @@ pub(super) fn guess_value(cell: &str, numbers: Numbers) -> Value {
     } else if cell.eq_ignore_ascii_case("true") || cell.eq_ignore_ascii_case("false") {
         Value::Bool(cell.eq_ignore_ascii_case("true"))
     } else {
+        // pandas keeps the point in a column that also has text, whatever mark it is told to write.
+        let pointed = || cell.parse().ok().filter(|_| numbers == Numbers::Comma);
         numbers
             .parse(cell)
+            .or_else(pointed)
             .filter(|number| number.is_finite())
             .map_or_else(|| cell.into(), Value::Float)
     }

@@ -1,5 +1,7 @@
 //! Restoring what a file blurs: the parameters' names and types, and what a blank means.
 
+use std::collections::HashMap;
+
 use super::batch::{Batch, Cells, Fidelity, cell, set_cell};
 use super::cell::guess_value;
 use super::infer::{self, Conditions, MOST_LISTED_NUMBERS};
@@ -7,14 +9,31 @@ use crate::data::Numbers;
 use crate::error::{Error, Result, name_hint};
 use crate::space::{Param, Space, Value};
 
+/// Text without what a spreadsheet or a typist may change: letter case, and the gaps between words.
+fn folded(text: &str) -> String {
+    text.trim_end_matches('.').replace([' ', '_'], "").to_lowercase()
+}
+
+/// Points out choices that differ only in spelling. They stay apart, as the program may tell them apart.
+pub(super) fn spelling_notes(space: &Space) -> impl Iterator<Item = String> {
+    space.iter().filter_map(|(name, param)| {
+        let mut seen = HashMap::new();
+        let (first, second) = param.choices()?.iter().find_map(|value| {
+            Some((seen.insert(folded(&value.to_string()), value)?.quoted(), value.quoted()))
+        })?;
+        Some(format!(
+            "`{name}` has both {first} and {second}; if they are one, import with --space"
+        ))
+    })
+}
+
 /// Gives columns the names that they have in a space: `C` or `svc__C` may stand for `c`.
 pub(super) fn match_names(batch: &mut Batch, space: &Space, notes: &mut Vec<String>) {
     let names = &mut batch.columns.names;
     for (wanted, _) in space.iter() {
         let is_alias = |name: &str| {
             let short = name.rsplit("__").next().unwrap_or(name);
-            space.get(name).is_none()
-                && [name, short].iter().any(|n| n.eq_ignore_ascii_case(wanted))
+            space.get(name).is_none() && [name, short].iter().any(|n| folded(n) == folded(wanted))
         };
         let aliases: Vec<usize> = (0..names.len())
             .filter(|&column| names[column].as_deref().is_some_and(is_alias))
@@ -73,11 +92,13 @@ fn as_value_of(param: &Param, given: &Value) -> Option<(Value, f64)> {
     // A table cannot tell the text "2" from 2, or "None" from null.
     let is_spelt_alike = |choice: &Value| match (choice, given) {
         (Value::Null, Value::Text(text)) => text == "None",
+        (Value::Text(choice), Value::Text(text)) => folded(choice) == folded(text),
         (Value::Text(text), _) => guess_value(text, Numbers::Point).matches(given),
         _ => false,
     };
     let coordinate = (param.coordinate(given))
-        .or_else(|| Some(param.choices()?.iter().position(is_spelt_alike)? as f64))?;
+        .or_else(|| Some(param.choices()?.iter().position(is_spelt_alike)? as f64))
+        .or_else(|| param.coordinate(&guess_value(given.to_string().trim(), Numbers::Point)))?;
     let is_lossy = param.range().is_some_and(|range| range.whole) && !param.allows(coordinate);
     Some((if is_lossy { given.clone() } else { param.value(coordinate) }, coordinate))
 }
@@ -94,7 +115,10 @@ pub(super) fn fill_unexplained_blanks(batch: &mut Batch, space: Option<&Space>) 
     let is_choice = |column: usize| {
         let is_word = |cells: &&Cells| cell(cells, column).is_some_and(|v| v.as_f64().is_none());
         let filled = rows.iter().filter(|cells| cell(cells, column).is_some()).count();
-        let repeats = |levels: Vec<_>| levels.len() < filled;
+        // As in `max_depth` of 5, 10 or `None`.
+        let repeats = |levels: Vec<&Value>| {
+            levels.len() < filled && levels.iter().all(|level| matches!(level, Value::Int(_)))
+        };
         filled < rows.len()
             && (rows.iter().any(is_word)
                 || infer::levels(&rows, column, MOST_LISTED_NUMBERS).is_some_and(repeats))

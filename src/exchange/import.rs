@@ -197,6 +197,7 @@ impl Importer<'_> {
             Ok(space) if study.space.as_ref() == Some(&space) => return Ok(()),
             Ok(space) => {
                 self.store.set_study_space(study.id, &space, true)?;
+                self.report.notes.extend(conform::spelling_notes(&space));
                 let described: Vec<_> =
                     space.iter().map(|(name, param)| infer::describe(name, param)).collect();
                 format!("inferred the space, which --space would replace: {}", described.join("; "))

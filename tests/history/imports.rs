@@ -195,6 +195,22 @@ fn a_table_as_a_spreadsheet_saves_it_gives_the_same_trials() {
 }
 
 #[test]
+fn slips_in_a_table_are_mended_by_a_space_or_else_pointed_out() {
+    let text = "task,Kernel Type,c,loss\nglass,rbf,1,0.5\nglass,RBF,about 2,0.4\nTotal,,3,0.9\n";
+    let notes = import_text(&History::in_memory(), text, &options()).unwrap().notes().join("\n");
+    for words in
+        ["line 4, which looks like a total", "\"about 2\" on line 3", "\"rbf\" and \"RBF\""]
+    {
+        assert!(notes.contains(words), "{notes}");
+    }
+    let space = Space::new([("kernel_type", Param::choice(["linear", "rbf"]))]).unwrap();
+    let history = History::in_memory();
+    import_text(&history, text, &options().space(space)).unwrap();
+    let rbf = Params::new().with("kernel_type", "rbf");
+    assert_eq!(results(&history), [(rbf.clone(), Some(0.5)), (rbf, Some(0.4))]);
+}
+
+#[test]
 fn one_of_several_objectives_must_be_chosen() {
     let csv =
         "number,values_0,values_1,params_x,state\n0,1,inf,0.5,COMPLETE\n1,3,4,0.75,COMPLETE\n";

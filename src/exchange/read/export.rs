@@ -77,7 +77,7 @@ impl Reader {
 
     fn cell<T>(&self, column: &str, read: impl Fn(&str) -> Result<T>) -> Result<T> {
         self.optional(column, read)?
-            .ok_or_else(|| self.refuse(column, Error::data("it is blank; fill it in")))
+            .ok_or_else(|| self.refuse(column, Error::data("it is missing; fill it in")))
     }
 
     fn add_row(&mut self, batch: &mut Batch) -> Result<()> {

@@ -77,7 +77,10 @@ pub(super) fn value_column(
     }
     let (problem, choices): (_, Vec<&str>) = match candidates[..] {
         [only] => return Ok(only),
-        [] => ("no column is named as the trials' value", named().take(30).collect()),
+        [] => (
+            "no column is named as the trials' value",
+            named().filter(|name| name.len() < 80).take(30).collect(),
+        ),
         _ => (
             "there are several objectives",
             candidates.iter().map(|&column| names[column].as_str()).collect(),

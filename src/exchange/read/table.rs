@@ -26,8 +26,15 @@ pub(super) fn read(sheet: &mut Sheet, request: &mut Request) -> Result<Batch> {
     let numbers = sheet.numbers();
     let mut clock = Clock::new(TimeZone::system());
     let mut strays = vec![Strays::default(); roles.params.len()];
-    let mut row = Row::default();
-    while sheet.read_row(&mut row)? {
+    let (mut row, mut next) = (Row::default(), Row::default());
+    let mut has_next = sheet.read_row(&mut next)?;
+    while has_next {
+        std::mem::swap(&mut row, &mut next);
+        has_next = sheet.read_row(&mut next)?;
+        if !has_next && is_total(&row, &batch) {
+            request.notes.push(format!("skipped line {}, which looks like a total", row.line()));
+            break;
+        }
         let text = |column: Option<usize>| column.map_or("", |column| row.cell(column));
         let cells = read_setting(&row, &roles, numbers);
         strays
@@ -63,6 +70,13 @@ pub(super) fn read(sheet: &mut Sheet, request: &mut Request) -> Result<Batch> {
     }
     request.notes.extend(clock.note());
     Ok(batch)
+}
+
+/// Whether a last row is a spreadsheet's sum, and not a trial of a task that is called so.
+fn is_total(row: &Row, batch: &Batch) -> bool {
+    let label = row.cell(0);
+    ["total", "totals", "grand total", "sum"].iter().any(|word| label.eq_ignore_ascii_case(word))
+        && batch.tasks.iter().all(|task| task.name != label)
 }
 
 /// A cell that must be a number or missing.
