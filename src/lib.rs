@@ -1,4 +1,30 @@
 //! A hyperparameter tuner with a memory.
+//!
+//! A [`Tuner`] works on one [`Task`] of a study, and starts from what the study's other tasks in the
+//! same [`History`] have shown.
+//!
+//! ```
+//! use scot::{Direction, History, Param, Space, Task, Tuner};
+//!
+//! let space = Space::new([("c", Param::float(1e-3, 1e3).log())])?;
+//! let history = History::in_memory(); // History::open("team.db") keeps it
+//! for (name, ideal) in [("wine", 10.0), ("cider", 14.0)] {
+//!     let mut tuner = Tuner::builder("svm-error", space.clone(), Direction::Minimize)
+//!         .history(&history)
+//!         .build(Task::new(name))?;
+//!     for _ in 0..15 {
+//!         let Some(trial) = tuner.ask()? else { break };
+//!         let error = (trial.params().float("c")? / ideal).ln().powi(2);
+//!         tuner.tell(trial.id(), error)?;
+//!     }
+//! }
+//! let first_on_cider = &history.trials("svm-error", "cider")?[0];
+//! assert!(first_on_cider.value() < Some(1.0));
+//! # Ok::<(), scot::Error>(())
+//! ```
+//!
+//! With `default-features = false` that is all there is. The features `files`, `learners`, `replay`
+//! and `report` add the modules around it, and the default ones build the `scot` command.
 
 pub mod data;
 mod error;
@@ -21,9 +47,9 @@ mod trial;
 mod tuner;
 
 pub use error::{Error, ErrorKind, Result};
-pub use history::*;
+pub use history::{History, StoredTask, Study};
 pub use space::{Param, Params, Space, Value};
-pub use strategy::*;
-pub use task::*;
-pub use trial::*;
-pub use tuner::*;
+pub use strategy::{Neighbour, Strategy};
+pub use task::{Profile, Task};
+pub use trial::{Direction, Origin, State, Trial, TrialId};
+pub use tuner::{Recall, Stop, Tuner, TunerBuilder};
