@@ -7,6 +7,8 @@ mod collector;
 mod dates;
 mod feature;
 mod libsvm;
+#[cfg(feature = "parquet")]
+mod parquet;
 mod plan;
 mod quantity;
 mod spelling;
@@ -60,6 +62,8 @@ fn parse(path: &Path, options: &ReadOptions) -> Result<assemble::Parsed> {
             arff::parse(text, gauge, options)
         }
         Source::Text(text) if libsvm::starts(&text.head) => libsvm::parse(text, options),
+        #[cfg(feature = "parquet")]
+        Source::Parquet(path) => parquet::parse(&super::sheet::Parquet::open(&path)?, options),
         source => table::parse(Sheet::of_data(source, options)?, gauge, options),
     }
 }

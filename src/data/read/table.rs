@@ -29,11 +29,7 @@ pub(super) fn parse(mut sheet: Sheet, mut gauge: Gauge, options: &ReadOptions) -
         gauge.check(lines.len() + 1, names.len() - 1, row.line())?;
         lines.push(row.line());
         for (index, (column, treatment)) in columns.iter_mut().zip(&plan.treatments).enumerate() {
-            match treatment {
-                Some(Treatment::Ignore) => {}
-                Some(Treatment::Nominal) => cells.push_text(column, row.cell(index), row.line()),
-                _ => cells.push(column, row.cell(index), row.line()),
-            }
+            cells.push_as(*treatment, column, row.cell(index), row.line());
         }
     }
     let unnamed = |name: &String| sheet.has_header() && name.is_empty();
@@ -61,6 +57,21 @@ impl<'a> CellReader<'a> {
     pub fn new(numbers: Numbers, options: &'a ReadOptions) -> Self {
         let missing_numbers = options.missing.iter().filter_map(|text| numbers.parse(text));
         Self { numbers, missing: &options.missing, missing_numbers: missing_numbers.collect() }
+    }
+
+    #[inline]
+    pub fn push_as(
+        &self,
+        treatment: Option<Treatment>,
+        column: &mut Collector,
+        cell: &str,
+        line: usize,
+    ) {
+        match treatment {
+            Some(Treatment::Ignore) => {}
+            Some(Treatment::Nominal) => self.push_text(column, cell, line),
+            _ => self.push(column, cell, line),
+        }
     }
 
     #[inline]

@@ -16,6 +16,8 @@ use std::path::Path;
 
 pub(super) use number::is_placeholder;
 pub(crate) use number::{Numbers, is_missing};
+#[cfg(feature = "parquet")]
+pub(super) use parquet::Parquet;
 pub(crate) use row::Row;
 
 use super::names::{quoted, same_name};
@@ -69,27 +71,17 @@ impl Sheet {
     }
 
     fn start(source: Source, options: &ReadOptions, expected: Option<&[&str]>) -> Result<Self> {
-        let header = match source {
-            #[cfg(feature = "parquet")]
-            Source::Parquet(_) => Header::Line(1),
-            _ => options.header,
-        };
+        let header = options.header;
         let (mut rows, separator) = match source {
             Source::Text(text) => delimited::open(text, options.separator)?,
             #[cfg(feature = "xlsx")]
             Source::Workbook(path) => (workbook::open(&path, options.sheet.as_deref())?, b','),
             #[cfg(feature = "parquet")]
-            Source::Parquet(path) => (parquet::open(&path)?, b','),
+            Source::Parquet(path) => (Parquet::open(&path)?.into_rows()?, b','),
         };
         let first = first_rows(rows.as_mut(), header)?;
-        let numbers = match options.decimal {
-            Some('.') => Numbers::Point,
-            Some(',') => Numbers::Comma,
-            Some(mark) => {
-                return Err(Error::argument(format!("--decimal is `.` or `,`, not {mark:?}")));
-            }
-            None => Numbers::detect(&first, separator),
-        };
+        let numbers =
+            Numbers::chosen(options.decimal)?.unwrap_or_else(|| Numbers::detect(&first, separator));
         let layout = match (header, expected) {
             (Header::Line(_), _) => Layout::under(0),
             (Header::Absent, _) => Layout {

@@ -1,6 +1,7 @@
 //! Numbers and missing values as people and spreadsheets write them.
 
 use super::Row;
+use crate::{Error, Result};
 
 /// Whether a cell is empty or a spelling that means "missing" and nothing else.
 pub(crate) fn is_missing(cell: &str) -> bool {
@@ -29,6 +30,16 @@ pub(crate) enum Numbers {
 }
 
 impl Numbers {
+    /// The parser for the mark that the user named, if any.
+    pub(in crate::data) fn chosen(mark: Option<char>) -> Result<Option<Self>> {
+        match mark {
+            None => Ok(None),
+            Some('.') => Ok(Some(Self::Point)),
+            Some(',') => Ok(Some(Self::Comma)),
+            Some(mark) => Err(Error::argument(format!("--decimal is `.` or `,`, not {mark:?}"))),
+        }
+    }
+
     /// Goes by the cells that only one mark can explain, and failing those by the separator.
     pub(super) fn detect(rows: &[Row], separator: u8) -> Self {
         let (mut points, mut commas, mut doubtful_comma) = (0, 0, false);

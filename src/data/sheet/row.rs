@@ -45,7 +45,7 @@ impl Row {
 
 /// Removes spaces, and the invisible characters that exports and pasting leave.
 #[inline]
-fn trim(cell: &str) -> &str {
+pub(super) fn trim(cell: &str) -> &str {
     match cell.as_bytes() {
         [first, .., last] if first.is_ascii_graphic() && last.is_ascii_graphic() => cell,
         _ => cell.trim_matches(|character: char| {

@@ -1,0 +1,38 @@
+//! Gathers the columns of a Parquet file, whose numbers need not pass through text.
+
+use super::assemble::{Contents, Parsed};
+use super::collector::Collector;
+use super::plan::Plan;
+use super::table::CellReader;
+use crate::Result;
+use crate::data::options::Treatment;
+use crate::data::sheet::Parquet;
+use crate::data::{Cells, Numbers, ReadOptions};
+
+pub(super) fn parse(file: &Parquet, options: &ReadOptions) -> Result<Parsed> {
+    let names = file.names();
+    let plan = Plan::new(&names, options)?;
+    let numbers = Numbers::chosen(options.decimal)?.unwrap_or(Numbers::Point);
+    let cells = CellReader::new(numbers, options);
+    let gather = |(index, &treatment): (usize, &Option<Treatment>)| {
+        let mut column = Collector::default();
+        if treatment != Some(Treatment::Ignore) {
+            if let Some(mut values) = file.numbers(index)? {
+                values.iter_mut().for_each(|value| *value = cells.unless_missing(*value));
+                return Ok(Contents::Declared(Cells::Numeric(values)));
+            }
+            file.each_text(index, |cell, line| cells.push_as(treatment, &mut column, cell, line))?;
+        }
+        Ok(Contents::Untyped(column))
+    };
+    Ok(Parsed {
+        columns: plan.treatments.iter().enumerate().map(gather).collect::<Result<_>>()?,
+        unnamed: names.iter().map(String::is_empty).collect(),
+        names,
+        plan,
+        lines: (2..file.rows() + 2).collect(),
+        numbers,
+        usual_missing: options.missing.is_empty(),
+        warnings: Vec::new(),
+    })
+}
