@@ -44,6 +44,15 @@ impl Cells {
     }
 }
 
+/// The lowest and the highest of the values that are not missing.
+pub(crate) fn range(values: &[f64]) -> (f64, f64) {
+    // Plain comparisons skip NaN, and are several times faster than `min` and `max`.
+    let widen = |(low, high), &value: &f64| {
+        (if value < low { value } else { low }, if value > high { value } else { high })
+    };
+    values.iter().fold((f64::INFINITY, f64::NEG_INFINITY), widen)
+}
+
 /// How many rows have each of `levels` codes.
 pub(super) fn count_codes(codes: &[u32], levels: usize) -> Vec<usize> {
     let mut counts = vec![0; levels];

@@ -21,7 +21,7 @@ pub use dataset::{ColumnKind, ColumnSummary, Dataset, Reading};
 #[cfg(feature = "files")]
 pub use options::ReadOptions;
 
-pub(crate) use columns::{Cells, MISSING};
+pub(crate) use columns::{Cells, MISSING, range};
 pub(crate) use dataset::Column;
 #[cfg(feature = "files")]
 pub(crate) use sheet::{Numbers, Row, Sheet, is_missing};

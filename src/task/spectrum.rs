@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use nalgebra::DMatrix;
 
-use crate::data::{Cells, MISSING, limits};
+use crate::data::{Cells, MISSING, limits, range};
 use crate::{Error, Result};
 
 /// Rows or columns of Z in one matrix product.
@@ -56,14 +56,12 @@ struct Numeric<'a> {
 
 impl<'a> Numeric<'a> {
     fn new(values: &'a [f64]) -> Self {
-        let present = || values.iter().filter(|value| !value.is_nan());
-        let (count, largest) =
-            present().fold((0.0, 0.0), |(count, most), value| (count + 1.0, value.abs().max(most)));
-        let scale = (-largest.log2().floor().clamp(-1000.0, 1000.0)).exp2();
-        // Summing offsets from the first value keeps the digits of timestamps and the like.
-        let first = present().next().map_or(0.0, |value| value * scale);
-        let mean = first + present().map(|value| value * scale - first).sum::<f64>() / count;
-        let squares: f64 = present().map(|value| (value * scale - mean).powi(2)).sum();
+        let count = values.iter().filter(|value| !value.is_nan()).count() as f64;
+        let (low, high) = range(values);
+        let scale = (-high.max(-low).log2().floor().clamp(-1000.0, 1000.0)).exp2();
+        // Summing offsets from the lowest value keeps the digits of timestamps and the like.
+        let mean = low * scale + sum_present(values, |value| value * scale - low * scale) / count;
+        let squares = sum_present(values, |value| (value * scale - mean).powi(2));
         Self { values, scale, mean, inverse_deviation: (values.len() as f64 / squares).sqrt() }
     }
 
@@ -73,6 +71,17 @@ impl<'a> Numeric<'a> {
             if score.is_nan() { 0.0 } else { score }
         })
     }
+}
+
+/// The sum of `term` over the values that are not missing, in eight lanes so that it vectorises.
+fn sum_present(values: &[f64], term: impl Fn(f64) -> f64) -> f64 {
+    let term = |&value: &f64| if value.is_nan() { 0.0 } else { term(value) };
+    let (chunks, rest) = values.as_chunks::<8>();
+    let mut sums = [0.0; 8];
+    for chunk in chunks {
+        sums.iter_mut().zip(chunk).for_each(|(sum, value)| *sum += term(value));
+    }
+    sums.into_iter().chain(rest.iter().map(term)).sum()
 }
 
 /// A column of categories that varies. A missing value is the mode.

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::dates::is_local_date;
 use crate::data::columns::{MOST_LEVELS, count_codes, identifies_rows};
 use crate::data::names::quoted;
-use crate::data::{Cells, MISSING};
+use crate::data::{Cells, MISSING, range};
 
 /// Why a column of text would mislead a learner or swamp it, if it would.
 pub(super) fn objection_to_levels(levels: &[String], codes: &[u32]) -> Option<String> {
@@ -78,8 +78,7 @@ pub(super) fn describe(cells: &Cells) -> String {
         _ if cells.is_constant() => "constant, so not in the profile".to_owned(),
 
         Cells::Numeric(values) => {
-            let widen = |(low, high): (f64, f64), &value: &f64| (low.min(value), high.max(value));
-            let (low, high) = values.iter().fold((f64::INFINITY, f64::NEG_INFINITY), widen);
+            let (low, high) = range(values);
             format!("{} to {}", short_number(low), short_number(high))
         }
         Cells::Nominal { levels, codes } => list_levels(levels, codes),

@@ -1,5 +1,7 @@
 //! Gathers the columns of a sheet: CSV, a workbook or Parquet.
 
+use std::sync::mpsc;
+
 use super::assemble::{Contents, Parsed};
 use super::collector::Collector;
 use super::plan::Plan;
@@ -8,7 +10,11 @@ use crate::data::options::Treatment;
 use crate::data::{Numbers, ReadOptions, Row, Sheet, is_missing};
 use crate::{Error, Result};
 
-pub(super) fn parse(mut sheet: Sheet, mut gauge: Gauge, options: &ReadOptions) -> Result<Parsed> {
+/// Rows pass between threads in batches that fit a core's cache.
+const BATCH_BYTES: usize = 256 << 10;
+const QUEUED_BATCHES: usize = 16;
+
+pub(super) fn parse(mut sheet: Sheet, gauge: Gauge, options: &ReadOptions) -> Result<Parsed> {
     let name = |(column, name): (usize, &String)| match name.as_str() {
         "" => format!("V{}", column + 1),
         name => name.to_owned(),
@@ -22,16 +28,7 @@ pub(super) fn parse(mut sheet: Sheet, mut gauge: Gauge, options: &ReadOptions) -
     }
     let plan = Plan::new(&names, options)?;
     let cells = CellReader::new(sheet.numbers(), options);
-    let mut columns: Vec<Collector> = names.iter().map(|_| Collector::default()).collect();
-    let mut row = Row::default();
-    let mut lines = Vec::new();
-    while sheet.read_row(&mut row)? {
-        gauge.check(lines.len() + 1, names.len() - 1, row.line())?;
-        lines.push(row.line());
-        for (index, (column, treatment)) in columns.iter_mut().zip(&plan.treatments).enumerate() {
-            cells.push_as(*treatment, column, row.cell(index), row.line());
-        }
-    }
+    let (columns, lines) = gather(&mut sheet, gauge, &cells, &plan)?;
     let unnamed = |name: &String| sheet.has_header() && name.is_empty();
     Ok(Parsed {
         unnamed: sheet.header().iter().map(unnamed).collect(),
@@ -43,6 +40,65 @@ pub(super) fn parse(mut sheet: Sheet, mut gauge: Gauge, options: &ReadOptions) -
         usual_missing: options.missing.is_empty(),
         warnings: sheet.warnings().to_vec(),
     })
+}
+
+/// The columns, and each row's line.
+///
+/// Splitting rows costs about as much as parsing their numbers, so each has a thread.
+fn gather(
+    sheet: &mut Sheet,
+    mut gauge: Gauge,
+    cells: &CellReader<'_>,
+    plan: &Plan,
+) -> Result<(Vec<Collector>, Vec<usize>)> {
+    let mut columns: Vec<Collector> = sheet.header().iter().map(|_| Collector::default()).collect();
+    let mut lines = Vec::new();
+    std::thread::scope(|scope| -> Result<()> {
+        let (send_full, full) = mpsc::sync_channel::<Vec<Row>>(QUEUED_BATCHES);
+        let (send_spent, spent) = mpsc::channel();
+        let columns = &mut columns;
+        scope.spawn(move || {
+            for batch in full {
+                batch.iter().for_each(|row| cells.push_row(row, plan, columns));
+                // After the last row nobody wants it back.
+                let _ = send_spent.send(batch);
+            }
+        });
+        loop {
+            let mut batch = spent.try_recv().unwrap_or_default();
+            read_batch(sheet, &mut gauge, &mut lines, &mut batch)?;
+            if batch.is_empty() || send_full.send(batch).is_err() {
+                return Ok(());
+            }
+        }
+    })?;
+    Ok((columns, lines))
+}
+
+/// Fills `batch` with the next rows, reusing those in it, and notes their `lines`.
+fn read_batch(
+    sheet: &mut Sheet,
+    gauge: &mut Gauge,
+    lines: &mut Vec<usize>,
+    batch: &mut Vec<Row>,
+) -> Result<()> {
+    let width = sheet.header().len();
+    let (mut rows, mut bytes) = (0, 0);
+    while bytes < BATCH_BYTES {
+        if rows == batch.len() {
+            batch.push(Row::default());
+        }
+        let row = &mut batch[rows];
+        if !sheet.read_row(row)? {
+            break;
+        }
+        lines.push(row.line());
+        gauge.check(lines.len(), width - 1, row.line())?;
+        rows += 1;
+        bytes += row.bytes();
+    }
+    batch.truncate(rows);
+    Ok(())
 }
 
 /// Tells numbers, missing values and words apart.
@@ -57,6 +113,21 @@ impl<'a> CellReader<'a> {
     pub fn new(numbers: Numbers, options: &'a ReadOptions) -> Self {
         let missing_numbers = options.missing.iter().filter_map(|text| numbers.parse(text));
         Self { numbers, missing: &options.missing, missing_numbers: missing_numbers.collect() }
+    }
+
+    fn push_row(&self, row: &Row, plan: &Plan, columns: &mut [Collector]) {
+        let plain = self.numbers == Numbers::Point && self.missing.is_empty();
+        for (index, (column, &treatment)) in columns.iter_mut().zip(&plan.treatments).enumerate() {
+            // Most cells of a large file are bare numbers, which need no trimming or lookup.
+            if plain
+                && treatment.is_none()
+                && let Ok(value) = fast_float2::parse(row.raw_bytes(index))
+            {
+                column.push_number(value);
+            } else {
+                self.push_as(treatment, column, row.cell(index), row.line());
+            }
+        }
     }
 
     #[inline]

@@ -25,9 +25,19 @@ impl Row {
         self.record.get(column).unwrap_or_default()
     }
 
+    #[inline]
+    pub(in crate::data) fn raw_bytes(&self, column: usize) -> &[u8] {
+        self.record.as_byte_record().get(column).unwrap_or_default()
+    }
+
     /// Every cell, without the spaces around it.
     pub fn cells(&self) -> impl Iterator<Item = &str> {
         self.record.iter().map(trim)
+    }
+
+    /// About how much memory the row takes.
+    pub(in crate::data) fn bytes(&self) -> usize {
+        self.record.as_slice().len() + size_of::<usize>() * self.width() + 128
     }
 
     pub(super) fn width(&self) -> usize {
