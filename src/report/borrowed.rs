@@ -1,6 +1,6 @@
 //! What a task borrowed from past tasks, and whether their advice held.
 
-use super::chart::Chart;
+use super::chart::{Chart, HALF_WIDTH};
 use super::palette::{INK, Look, Shape};
 use super::scale::Scale;
 use super::text::{percent, rounded};
@@ -40,7 +40,8 @@ pub(super) fn lenders(
             name: neighbour.task.clone(),
             weight: percent(neighbour.weight),
             bar: (100.0 * neighbour.weight / heaviest).round() as u32,
-            agreement: agreement.map_or(String::new(), |agreement| format!("{agreement:+.2}")),
+            agreement: agreement
+                .map_or(String::new(), |agreement| format!("{agreement:+.2}").replace('-', "−")),
             verdict: agreement.map_or("", verdict),
             distance: profiles
                 .map_or(String::new(), |(own, other)| rounded(own.distance(other), 3)),
@@ -78,7 +79,7 @@ pub(super) fn spectra_plot(stored: &StoredTask, past: &[Task]) -> Result<Option<
     let longest = spectra.iter().map(|(_, shares, _)| shares.len()).max().unwrap_or(1);
     let shares = spectra.iter().flat_map(|(_, shares, _)| shares.iter().map(|share| 100.0 * share));
     let chart = Chart {
-        size: (440, 300),
+        size: (HALF_WIDTH, 270),
         x: match longest {
             ..=LONG_SPECTRUM => Scale::whole("Principal component", 1.0, longest as f64),
             _ => Scale::log("Principal component", [1.0, longest as f64]),

@@ -16,6 +16,9 @@ use crate::error::Result;
 const FONT: f64 = 13.0 * 1.24;
 pub(super) const LETTER_WIDTH: i32 = 7;
 const LEGEND_ROW: i32 = 20;
+/// Plots are scaled to their column. At these widths their text is legible on a phone too.
+pub(super) const HALF_WIDTH: u32 = 450;
+pub(super) const THIRD_WIDTH: u32 = 340;
 
 type Pixel = (i32, i32);
 type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;

@@ -3,7 +3,7 @@
 use askama::Template;
 
 use super::cannot_draw;
-use super::chart::Chart;
+use super::chart::{Chart, HALF_WIDTH};
 use super::palette::Look;
 use super::scale::Scale;
 use crate::error::{Error, ErrorKind, Result, name_hint};
@@ -112,7 +112,7 @@ impl CurvesPage {
     /// The whole page as one HTML document.
     pub fn html(&self) -> Result<String> {
         let plots = (self.panels.iter())
-            .map(|panel| Ok((panel.title.as_str(), self.draw(panel, (500, 360))?)))
+            .map(|panel| Ok((panel.title.as_str(), self.draw(panel, (HALF_WIDTH, 330))?)))
             .collect::<Result<_>>()?;
         Html { page: self, plots }.render().map_err(cannot_draw)
     }

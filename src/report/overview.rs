@@ -2,6 +2,7 @@
 
 use askama::Template;
 
+use super::chart::THIRD_WIDTH;
 use super::results::Results;
 use super::{cannot_draw, text};
 use crate::error::Result;
@@ -54,7 +55,7 @@ pub(super) fn render(history: &History, study: &str) -> Result<String> {
         tasks_with_values += 1;
         if plots.len() < MOST_PLOTS {
             let results = Results::read(history, &study, stored)?;
-            plots.push((name, results.progress_plot((340, 210), 200)?));
+            plots.push((name, results.progress_plot((THIRD_WIDTH, 210), 200)?));
         }
     }
     let settings = rows.iter().filter_map(|row| Some(&row.best.as_ref()?.params));

@@ -1,6 +1,6 @@
 //! The value against each parameter, and which parameters mattered.
 
-use super::chart::{Chart, LETTER_WIDTH};
+use super::chart::{Chart, HALF_WIDTH, LETTER_WIDTH, THIRD_WIDTH};
 use super::palette::shade;
 use super::results::Results;
 use super::scale::Scale;
@@ -9,7 +9,8 @@ use crate::error::Result;
 use crate::space::{Domain, Param, Space};
 use crate::trial::Trial;
 
-const SIZE: (u32, u32) = (340, 250);
+/// So few plots get half the page's width each, and more get a third.
+pub(super) const FEW_PLOTS: usize = 2;
 /// All the parameters' plots share this many markers, which bounds the page's size.
 const MARKERS: usize = 9_000;
 pub(super) const MOST_BARS: usize = 12;
@@ -70,11 +71,12 @@ pub(super) fn ranked<'a>(space: &'a Space, importances: &[f64]) -> Vec<(Axis<'a>
 
 pub(super) fn value_plots(results: &Results, axes: &[(Axis, f64)]) -> Result<Vec<ParameterPlot>> {
     let finished = results.finished().count();
+    let size = (if axes.len() <= FEW_PLOTS { HALF_WIDTH } else { THIRD_WIDTH }, 250);
     let plot = |(axis, _): &(Axis, f64)| {
         let place = |trial: &Trial| axis.place(trial, SPREAD[0]);
-        let letters = (SIZE.0 as usize - 80) / LETTER_WIDTH as usize;
+        let letters = (size.0 as usize - 80) / LETTER_WIDTH as usize;
         let x = axis.scale(results.finished().filter_map(place), letters);
-        let chart = Chart { size: SIZE, x, y: results.value_scale("Value"), legend: Vec::new() };
+        let chart = Chart { size, x, y: results.value_scale("Value"), legend: Vec::new() };
         let svg = chart.draw(|canvas| results.scatter(canvas, MARKERS / axes.len(), place))?;
         let active = results.finished().filter_map(place).count();
         let caption = (active < finished).then(|| format!("In {active} of {finished} trials"));
@@ -89,7 +91,7 @@ pub(super) fn importance_plot(ranked: &[(Axis, f64)]) -> Result<String> {
     let names: Vec<String> = bars.iter().map(|(axis, _)| axis.name.to_owned()).collect();
     let longest = ranked.first().map_or(1.0, |(_, share)| *share);
     let chart = Chart {
-        size: (440, 60 + 30 * bars.len().max(3) as u32),
+        size: (HALF_WIDTH, 60 + 30 * bars.len().max(3) as u32),
         // With room for the longest bar's label.
         x: Scale::linear("Share of the variation (%)", [0.0, 120.0 * longest]),
         y: Scale::categories("", &names, 100 * names.len()),

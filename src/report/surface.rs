@@ -1,6 +1,6 @@
 //! The model's surface over the two parameters that mattered most.
 
-use super::chart::{Chart, LETTER_WIDTH};
+use super::chart::{Chart, HALF_WIDTH, LETTER_WIDTH};
 use super::palette::{Look, Shape, shade};
 use super::parameters::{Axis, SPREAD};
 use super::results::Results;
@@ -9,7 +9,7 @@ use crate::space::{Params, Space};
 use crate::strategy::Explanation;
 use crate::trial::{State, Trial};
 
-const SIZE: (u32, u32) = (500, 380);
+const SIZE: (u32, u32) = (HALF_WIDTH, 330);
 const LEVELS: u64 = 56;
 /// A few distinct shades show the contours.
 const SHADES: f64 = 10.0;

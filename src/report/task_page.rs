@@ -3,6 +3,7 @@
 use askama::Template;
 
 use super::borrowed::{self, Lender};
+use super::chart::HALF_WIDTH;
 use super::palette::{KINDS, kind_by_origin};
 use super::parameters::{self, ParameterPlot};
 use super::results::{Results, time_taken};
@@ -50,7 +51,9 @@ pub(super) fn render(report: &Report, task: &str) -> Result<String> {
         study: &study.name,
         results,
         spellings: results.best.iter().map(as_json).chain(report.spellings.clone()).collect(),
-        progress: has_values.then(|| results.progress_plot((520, 320), 2_000)).transpose()?,
+        progress: has_values
+            .then(|| results.progress_plot((HALF_WIDTH, 290), 2_000))
+            .transpose()?,
         parameters: parameters::value_plots(results, if has_values { &ranked } else { &[] })?,
         importance: telling.map(|_| parameters::importance_plot(&ranked)).transpose()?,
         surface: match (telling, &results.space) {

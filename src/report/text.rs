@@ -6,8 +6,10 @@ use std::time::{Duration, SystemTime};
 use crate::space::{Params, Space, Value};
 use crate::trial::Direction;
 
-/// `number` to this many significant digits, with no trailing zeros.
+/// `number` to this many significant digits, but 32768 and not 32770, with no trailing zeros.
 pub(super) fn rounded(number: f64, digits: usize) -> String {
+    let whole_digits = number.abs().log10().min(6.0) as usize + 1;
+    let digits = if whole_digits <= 6 { digits.max(whole_digits) } else { digits };
     let rounded = format!("{number:.*e}", digits - 1).parse().ok().filter(|n: &f64| n.is_finite());
     let rounded = rounded.unwrap_or(number) + 0.0;
     if rounded == 0.0 || (1e-3..1e6).contains(&rounded.abs()) {

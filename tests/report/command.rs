@@ -34,6 +34,8 @@ fn a_report_shows_spectra_and_leaves_the_history_alone() {
     let page = fs::read_to_string(folder.join("page.html")).unwrap();
     assert!(section(&page, "best").contains("J48"));
     assert!(section(&page, "borrowed").contains("Principal component"));
+    let mut remembered = page.lines().filter(|line| line.contains("\">builtin/"));
+    assert!(remembered.any(|row| row.contains("<td>+0.")), "the memory's agreement is worked out");
 
     assert!(report("--task spices --output page.html").1.contains("did you mean `species`"));
     assert!(report("--output absent/page.html").1.contains("cannot write absent/page.html"));

@@ -47,7 +47,7 @@ fn the_parameters_that_matter_come_first_and_the_surface_is_darkest_at_the_optim
     let corners: Vec<_> =
         darkest.map(|cell| (attribute(cell, "x"), attribute(cell, "y"))).collect();
     assert!(
-        !corners.is_empty() && corners.iter().all(|&(x, y)| x < 250.0 && y > 190.0),
+        !corners.is_empty() && corners.iter().all(|&(x, y)| x < 225.0 && y > 165.0),
         "{corners:?}"
     );
 }
