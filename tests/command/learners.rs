@@ -62,6 +62,29 @@ fn a_second_data_set_starts_from_the_first() {
 }
 
 #[test]
+fn the_first_run_draws_on_the_built_in_memory() {
+    let desk = desk_with_data();
+    let done = run(desk.scot("tune first.csv --learner tree --trials 1 --json")).expect(0);
+    assert!(done.task(0)["neighbours"][0]["task"].as_str().unwrap().starts_with("builtin/"));
+    assert_eq!(done.trials()[0]["origin"], "warm-start");
+}
+
+#[test]
+fn a_commands_data_decides_which_past_task_weighs_most() {
+    let desk = desk_with_data();
+    let dependent =
+        (0..60).map(|row| format!("{row},{},{}\n", 2 * row + row % 3, f64::from(row) / 7.0));
+    desk.write("apart.csv", "a,b,price\n".to_owned() + &dependent.collect::<String>());
+    let tune = |tasks| {
+        desk.tune(&format!("--task {tasks} --data {{task}}.csv --trials 4 --json"), "echo {x}")
+    };
+    run(tune("first apart")).expect(0);
+    let neighbours = run(tune("second")).expect(0).task(0)["neighbours"].clone();
+    assert_eq!(neighbours[0]["task"], "first");
+    assert!(neighbours[0]["weight"].as_f64() > neighbours[1]["weight"].as_f64());
+}
+
+#[test]
 fn changed_contents_make_a_new_task_that_draws_on_the_old_one() {
     let desk = desk_with_data();
     let tune = || run(desk.scot("tune first.csv --learner tree --trials 6 --no-builtin --json"));

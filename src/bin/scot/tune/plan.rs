@@ -91,10 +91,7 @@ impl Plan {
                 return Ok(PlannedTask { task: Task::new(name), memory: None });
             };
             let filled = pattern.to_str().map(|text| text.replace("{task}", name));
-            let data = args.reading.read(filled.as_ref().map_or(pattern, Path::new))?;
-            let task = Task::new(name)
-                .with_profile(Profile::of(&data)?)
-                .with_fingerprint(data.fingerprint());
+            let task = args.reading.describe(name, filled.as_ref().map_or(pattern, Path::new))?;
             Ok(PlannedTask { task, memory: None })
         };
         Ok(Self {

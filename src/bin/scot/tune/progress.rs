@@ -106,7 +106,7 @@ fn best_so_far(target: &Target, best: Option<&Trial>) -> String {
 
 fn setting(params: &Params) -> String {
     let pair = |(name, value): (&str, &Value)| match *value {
-        Value::Float(number) => format!("{name}={}", rounded(number, 4)),
+        Value::Float(number) => format!("{name}={}", rounded(number, 5)),
         _ => format!("{name}={value}"),
     };
     params.iter().map(pair).collect::<Vec<_>>().join(" ")
