@@ -9,9 +9,10 @@ fn gigabytes_of_output_fit_in_little_memory_and_a_small_log() {
     let desk = Desk::new();
     desk.write(
         "flood.sh",
-        "echo first words; yes 'a line of chatter' | head -c 1000000000 >&2
+        "echo first words; yes 'a line of chatter' | head -c 20000000 >&2
+         dd if=/dev/zero bs=1000000 count=1000 >&2
          echo scot: 0.5; yes x | tr -d '\\n' | head -c 1000000; echo
-         head -c 1000000000 /dev/zero; echo last words",
+         dd if=/dev/zero bs=1000000 count=1000 2>/dev/null; echo last words",
     );
     let mut limited = desk.program("sh");
     limited.args(["-c", "ulimit -d 200000; exec \"$@\"", "sh", SCOT]);
