@@ -20,8 +20,9 @@ impl Lines {
         text.extend_from_slice(chunk);
         let (whole, unfinished) = text.split_at(line_start(&text, text.len()));
         // From the end, so that most lines of a talkative program are never looked at.
-        let lines = whole.rsplit(|byte| b"\n\r\0".contains(byte));
-        if let Some(last) = lines.filter(|l| !l.is_empty()).map(plain).find(|l| !l.is_empty()) {
+        let visible = whole.iter().rposition(|&byte| byte > b' ').map_or(0, |last| last + 1);
+        let lines = whole[..visible].rsplit(|byte| b"\n\r\0".contains(byte));
+        if let Some(last) = lines.map(plain).find(|line| !line.is_empty()) {
             self.last = last;
         }
         let marked = memmem::rfind_iter(whole, MARK).find_map(|at| {
