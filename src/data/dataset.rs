@@ -56,6 +56,7 @@ pub enum ColumnKind {
 }
 
 impl Dataset {
+    #[cfg(feature = "files")]
     pub(crate) fn new(columns: Vec<Column>, labels: Vec<u32>, classes: Vec<String>) -> Self {
         Self { columns, labels, classes, reading: Arc::default() }
     }

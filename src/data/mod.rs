@@ -22,6 +22,7 @@ pub use dataset::{ColumnKind, ColumnSummary, Dataset, Reading};
 pub use options::ReadOptions;
 
 pub(crate) use columns::{Cells, MISSING, range};
+#[cfg(feature = "files")]
 pub(crate) use dataset::Column;
 #[cfg(feature = "files")]
 pub(crate) use sheet::{Numbers, Row, Sheet, is_missing};
