@@ -169,15 +169,28 @@ impl History {
 
     /// Works on one consistent view, which holds up no writer.
     pub(crate) fn read<T>(&self, work: impl FnOnce(&mut Store) -> Stored<T>) -> Result<T> {
-        self.transact("BEGIN", work)
+        self.transact("BEGIN", None, work)
     }
 
     /// Works as the only writer, and has it on the disk before it returns.
     pub(crate) fn write<T>(&self, work: impl FnOnce(&mut Store) -> Stored<T>) -> Result<T> {
-        self.transact("BEGIN IMMEDIATE", work)
+        self.transact("BEGIN IMMEDIATE", Some("FULL"), work)
     }
 
-    fn transact<T>(&self, begin: &str, work: impl FnOnce(&mut Store) -> Stored<T>) -> Result<T> {
+    /// As `write`, for a change that a power cut may undo. The next `write` flushes it too.
+    pub(crate) fn write_unflushed<T>(
+        &self,
+        work: impl FnOnce(&mut Store) -> Stored<T>,
+    ) -> Result<T> {
+        self.transact("BEGIN IMMEDIATE", Some("NORMAL"), work)
+    }
+
+    fn transact<T>(
+        &self,
+        begin: &str,
+        synchronous: Option<&str>,
+        work: impl FnOnce(&mut Store) -> Stored<T>,
+    ) -> Result<T> {
         // A panic rolls its transaction back, so what it leaves behind is sound.
         let (connection, workers) =
             &mut *self.0.state.lock().unwrap_or_else(PoisonError::into_inner);
@@ -186,6 +199,9 @@ impl History {
                 Some(connection) => connection,
                 None => connection.insert(open::in_memory()?),
             };
+            if let (Some(level), Some(_)) = (synchronous, self.path()) {
+                connection.pragma_update(None, "synchronous", level)?;
+            }
             let mut store = Store::begin(connection, workers, begin)?;
             let outcome = work(&mut store)?;
             store.commit()?;

@@ -75,7 +75,13 @@ impl Asking<'_> {
                 Ok(proposal) => proposal,
                 Err(stop) => return Ok(Err(stop)),
             };
-            if let Some(answer) = job.history.write(|store| self.reserve(store, proposal))? {
+            // A power cut ends a trial's owner too, unless the trial is detached.
+            let reserved = if job.detached {
+                job.history.write(|store| self.reserve(store, proposal))
+            } else {
+                job.history.write_unflushed(|store| self.reserve(store, proposal))
+            };
+            if let Some(answer) = reserved? {
                 return Ok(answer);
             }
         }
