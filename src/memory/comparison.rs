@@ -25,12 +25,14 @@ pub enum Comparison {
 impl Comparison {
     /// Smaller is nearer; see [`Similarity::distance`].
     pub fn distance(self, a: &Profile, b: &Profile) -> f64 {
-        let (vector, bins, similarity): (fn(&[f64], usize) -> Vec<f64>, _, _) = match self {
+        let spectra = [a.spectrum(), b.spectrum()];
+        let ([a, b], similarity) = match self {
             Self::Dtw => return a.distance(b),
-            Self::Histogram(bins, similarity) => (histogram, bins, similarity),
-            Self::CutPoints(bins, similarity) => (cut_points, bins, similarity),
+            Self::Histogram(bins, by) => (spectra.map(|own| histogram(own, bins.get().into())), by),
+            Self::CutPoints(bins, by) => {
+                (spectra.map(|own| cut_points(own, bins.get().into())), by)
+            }
         };
-        let [a, b] = [a, b].map(|profile| vector(profile.spectrum(), bins.get().into()));
         similarity.distance(&a, &b)
     }
 }
