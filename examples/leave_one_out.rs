@@ -18,7 +18,7 @@ use clap::Parser;
 use protocol::{Sample, UNIFORM_SETTINGS};
 use scot::learners::{Learner, Metric};
 use scot::memory::{self, MeasuredTask};
-use scot::{Direction, Task, Tuner};
+use scot::{Direction, Param, Space, Strategy, Task, Tuner};
 use statistics::{against, mean};
 use table::Table;
 
@@ -43,9 +43,15 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut fifth = Table::new(["Learner", "5 trials", "20 random trials", lead, record]);
     for &learner in &args.learner {
         let tasks = memory::measured_tasks(learner)?;
-        let [mut firsts, mut defaults, mut bests, mut randoms] = [const { Vec::new() }; 4];
+        let [mut firsts, mut defaults, mut bests, mut randoms, mut linear] =
+            [const { Vec::new() }; 5];
         for target in &tasks {
-            let scores = tune(&args, learner, target, &tasks)?;
+            let file = format!("{}/{}.arff", target.collection(), target.name());
+            let sample = Sample::read(&args.data.join(file))?;
+            let scores = tune(&sample, learner, args.metric, target, &tasks)?;
+            if learner == Learner::Tree {
+                linear.push(search_linear_leaves(&sample, args.metric, linear.len() as u64)?);
+            }
             let stored: Vec<f64> =
                 target.results(args.metric).iter().map(|result| result.1).collect();
             let uniform = match learner {
@@ -58,40 +64,57 @@ fn main() -> Result<(), Box<dyn Error>> {
             bests.push(scores.into_iter().fold(0.0, f64::max));
             randoms.push(expected_best(uniform, RANDOM_TRIALS));
         }
-        for (table, own, rival) in [(&mut first, firsts, defaults), (&mut fifth, bests, randoms)] {
-            let means = [&own, &rival].map(|scores| format!("{:.4}", mean(scores)));
-            table.add(learner.name(), means.into_iter().chain(against(&own, &rival)));
+        first.add(learner.name(), compare(&firsts, &defaults));
+        fifth.add(learner.name(), compare(&bests, &randoms));
+        if !linear.is_empty() {
+            fifth.add("tree, random `min_leaf` on a linear scale", compare(&bests, &linear));
         }
     }
     println!("Mean {}\n\n{first}\n{fifth}", args.metric);
     Ok(())
 }
 
+fn compare(own: &[f64], rival: &[f64]) -> impl Iterator<Item = String> + use<> {
+    [own, rival].map(|scores| format!("{:.4}", mean(scores))).into_iter().chain(against(own, rival))
+}
+
 /// The scores of the first trials, really cross-validated on the folds of the stored scores.
 fn tune(
-    args: &Args,
+    Sample { profile, folds }: &Sample,
     learner: Learner,
+    metric: Metric,
     target: &MeasuredTask,
     all: &[MeasuredTask],
 ) -> scot::Result<Vec<f64>> {
-    let file = format!("{}/{}.arff", target.collection(), target.name());
-    let Sample { profile, folds } = Sample::read(&args.data.join(file))?;
-    let study = format!("{learner}-{}", args.metric);
-    let memory = memory::builtin(learner, args.metric, &profile)?;
+    let study = format!("{learner}-{metric}");
+    let memory = memory::builtin(learner, metric, profile)?;
     for twin in all.iter().filter(|task| twins::same_data(task.name(), target.name())) {
         memory.delete(&study, Some(&format!("builtin/{}", twin.name())))?;
     }
     let mut tuner = Tuner::builder(study, learner.space(), Direction::Maximize)
         .memory(&memory)
         .budget(TRIALS)
-        .build(Task::new(target.name()).with_profile(profile))?;
+        .build(Task::new(target.name()).with_profile(profile.clone()))?;
     let mut scores = Vec::new();
     while let Some(trial) = tuner.ask()? {
-        let score = folds.evaluate(learner, trial.params())?.value(args.metric);
+        let score = folds.evaluate(learner, trial.params())?.value(metric);
         tuner.tell(trial.id(), score)?;
         scores.push(score);
     }
     Ok(scores)
+}
+
+/// Random search over the tree's ranges with no log scale, which rarely draws a small leaf.
+fn search_linear_leaves(sample: &Sample, metric: Metric, seed: u64) -> scot::Result<f64> {
+    let space = Space::new(Learner::Tree.space().iter().map(|(name, param)| {
+        (name, if name == "min_leaf" { Param::int(1, 50) } else { param.clone() })
+    }))?;
+    let builder = Tuner::builder("random", space, Direction::Maximize).strategy(Strategy::Random);
+    let best =
+        builder.seed(seed).build(Task::new("sample"))?.optimize(RANDOM_TRIALS, |params| {
+            Ok(sample.folds.evaluate(Learner::Tree, params)?.value(metric))
+        })?;
+    Ok(best.and_then(|trial| trial.value()).unwrap_or(f64::NAN))
 }
 
 /// The mean, over all ways to draw that many different scores, of the best one drawn.
