@@ -16,6 +16,8 @@ use crate::task::Task;
 
 const MOST_RESULTS: usize = 300;
 const IMPORTANCE_POINTS: usize = 256;
+/// A model that passes through a tight cluster of trials overshoots beside it, which misleads the eye.
+const LEAST_NOISE: f64 = 0.15;
 
 pub(crate) struct Explanation {
     pool: Pool,
@@ -56,8 +58,8 @@ impl Explanation {
         if snapshot.target.has_ranking() && !agrees(&prior, &pool, &finished) {
             prior = scot.own_prior(&pool, snapshot.target.finished())?.clone();
         }
-        let surrogate =
-            Surrogate::fit(prior.opinions(&tried), &finished.losses, prior.kernel.noise)?;
+        let noise = prior.kernel.noise.max(LEAST_NOISE);
+        let surrogate = Surrogate::fit(prior.opinions(&tried), &finished.losses, noise)?;
         Ok(Self { pool, prior, surrogate, lenders })
     }
 
