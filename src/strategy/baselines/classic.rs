@@ -23,7 +23,7 @@ const PAST_POINTS: usize = 160;
 const PAST_TASKS: usize = 10;
 const TARGET_POINTS: usize = 80;
 /// The length scale of each standardised descriptor, per square root of their number.
-const DESCRIPTOR_LENGTH: f64 = 2.0;
+const DESCRIPTOR_LENGTH: f64 = 0.7;
 const RANKING_COST: f64 = 1.0;
 const NOISE: f64 = 0.01;
 
