@@ -2,7 +2,7 @@
 
 use std::f64::consts::{LN_2, LOG2_E};
 
-use super::Matrix;
+use super::{Matrix, Vector};
 
 /// a·Matérn(ℓ) with noise s².
 #[derive(Debug, Clone, PartialEq)]
@@ -47,11 +47,29 @@ impl Scaled {
 
     /// One row for each of these points and one column for each of the others.
     pub fn squared_distances(&self, others: &Self) -> Matrix {
+        &self.0 * others.partner_columns()
+    }
+
+    fn partner_columns(&self) -> Matrix {
         let width = self.0.ncols() - 2;
-        let mut columns = others.0.transpose();
+        let mut columns = self.0.transpose();
         columns.rows_mut(0, width).scale_mut(-2.0);
         columns.swap_rows(width, width + 1);
-        &self.0 * columns
+        columns
+    }
+
+    /// Σ αᵢ Matérn(xᵢ, ·) at these points, a column for each set of xᵢ with its α.
+    pub fn expansions<'a>(
+        &self,
+        sets: impl ExactSizeIterator<Item = (&'a Self, &'a Vector)>,
+    ) -> Matrix {
+        let (mut sums, queries) = (Matrix::zeros(self.len(), sets.len()), self.partner_columns());
+        for (mut column, (centres, weights)) in sums.column_iter_mut().zip(sets) {
+            let mut correlations = &centres.0 * &queries;
+            map_distances(&mut correlations, matern);
+            column.gemv_tr(1.0, &correlations, weights, 0.0);
+        }
+        sums
     }
 
     /// Matérn(ℓ) with amplitude 1.
@@ -154,6 +172,9 @@ mod tests {
         };
         let (left, right) = (kernel.scale(&left), kernel.scale(&right));
         assert!((left.correlations(&right) - textbook(1.0)).amax() < 1e-12);
+        let weights = Vector::from_fn(9, |row, _| row as f64 - 4.0);
+        let sums = left.expansions([(&right, &weights)].into_iter());
+        assert!((sums - textbook(1.0) * weights).amax() < 1e-11);
         let both = textbook(1.0) * 0.4 + textbook(4.0) * 0.2;
         assert!((left.two_scales(&right, 0.4, 0.2) - both).amax() < 1e-12);
     }

@@ -48,6 +48,11 @@ impl Latent {
                 merged[(from, to)] += entry;
             }
         }
+        // The best overall scale has a closed form, which saves Newton's method its slowest steps.
+        let roughness = self.levels.dot(&(&merged * &self.levels));
+        if roughness > 0.0 {
+            self.levels *= ((count - 1) as f64 / roughness).sqrt();
+        }
         for _ in 0..MOST_STEPS {
             let (mut descent, mut hessian) = (-(&merged * &self.levels), merged.clone());
             for (below, gap) in gaps(&self.levels).enumerate() {

@@ -1,6 +1,9 @@
 //! What the past tasks say before the target has said anything: one kernel for the study, and one
 //! RankSVM per task.
 
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
 use super::nearness::Lender;
 use super::search::Pool;
 use crate::error::Result;
@@ -23,6 +26,8 @@ pub(super) struct Prior {
     pub candidates: Vec<Point>,
     pub encoded_candidates: Matrix,
     pub at_candidates: Opinions,
+    /// Each gₜ at the settings that the target has tried, which every suggestion needs again.
+    at_tried: Arc<Mutex<HashMap<Point, Matrix>>>,
 }
 
 /// g(x) = Σ αᵢ Matérn(xᵢ, x) − centre.
@@ -74,13 +79,39 @@ impl Prior {
         let mut scores = rank(&rankers, &points);
         normalise(&mut rankers, &mut scores);
         let at_candidates = Opinions::new(points, scores, &lenders);
-        Ok(Self { lenders, kernel, rankers, candidates, encoded_candidates, at_candidates })
+        let at_tried = Arc::default();
+        Ok(Self {
+            lenders,
+            kernel,
+            rankers,
+            candidates,
+            encoded_candidates,
+            at_candidates,
+            at_tried,
+        })
     }
 
     pub fn opinions(&self, encoded: &Matrix) -> Opinions {
         let points = self.kernel.scale(encoded);
         let scores = rank(&self.rankers, &points);
         Opinions::new(points, scores, &self.lenders)
+    }
+
+    pub fn opinions_of_tried(&self, space: &Space, tried: &[&Point]) -> Opinions {
+        let mut known = self.at_tried.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut scores = Matrix::zeros(tried.len(), self.rankers.len());
+        for (mut row, &point) in
+            scores.row_iter_mut().zip(tried).filter(|_| !self.rankers.is_empty())
+        {
+            // One at a time, so that rounding does not depend on what was already known.
+            let alone = || rank(&self.rankers, &self.kernel.scale(&space.encode([point])));
+            row.copy_from(known.entry(point.clone()).or_insert_with(alone));
+        }
+        Opinions::new(
+            self.kernel.scale(&space.encode(tried.iter().copied())),
+            scores,
+            &self.lenders,
+        )
     }
 
     /// gₜ, a column per task.
@@ -94,10 +125,9 @@ impl Prior {
 }
 
 fn rank(rankers: &[Ranker], points: &Scaled) -> Matrix {
-    let mut scores = Matrix::zeros(points.len(), rankers.len());
+    let mut scores = points.expansions(rankers.iter().map(|g| (&g.points, &g.coefficients)));
     for (mut column, ranker) in scores.column_iter_mut().zip(rankers) {
-        column.fill(-ranker.centre);
-        column.gemv(1.0, &points.correlations(&ranker.points), &ranker.coefficients, 1.0);
+        column.add_scalar_mut(-ranker.centre);
     }
     scores
 }

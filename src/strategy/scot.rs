@@ -102,7 +102,7 @@ impl Scot {
 
 /// Whether the target's results so far go with the past tasks' mean ranking.
 pub(super) fn agrees(prior: &Prior, pool: &Pool, finished: &Results) -> bool {
-    let means = prior.opinions(&finished.encode(&pool.space)).means;
+    let means = prior.opinions_of_tried(&pool.space, &finished.points).means;
     correlation(&normal_scores(&finished.losses), &means).is_some_and(|r| r > 0.0)
 }
 
@@ -114,7 +114,7 @@ fn improve(
     running: &[&Point],
 ) -> Result<Choice> {
     let tried = finished.points.iter().chain(running.iter().rev().take(MOST_RUNNING)).copied();
-    let tried = prior.opinions(&search.pool.space.encode(tried));
+    let tried = prior.opinions_of_tried(&search.pool.space, &tried.collect::<Vec<_>>());
     let surrogate = Surrogate::fit(tried, &finished.losses, prior.kernel.noise)?;
     let origin = if finished.len() == 0 { Origin::WarmStart } else { Origin::Model };
     let mut scores = surrogate.log_expected_improvements(&prior.at_candidates);

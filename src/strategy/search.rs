@@ -27,8 +27,8 @@ pub(super) struct Effort {
 
 impl Effort {
     /// For a score that is costly, or too smooth to have fine detail.
-    pub const COARSE: Self = Self { rounds: 5, moves: 24, shrinkage: 0.5 };
-    pub const FINE: Self = Self { rounds: 14, moves: 40, shrinkage: 0.63 };
+    pub const COARSE: Self = Self { rounds: 5, moves: 16, shrinkage: 0.5 };
+    pub const FINE: Self = Self { rounds: 12, moves: 32, shrinkage: 0.6 };
 }
 
 /// The candidates of one tuner.
