@@ -29,3 +29,6 @@ pub use export::export;
 pub use import::Import;
 pub use options::ImportOptions;
 pub use report::{ImportReport, ImportedTask};
+
+#[cfg(feature = "replay")]
+pub(crate) use read::replay::read_features;

@@ -6,6 +6,7 @@ use std::path::Path;
 use super::table::{Table, TaskRows};
 use crate::data::{Numbers, Row, Sheet, is_missing, limits};
 use crate::error::{Error, Result, name_hint};
+use crate::exchange::read_features;
 use crate::space::{Param, Params, Space, Value};
 use crate::task::Task;
 
@@ -23,7 +24,7 @@ impl Table {
         let mut tasks = read_trials(&path, &space).map_err(|error| error.at(path.display()))?;
         let path = folder.join("tasks.csv");
         if path.exists() {
-            read_features(&path, &mut tasks).map_err(|error| error.at(path.display()))?;
+            describe(&path, &mut tasks).map_err(|error| error.at(path.display()))?;
         }
         Ok(Self { space, tasks })
     }
@@ -114,21 +115,8 @@ fn value(param: &Param, cell: &str, numbers: Numbers) -> Option<Value> {
     }
 }
 
-fn read_features(path: &Path, tasks: &mut [TaskRows]) -> Result<()> {
-    let mut sheet = Sheet::open(path, &["task"])?;
-    let (names, header, numbers) =
-        (column(&sheet, "task")?, sheet.header().to_vec(), sheet.numbers());
-    let mut features = HashMap::new();
-    let mut row = Row::default();
-    while sheet.read_row(&mut row)? {
-        let columns = header.iter().enumerate().filter(|(i, name)| *i != names && !name.is_empty());
-        let values = columns.map(|(index, name)| finite(row.cell(index), name, numbers));
-        let values: Vec<f64> = values.collect::<Result<_>>().map_err(on_line(&row))?;
-        if features.insert(row.cell(names).to_owned(), values).is_some() {
-            let message = format!("task `{}` is listed twice; drop one", row.cell(names));
-            return Err(on_line(&row)(Error::data(message)));
-        }
-    }
+fn describe(path: &Path, tasks: &mut [TaskRows]) -> Result<()> {
+    let mut features = read_features(path)?;
     // A task that is not listed is simply not described.
     for TaskRows { task, .. } in tasks.iter_mut() {
         task.features = features.remove(task.name()).filter(|values| !values.is_empty());

@@ -145,7 +145,7 @@ impl Outcome<'_> {
             trace.write_record(["strategy", "task", "seed", "trial", "row", "loss"])?;
             for run in &self.runs {
                 let (strategy, rows) = (self.strategies[run.strategy], &self.table.tasks[run.task]);
-                let task = rows.task.name();
+                let task = inert(rows.task.name());
                 for (trial, &row) in run.rows.iter().enumerate() {
                     trace.serialize((
                         strategy.name(),
@@ -161,6 +161,12 @@ impl Outcome<'_> {
         };
         write().map_err(|cause| Error::io(path.as_ref(), &cause))
     }
+}
+
+/// A name that a spreadsheet would run as a formula becomes a JSON string, as in an export.
+fn inert(name: &str) -> String {
+    let is_formula = name.trim_start().starts_with(['=', '+', '-', '@']);
+    if is_formula { serde_json::json!(name).to_string() } else { name.to_owned() }
 }
 
 fn mean_and_error(values: impl IntoIterator<Item = f64>) -> (f64, f64) {

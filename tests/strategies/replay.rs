@@ -137,3 +137,19 @@ fn misspelt_names_get_a_hint() {
         assert!(String::from_utf8_lossy(&output.stderr).contains(hint));
     }
 }
+
+#[test]
+fn a_task_named_like_a_formula_stays_text_in_the_trace() {
+    let folder = table(&trials().replace("t0", "=1+1"));
+    json(folder.path(), "--strategy random --seeds 1 --trials 1 --trace trace.csv");
+    let trace = fs::read_to_string(folder.path().join("trace.csv")).unwrap();
+    assert!(trace.contains(r#"random,"""=1+1""",0,0,"#), "{trace}");
+}
+
+#[test]
+fn a_misspelt_task_among_the_features_is_refused() {
+    let folder = table(&trials());
+    fs::write(folder.path().join("tasks.csv"), "task,size\nt0,1\nt1,2\nt2,3\nt33,4").unwrap();
+    let message = String::from_utf8(replay(folder.path(), "").stderr).unwrap();
+    assert!(message.contains("tasks.csv") && message.contains("did you mean `t3`"), "{message}");
+}

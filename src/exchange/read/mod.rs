@@ -5,7 +5,7 @@ mod export;
 mod optuna_database;
 mod optuna_json;
 mod outcome;
-mod replay;
+pub(super) mod replay;
 mod table;
 
 use std::fs::File;

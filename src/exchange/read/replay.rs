@@ -35,7 +35,8 @@ pub(super) fn read_companions(
     Ok(())
 }
 
-fn read_features(path: &Path) -> Result<HashMap<String, Vec<f64>>> {
+/// Each task's row of `tasks.csv`.
+pub(crate) fn read_features(path: &Path) -> Result<HashMap<String, Vec<f64>>> {
     let mut sheet = Sheet::open(path, &["task"])?;
     let task =
         sheet.column("task").ok_or_else(|| Error::data("there is no column `task`; add it"))?;
