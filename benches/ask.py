@@ -26,7 +26,7 @@ def trials_of(task: int, count: int) -> list[tuple[list[float], float]]:
     rng = random.Random(task)
     centre = [rng.gauss(0.4, 0.1) for _ in NAMES]
     settings = [[rng.random() for _ in NAMES] for _ in range(count)]
-    return [(x, sum((a - b) ** 2 for a, b in zip(x, centre))) for x in settings]
+    return [(x, sum((a - b) ** 2 for a, b in zip(x, centre, strict=True))) for x in settings]
 
 
 def median_seconds(command: list[str], folder: str) -> float:
@@ -61,7 +61,7 @@ def time_optuna(own: int) -> float:
         unit = optuna.distributions.FloatDistribution(0, 1)
         optuna.create_study(storage=storage, study_name="bowl").add_trials(
             optuna.trial.create_trial(
-                params=dict(zip(NAMES, setting)),
+                params=dict(zip(NAMES, setting, strict=True)),
                 distributions=dict.fromkeys(NAMES, unit),
                 value=loss,
             )

@@ -2,7 +2,8 @@
 
 The peer is pandas, reading the same CSV and writing it to SQLite as it is, with no checks.
 
-Run it after `cargo build --release`, with pandas installed: python3 benches/imports.py [PATH_TO_SCOT]
+Run it after `cargo build --release`, with pandas installed:
+python3 benches/imports.py [PATH_TO_SCOT]
 """
 
 import csv

@@ -76,6 +76,7 @@ impl Surrogate {
         Ok(Self { best: (residuals + &tried.means).min(), covariance, tried, posterior })
     }
 
+    #[cfg(feature = "report")]
     pub fn means(&self, points: &Opinions) -> Vector {
         &points.means + self.posterior.shifts(&self.covariance.between(points, &self.tried))
     }

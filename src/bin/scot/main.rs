@@ -32,7 +32,7 @@ const EXAMPLES: &str = "Examples:
 #[command(name = "scot", version, about, long_about = None, after_help = EXAMPLES)]
 enum Invocation {
     #[command(flatten)]
-    Public(Command),
+    Public(Box<Command>),
     #[command(name = process::guard::SUBCOMMAND, hide = true)]
     Guard,
     #[command(name = tune::worker::SUBCOMMAND, hide = true)]
@@ -71,7 +71,7 @@ fn run(command: Command) -> Outcome {
 
 fn main() -> ExitCode {
     let outcome = match Invocation::parse() {
-        Invocation::Public(command) => run(command),
+        Invocation::Public(command) => run(*command),
         Invocation::Guard => process::guard::run(),
         Invocation::Worker(args) => tune::worker::run(&args),
     };
