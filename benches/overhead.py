@@ -56,15 +56,16 @@ def main() -> None:
     gp = time_optuna(optuna.samplers.GPSampler(seed=0), 0, 105)
     tpe = time_optuna(optuna.samplers.TPESampler(seed=0), 0, 105)
     for trial in (30, 100):
-        near = slice(trial - 4, trial + 5)
-        compare(f"at trial {trial}", median(ours[near]), median(gp[near]))
-        compare(f"at trial {trial}", median(ours[near]), median(tpe[near]), "Optuna TPE")
-        compare(f"490 tasks, at trial {trial}", median(many[near]), median(ours[near]), "49 tasks")
+        # The mean for scot, whose cost varies with its turns and refits; the median for Optuna.
+        near = slice(trial - 5, trial + 5)
+        compare(f"at trial {trial}", mean(ours[near]), median(gp[near]))
+        compare(f"at trial {trial}", mean(ours[near]), median(tpe[near]), "Optuna TPE")
+        compare(f"490 tasks, at trial {trial}", mean(many[near]), mean(ours[near]), "49 tasks")
     compare("first ask, all fitting included", ours[0], median(gp[26:35]))
     compare("490 tasks, first ask", many[0], ours[0], "49 tasks")
     compare("490 tasks, mean of 105 trials", mean(many), mean(ours), "49 tasks")
     long_gp = time_optuna(optuna.samplers.GPSampler(seed=0), 1000, 4)
-    compare("at trial 1,000", median(time_scot(49, 1000, 4)[1:]), median(long_gp[1:]))
+    compare("at trial 1,000", mean(time_scot(49, 1000, 5)[1:]), median(long_gp[1:]))
     largest = cargo_bench.run("overhead", 1000, 100, 0, 30)
     print(f"1,000 tasks of 100 trials: {largest['megabytes']:.0f} MB at the peak")
 

@@ -19,12 +19,13 @@ use crate::trial::Origin;
 const PORTFOLIO_TRIALS: usize = 3;
 /// The guard judges the history once the target has this many results.
 const GUARD_RESULTS: usize = 5;
-/// From this many results on, the target's own model takes every other turn: it sees finer detail.
-const LONG_RUN: usize = 40;
+/// From this many results on, the target's own model takes every other turn. It sees finer detail,
+/// and looks where a history that is right elsewhere would never let the search go.
+const LONG_RUN: usize = 20;
 /// The GP is cubic in its points, so a long run's are thinned to this many.
 const MOST_RESULTS: usize = 400;
 const MOST_RUNNING: usize = 200;
-const KERNEL_TRIALS: usize = 96;
+const KERNEL_TRIALS: usize = 64;
 
 #[derive(Default)]
 pub(super) struct Scot {
