@@ -37,7 +37,7 @@ struct Args {
     /// A replay table's folder [default: the built-in AdaBoost grid on the 29 Weka problems]
     table: Option<PathBuf>,
     /// How often the problems are dealt into folds
-    #[arg(long, default_value_t = 5)]
+    #[arg(long, default_value_t = 1)]
     seeds: usize,
     /// The most settings that the history holds of each problem
     #[arg(long, default_value_t = 128)]
@@ -57,7 +57,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let scores = replay.seeds(args.seeds).history_size(args.history_size).run(|| ())?.scores();
 
     let mut page = CurvesPage::new("Collaborative tuning: the case study").note(format!(
-        "{} problems in {FOLDS} folds, {} seeds. Bands are one standard error over the problems.",
+        "{} problems in {FOLDS} folds, seeds: {}. Bands are one standard error over the problems.",
         problems.tasks().len(),
         args.seeds
     ));

@@ -18,7 +18,7 @@ use clap::Parser;
 use protocol::{Sample, UNIFORM_SETTINGS};
 use scot::learners::{Learner, Metric};
 use scot::memory::{self, MeasuredTask};
-use scot::{Direction, Param, Space, Strategy, Task, Tuner};
+use scot::{Direction, History, Param, Space, Strategy, Task, Tuner};
 use statistics::{against, mean};
 use table::Table;
 
@@ -34,6 +34,9 @@ struct Args {
     learner: Vec<Learner>,
     #[arg(long, default_value_t)]
     metric: Metric,
+    /// Leave the SVM's stored gammas as they were measured, whatever the target's dimension
+    #[arg(long)]
+    unscaled_gamma: bool,
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -48,7 +51,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         for target in &tasks {
             let file = format!("{}/{}.arff", target.collection(), target.name());
             let sample = Sample::read(&args.data.join(file))?;
-            let scores = tune(&sample, learner, args.metric, target, &tasks)?;
+            let scores = tune(&sample, learner, &args, target, &tasks)?;
             if learner == Learner::Tree {
                 linear.push(search_linear_leaves(&sample, args.metric, linear.len() as u64)?);
             }
@@ -82,14 +85,18 @@ fn compare(own: &[f64], rival: &[f64]) -> impl Iterator<Item = String> + use<> {
 fn tune(
     Sample { profile, folds }: &Sample,
     learner: Learner,
-    metric: Metric,
+    &Args { metric, unscaled_gamma, .. }: &Args,
     target: &MeasuredTask,
     all: &[MeasuredTask],
 ) -> scot::Result<Vec<f64>> {
     let study = format!("{learner}-{metric}");
-    let memory = memory::builtin(learner, metric, profile)?;
-    for twin in all.iter().filter(|task| twins::same_data(task.name(), target.name())) {
-        memory.delete(&study, Some(&format!("builtin/{}", twin.name())))?;
+    let memory = History::in_memory();
+    for past in all.iter().filter(|task| !twins::same_data(task.name(), target.name())) {
+        let meant_for = if unscaled_gamma { past.profile() } else { profile };
+        let results = past.results(metric).into_iter();
+        let results = results.map(|(setting, score)| (past.carry_over(setting, meant_for), score));
+        let task = Task::new(past.name()).with_profile(past.profile().clone());
+        memory.add_task(&study, Direction::Maximize, task, results)?;
     }
     let mut tuner = Tuner::builder(study, learner.space(), Direction::Maximize)
         .memory(&memory)
