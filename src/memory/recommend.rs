@@ -84,6 +84,7 @@ impl Recommender {
     }
 
     /// The [average](average_setting) of the best settings of the `count` nearest past tasks.
+    /// Of equally near tasks, those of the history that was added last come first.
     pub fn by_neighbours(
         &self,
         profile: &Profile,
@@ -91,7 +92,7 @@ impl Recommender {
         count: NonZeroUsize,
     ) -> Result<Recommendation> {
         let mut past = Vec::new();
-        for memory in &self.memories {
+        for memory in self.memories.iter().rev() {
             if !self.is_in(memory)? {
                 continue;
             }
