@@ -1,9 +1,9 @@
 //! Dynamic time warping between two spectra.
 
 /// A spectrum with up to this many components is compared exactly.
-const EXACT: usize = 256;
+const EXACT: usize = 512;
 /// Of a longer one, this many are kept as they are, and the flat tail is averaged in runs.
-const HEAD: usize = 128;
+const HEAD: usize = 256;
 
 /// Local cost |a − b|, counted twice on a diagonal step; no window and no normalisation.
 ///
