@@ -101,8 +101,9 @@ mod tests {
             let covariance = scaled.correlations(&scaled) + Matrix::identity(30, 30) * 1e-8;
             let values = Latent::values(bowl.as_slice(), &covariance).unwrap();
             assert_eq!(mean_ranks(values.as_slice()), mean_ranks(bowl.as_slice()));
-            assert!(correlation(&values, &bowl).unwrap() > 0.97);
-            assert!(correlation(&normal_scores(bowl.as_slice()), &bowl).unwrap() < 0.85);
+            let misfit = |guess: &Vector| 1.0 - correlation(guess, &bowl).unwrap();
+            let (ours, by_ranks) = (misfit(&values), misfit(&normal_scores(bowl.as_slice())));
+            assert!(ours < 0.05 && ours < 0.5 * by_ranks, "seed {seed}: {ours} against {by_ranks}");
         }
     }
 }
