@@ -135,16 +135,17 @@ impl Study {
     }
 }
 
-/// The four descriptors if every task has a profile, or else the supplied meta-features, or else
-/// one column that tells the target from the rest. Standardised.
+/// The four descriptors if every task has a profile, or else the supplied meta-features;
+/// standardised. With neither, one column puts the target half a length scale from the rest.
 fn descriptors(target: &Task, lenders: &[Lender]) -> Matrix {
     let tasks = || lenders.iter().map(|lender| &lender.evidence.task).chain([target]);
     let four = tasks().map(|task| Some(task.profile()?.descriptors().to_vec()));
     let supplied = tasks().map(|task| Some(shared_features(target, task)?.to_vec()));
-    let rows: Vec<Vec<f64>> =
-        (four.collect::<Option<_>>()).or_else(|| supplied.collect()).unwrap_or_else(|| {
-            (0..=lenders.len()).map(|i| vec![f64::from(i == lenders.len())]).collect()
-        });
+    let Some::<Vec<Vec<f64>>>(rows) = four.collect::<Option<_>>().or_else(|| supplied.collect())
+    else {
+        let apart = |row, _| if row == lenders.len() { 0.5 * DESCRIPTOR_LENGTH } else { 0.0 };
+        return Matrix::from_fn(lenders.len() + 1, 1, apart);
+    };
     let column =
         |index: usize| standardise(&Vector::from_fn(rows.len(), |row, _| rows[row][index]));
     Matrix::from_columns(&(0..rows[0].len()).map(column).collect::<Vec<_>>())
