@@ -5,6 +5,7 @@ use super::palette::{Look, Shape, shade};
 use super::parameters::{Axis, SPREAD};
 use super::results::Results;
 use crate::error::Result;
+use crate::model::ranks::mean_ranks;
 use crate::space::{Params, Space};
 use crate::strategy::Explanation;
 use crate::trial::{State, Trial};
@@ -40,8 +41,13 @@ pub(super) fn plot(
     let predictions = model.predict(&settings);
     let best = predictions.iter().copied().fold(f64::INFINITY, f64::min);
     let worst = predictions.iter().copied().fold(best + 1e-9, f64::max);
-    let colour = |p: &f64| shade(((worst - p) / (worst - best) * SHADES).floor() / (SHADES - 1.0));
-    let colours: Vec<_> = predictions.iter().map(colour).collect();
+    // Half by rank, since the model's own scale is flat around the optimum, where the eye looks.
+    let ranks = mean_ranks(&predictions);
+    let colour = |(value, rank): (&f64, &f64)| {
+        let depth = 0.5 * ((worst - value) / (worst - best) + 1.0 - rank / ranks.len() as f64);
+        shade((depth * SHADES).floor() / (SHADES - 1.0))
+    };
+    let colours: Vec<_> = predictions.iter().zip(&ranks).map(colour).collect();
 
     let place = |trial: &Trial| Some((x.place(trial, SPREAD[0])?, y.place(trial, SPREAD[1])?));
     let inside = |trial: &&Trial| space.locate(&trial.params).is_some_and(|at| space.contains(&at));
