@@ -10,6 +10,8 @@ use crate::trial::{Direction, State, Trial};
 #[derive(Debug, Clone)]
 pub(crate) struct Evidence {
     pub task: Task,
+    /// Whether it comes from another history, and so gives way to the user's own tasks.
+    pub foreign: bool,
     /// In the order of their numbers.
     pub(super) trials: Vec<Observation>,
 }
@@ -24,7 +26,7 @@ pub(super) struct Observation {
 
 impl Evidence {
     pub fn new(task: Task) -> Self {
-        Self { task, trials: Vec::new() }
+        Self { task, foreign: false, trials: Vec::new() }
     }
 
     /// Adds a trial, or replaces the one with its number.

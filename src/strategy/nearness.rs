@@ -60,7 +60,11 @@ pub(super) fn lenders(
         let sort_key = |other: &&Arc<Evidence>| (-agreement(space, audition, other) * 1e9) as i64;
         ranked[MOST_LENDERS / 2..].sort_by_cached_key(sort_key);
     }
-    let kept = || ascending(&ranks).into_iter().take(MOST_LENDERS);
+    let mut kept = ascending(&ranks);
+    kept.sort_by_key(|&index| ranked[index].foreign);
+    kept.truncate(MOST_LENDERS);
+    kept.sort_by(|&a, &b| ranks[a].total_cmp(&ranks[b]));
+    let kept = || kept.iter().copied();
     let weight = |index: usize| (ranks[index] + 2.0).sqrt().recip();
     let total: f64 = kept().map(weight).sum();
     kept().map(|i| Lender { evidence: ranked[i].clone(), weight: weight(i) / total }).collect()

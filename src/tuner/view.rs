@@ -125,6 +125,9 @@ impl Past {
             };
             let mut past = Self::new(study.id, None);
             past.sync(store, space, direction)?;
+            past.tasks
+                .values_mut()
+                .for_each(|task| Arc::make_mut(&mut task.evidence).foreign = true);
             Ok(past.tasks.into_values().collect())
         })
     }

@@ -67,6 +67,8 @@ fn the_first_run_draws_on_the_built_in_memory() {
     let done = run(desk.scot("tune first.csv --learner tree --trials 1 --json")).expect(0);
     assert!(done.task(0)["neighbours"][0]["task"].as_str().unwrap().starts_with("builtin/"));
     assert_eq!(done.trials()[0]["origin"], "warm-start");
+    run(desk.scot("tune first.csv --learner tree --trials 6")).expect(0);
+    run(desk.scot("tune second.csv --learner tree --trials 1")).expect(0).says("from   first (");
 }
 
 #[test]

@@ -106,3 +106,24 @@ fn tasks_tuned_together_see_each_others_newest_trials() {
         assert_eq!(tuners[0].neighbours().unwrap()[0].task(), "b");
     }
 }
+
+#[test]
+fn a_distant_task_of_ones_own_keeps_its_place_beside_a_large_memory() {
+    let (history, memory) = (History::in_memory(), History::in_memory());
+    add(&history, Task::new("own").with_features([1e3]), slope(1.0));
+    for task in 0..70 {
+        add(
+            &memory,
+            Task::new(format!("task {task}")).with_features([f64::from(task)]),
+            slope(1.0),
+        );
+    }
+    let target = Task::new("target").with_features([-1.0]);
+    let mut tuner = builder(&square(), &history).memory(&memory).build(target).unwrap();
+    tuner.ask().unwrap();
+    let neighbours = tuner.neighbours().unwrap();
+    assert_eq!(
+        (neighbours.len(), neighbours[0].task(), neighbours[63].task()),
+        (64, "task 0", "own")
+    );
+}

@@ -1,6 +1,6 @@
 //! A study's results as JSON and as text, for `scot tune` and `scot history show`.
 
-use scot::{History, State, Trial};
+use scot::{History, Neighbour, State, Trial};
 use serde_json::{Value as Json, json};
 
 use super::table::{one_line, short};
@@ -69,12 +69,16 @@ pub fn text(history: &History, study: &str, task: &str) -> Outcome<String> {
     }
     let neighbours = stored.neighbours();
     if !neighbours.is_empty() {
-        let (shown, rest) = neighbours.split_at(neighbours.len().min(NEIGHBOURS_SHOWN));
-        let named: Vec<_> = (shown.iter())
+        // The user's own tasks come first, or the many built-in ones would hide them.
+        let heaviest = |builtin| {
+            let of_kind = move |past: &&Neighbour| past.task().starts_with("builtin/") == builtin;
+            neighbours.iter().filter(of_kind).take(NEIGHBOURS_SHOWN)
+        };
+        let named: Vec<_> = (heaviest(false).chain(heaviest(true)))
             .map(|past| format!("{} ({:.0}%)", past.task(), 100.0 * past.weight()))
             .collect();
-        let more =
-            if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
+        let rest = neighbours.len() - named.len();
+        let more = if rest == 0 { String::new() } else { format!(" and {rest} more") };
         lines.push(format!("  learnt from   {}{more}", named.join(", ")));
     }
     Ok(lines.iter().map(|line| one_line(line)).collect::<Vec<_>>().join("\n"))
