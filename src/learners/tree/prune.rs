@@ -114,3 +114,28 @@ pub(super) fn reduce_error(
     }
     as_leaf
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::node::{Split, Test};
+    use super::*;
+
+    fn leaf(first: f64, second: f64) -> Node {
+        Node::leaf(Tally { classes: vec![first, second], total: first + second })
+    }
+
+    fn fork(children: [Node; 2]) -> Node {
+        let class = |index: usize| children.iter().map(|child| child.tally.classes[index]).sum();
+        let tally = leaf(class(0), class(1)).tally;
+        let split = Some(Split { column: 0, test: Test::AtMost(0.0) });
+        Node { tally, split, children: children.into() }
+    }
+
+    #[test]
+    fn collapsing_drops_only_the_splits_that_save_no_error() {
+        let useless = fork([leaf(6.0, 0.0), leaf(3.0, 2.0)]);
+        let mut root = fork([useless, leaf(1.0, 7.0)]);
+        collapse(&mut root);
+        assert_eq!((root.nodes(), root.children[0].nodes()), (3, 1));
+    }
+}
