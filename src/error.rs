@@ -93,3 +93,18 @@ pub(crate) fn name_hint<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str
         Some(_) => format!("use one of {}", known.join(", ")),
     }
 }
+
+/// The one of `all` that is called `spelt` in any letter case. The error shows the name as `given`.
+pub(crate) fn by_name<T: Copy>(
+    kind: &str,
+    all: &[T],
+    name: fn(T) -> &'static str,
+    given: &str,
+    spelt: &str,
+) -> Result<T> {
+    let known = || all.iter().copied();
+    known().find(|&one| name(one).eq_ignore_ascii_case(spelt.trim())).ok_or_else(|| {
+        let hint = name_hint(given, known().map(name));
+        Error::argument(format!("there is no {kind} `{given}`; {hint}"))
+    })
+}

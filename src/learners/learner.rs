@@ -6,7 +6,7 @@ use std::str::FromStr;
 use super::model::{Definition, Model};
 use super::{adaboost, svm, tree};
 use crate::data::Dataset;
-use crate::error::{Error, Result, name_hint};
+use crate::error::{Error, Result, by_name, name_hint};
 use crate::space::{Param, Params, Space, Value};
 
 /// A built-in classifier.
@@ -163,10 +163,6 @@ impl FromStr for Learner {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        let known = || Self::ALL.iter().copied();
-        known().find(|learner| learner.name().eq_ignore_ascii_case(name.trim())).ok_or_else(|| {
-            let hint = name_hint(name, known().map(Self::name));
-            Error::argument(format!("there is no learner `{name}`; {hint}"))
-        })
+        by_name("learner", Self::ALL, Self::name, name, name)
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::data::Dataset;
-use crate::error::{Error, name_hint};
+use crate::error::{Error, by_name};
 
 /// A score from 0 to 1, higher being better.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -40,12 +40,7 @@ impl FromStr for Metric {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        let known = || Self::ALL.iter().copied();
-        let spelt = name.trim().replace('_', "-");
-        known().find(|metric| metric.name().eq_ignore_ascii_case(&spelt)).ok_or_else(|| {
-            let hint = name_hint(name, known().map(Self::name));
-            Error::argument(format!("there is no metric `{name}`; {hint}"))
-        })
+        by_name("metric", Self::ALL, Self::name, name, &name.replace('_', "-"))
     }
 }
 

@@ -4,7 +4,7 @@ use std::fmt;
 use std::num::NonZeroU16;
 use std::str::FromStr;
 
-use crate::error::{Error, name_hint};
+use crate::error::{Error, by_name};
 use crate::task::Profile;
 
 /// Shares of the variance that differ by less than this differ by rounding.
@@ -130,12 +130,7 @@ impl FromStr for Similarity {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        let known = || Self::ALL.iter().copied();
-        let spelt = name.trim().replace(['_', ' '], "-");
-        known().find(|measure| measure.name().eq_ignore_ascii_case(&spelt)).ok_or_else(|| {
-            let hint = name_hint(name, known().map(Self::name));
-            Error::argument(format!("there is no similarity `{name}`; {hint}"))
-        })
+        by_name("similarity", Self::ALL, Self::name, name, &name.trim().replace(['_', ' '], "-"))
     }
 }
 

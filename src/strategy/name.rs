@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::error::{Error, name_hint};
+use crate::error::{Error, by_name};
 
 /// How a tuner picks its next trial.
 ///
@@ -75,12 +75,6 @@ impl FromStr for Strategy {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        let known = || Self::ALL.iter().copied();
-        known().find(|strategy| strategy.name().eq_ignore_ascii_case(name.trim())).ok_or_else(
-            || {
-                let hint = name_hint(name, known().map(Self::name));
-                Error::argument(format!("there is no strategy `{name}`; {hint}"))
-            },
-        )
+        by_name("strategy", Self::ALL, Self::name, name, name)
     }
 }
