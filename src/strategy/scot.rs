@@ -46,7 +46,9 @@ impl Scot {
             return self.without_history(search, snapshot);
         }
 
-        let consensus = nearest_spectra(&pool.space, target, &prior.lenders);
+        let is_early = target.trials.len() <= PORTFOLIO_TRIALS;
+        let consensus =
+            is_early.then(|| nearest_spectra(&pool.space, target, &prior.lenders)).flatten();
         let warm_trials =
             PORTFOLIO_TRIALS.min(prior.lenders.len()) + usize::from(consensus.is_some());
         if let Some(consensus) = consensus.filter(|_| target.trials.len() == 1) {
