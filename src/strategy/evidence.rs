@@ -10,8 +10,8 @@ use crate::trial::{Direction, State, Trial};
 #[derive(Debug, Clone)]
 pub(crate) struct Evidence {
     pub task: Task,
-    /// Whether it comes from another history, and so gives way to the user's own tasks.
-    pub foreign: bool,
+    /// 0 in the tuner's own history, 1 in the memory added last, and so on. Lower gets a place first.
+    pub remoteness: usize,
     /// In the order of their numbers.
     pub(super) trials: Vec<Observation>,
 }
@@ -26,7 +26,7 @@ pub(super) struct Observation {
 
 impl Evidence {
     pub fn new(task: Task) -> Self {
-        Self { task, foreign: false, trials: Vec::new() }
+        Self { task, remoteness: 0, trials: Vec::new() }
     }
 
     /// Adds a trial, or replaces the one with its number.

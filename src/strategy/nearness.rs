@@ -61,7 +61,7 @@ pub(super) fn lenders(
         ranked[MOST_LENDERS / 2..].sort_by_cached_key(sort_key);
     }
     let mut kept = ascending(&ranks);
-    kept.sort_by_key(|&index| ranked[index].foreign);
+    kept.sort_by_key(|&index| ranked[index].remoteness);
     kept.truncate(MOST_LENDERS);
     kept.sort_by(|&a, &b| ranks[a].total_cmp(&ranks[b]));
     let kept = || kept.iter().copied();

@@ -107,8 +107,15 @@ impl TunerBuilder {
             })
             .collect::<Result<Vec<_>>>()?;
         let mut memory = Vec::new();
-        for history in &self.memories {
-            memory.extend(Past::of_memory(history, &self.study, &self.space, self.direction)?);
+        for (index, history) in self.memories.iter().enumerate() {
+            let remoteness = self.memories.len() - index;
+            memory.extend(Past::of_memory(
+                history,
+                remoteness,
+                &self.study,
+                &self.space,
+                self.direction,
+            )?);
         }
         let tuners = self.register(&tasks)?.into_iter().zip(suggesters).map(|(job, suggester)| {
             let others = memory.iter().filter(|past| past.evidence.task.name != job.task.name);

@@ -31,7 +31,7 @@ impl Inspection {
             own.sync(store, space, study.direction)?;
             Ok((study.direction, target, own))
         })?;
-        let remembered = memory.map(|memory| Past::of_memory(memory, study, space, direction));
+        let remembered = memory.map(|memory| Past::of_memory(memory, 1, study, space, direction));
         let past = (remembered.transpose()?.into_iter().flatten())
             .filter(|past| past.evidence.task.name != task)
             .chain(own.tasks.into_values())

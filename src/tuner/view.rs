@@ -115,6 +115,7 @@ impl Past {
     /// A study's tasks in a history that is read once and need not have that study.
     pub fn of_memory(
         memory: &History,
+        remoteness: usize,
         study: &str,
         space: &Space,
         direction: Direction,
@@ -127,7 +128,7 @@ impl Past {
             past.sync(store, space, direction)?;
             past.tasks
                 .values_mut()
-                .for_each(|task| Arc::make_mut(&mut task.evidence).foreign = true);
+                .for_each(|task| Arc::make_mut(&mut task.evidence).remoteness = remoteness);
             Ok(past.tasks.into_values().collect())
         })
     }

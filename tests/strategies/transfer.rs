@@ -126,4 +126,10 @@ fn a_distant_task_of_ones_own_keeps_its_place_beside_a_large_memory() {
         (neighbours.len(), neighbours[0].task(), neighbours[63].task()),
         (64, "task 0", "own")
     );
+
+    // As `scot recommend` has it, where the user's history is the memory added last.
+    let reading = builder(&square(), &History::in_memory()).memory(&memory).memory(&history);
+    let mut reader = reading.build(Task::new("target").with_features([-1.0])).unwrap();
+    reader.ask().unwrap();
+    assert_eq!(reader.neighbours().unwrap(), neighbours);
 }
