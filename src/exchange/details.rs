@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::space::{Params, Space};
-use crate::strategy::Neighbour;
+use crate::task::Neighbour;
 use crate::task::{Profile, Task};
 
 pub(super) const FORMAT: u32 = 1;

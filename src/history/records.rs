@@ -1,7 +1,7 @@
 //! What a history says about its studies and tasks.
 
 use crate::space::Space;
-use crate::strategy::Neighbour;
+use crate::task::Neighbour;
 use crate::task::Task;
 use crate::trial::{Direction, State};
 

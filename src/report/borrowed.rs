@@ -6,15 +6,15 @@ use super::scale::Scale;
 use super::text::{percent, rounded};
 use crate::error::Result;
 use crate::history::StoredTask;
-use crate::strategy::{Explanation, Neighbour};
-use crate::task::{Profile, Task};
+use crate::strategy::Explanation;
+use crate::task::{Neighbour, Profile, Task};
 
 const SPECTRA: usize = 5;
 /// A longer spectrum has all its shape in its first few components, so its axis is logarithmic.
 const LONG_SPECTRUM: usize = 40;
 
 /// One row of the table of past tasks. A cell that is not known is empty.
-pub(super) struct Lender {
+pub(super) struct SourceRow {
     pub name: String,
     pub weight: String,
     /// The weight as a percentage of the heaviest.
@@ -25,18 +25,18 @@ pub(super) struct Lender {
 }
 
 /// The weights are those that the task's last suggestion used; the rest is worked out now.
-pub(super) fn lenders(
+pub(super) fn sources(
     stored: &StoredTask,
     past: &[Task],
     model: Option<&Explanation>,
-) -> Vec<Lender> {
+) -> Vec<SourceRow> {
     let heaviest = stored.neighbours().first().map_or(1.0, Neighbour::weight);
     let row = |neighbour: &Neighbour| {
-        let mut loans = model.into_iter().flat_map(Explanation::lenders);
+        let mut loans = model.into_iter().flat_map(Explanation::sources);
         let agreement =
             loans.find(|loan| loan.task().name == neighbour.task).and_then(|l| l.agreement);
         let profiles = stored.task().profile().zip(profile_of(neighbour, past));
-        Lender {
+        SourceRow {
             name: neighbour.task.clone(),
             weight: percent(neighbour.weight),
             bar: (100.0 * neighbour.weight / heaviest).round() as u32,

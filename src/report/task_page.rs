@@ -2,7 +2,7 @@
 
 use askama::Template;
 
-use super::borrowed::{self, Lender};
+use super::borrowed::{self, SourceRow};
 use super::chart::HALF_WIDTH;
 use super::palette::{KINDS, kind_by_origin};
 use super::parameters::{self, ParameterPlot};
@@ -28,8 +28,8 @@ struct Page<'a> {
     parameters: Vec<ParameterPlot>,
     importance: Option<String>,
     surface: Option<Surface>,
-    lenders: Vec<Lender>,
-    lighter_lenders: Vec<Lender>,
+    sources: Vec<SourceRow>,
+    lighter_lenders: Vec<SourceRow>,
     spectra: Option<String>,
     names: Vec<&'a str>,
 }
@@ -44,8 +44,8 @@ pub(super) fn render(report: &Report, task: &str) -> Result<String> {
     let importances = fitted.map(Explanation::importances).unwrap_or_default();
     let ranked = results.space.as_ref().map_or(Vec::new(), |s| parameters::ranked(s, &importances));
     let telling = fitted.filter(|_| ranked.len() > 1 && ranked[0].1 > 0.0);
-    let mut lenders = borrowed::lenders(&results.stored, &past, model.as_ref());
-    let lighter_lenders = lenders.split_off(lenders.len().min(LENDERS_IN_VIEW));
+    let mut sources = borrowed::sources(&results.stored, &past, model.as_ref());
+    let lighter_lenders = sources.split_off(sources.len().min(LENDERS_IN_VIEW));
 
     let page = Page {
         study: &study.name,
@@ -60,7 +60,7 @@ pub(super) fn render(report: &Report, task: &str) -> Result<String> {
             (Some(model), Some(space)) => surface::plot(results, space, &ranked, model)?,
             _ => None,
         },
-        lenders,
+        sources,
         lighter_lenders,
         spectra: borrowed::spectra_plot(&results.stored, &past)?,
         names: text::parameter_names(
@@ -82,10 +82,12 @@ fn explain(report: &Report, results: &Results) -> Result<(Option<Explanation>, V
         report.memory.as_ref(),
     )?;
     let neighbours = results.stored.neighbours();
-    past.retain(|evidence| neighbours.iter().any(|lender| lender.task == evidence.task.name));
+    past.retain(|observations| {
+        neighbours.iter().any(|source| source.task == observations.task.name)
+    });
     let snapshot = Snapshot { target: &target, past: &past, number: results.trials.len() };
     let model = results.has_ranking().then(|| Explanation::fit(space, snapshot)).transpose()?;
-    Ok((model, past.iter().map(|evidence| evidence.task.clone()).collect()))
+    Ok((model, past.iter().map(|observations| observations.task.clone()).collect()))
 }
 
 fn as_json(best: &Trial) -> (String, String) {

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use super::evidence::{Evidence, Results};
+use super::observations::{Observations, Results};
 use crate::error::Result;
 use crate::space::Point;
 
 /// Everything that a fit was made from.
 struct Inputs {
-    past: Vec<Arc<Evidence>>,
+    past: Vec<Arc<Observations>>,
     points: Vec<Point>,
     losses: Vec<f64>,
 }
@@ -25,7 +25,7 @@ impl<T> Cache<T> {
     /// What `fit` makes of these past tasks and these results of the target.
     pub fn get(
         &mut self,
-        past: &[Arc<Evidence>],
+        past: &[Arc<Observations>],
         results: &Results,
         fit: impl FnOnce() -> Result<T>,
     ) -> Result<&T> {

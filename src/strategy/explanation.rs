@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Snapshot;
-use super::evidence::Evidence;
+use super::observations::Observations;
 use super::prior::Prior;
 use super::scot::{Scot, agrees};
 use super::search::Pool;
@@ -23,19 +23,19 @@ pub(crate) struct Explanation {
     pool: Pool,
     prior: Prior,
     surrogate: Surrogate,
-    lenders: Vec<Loan>,
+    sources: Vec<SourceAgreement>,
 }
 
 /// What one past task lent.
-pub(crate) struct Loan {
-    evidence: Arc<Evidence>,
+pub(crate) struct SourceAgreement {
+    observations: Arc<Observations>,
     /// The rank correlation of its model with the target's results, given at least three.
     pub agreement: Option<f64>,
 }
 
-impl Loan {
+impl SourceAgreement {
     pub fn task(&self) -> &Task {
-        &self.evidence.task
+        &self.observations.task
     }
 }
 
@@ -47,25 +47,25 @@ impl Explanation {
         let mut scot = Scot::default();
 
         let mut prior = scot.borrowed_prior(&pool, snapshot)?.clone();
-        let scores = prior.scores(&prior.opinions(&tried));
-        let loan = |(task, lender): (usize, &super::nearness::Lender)| Loan {
-            evidence: lender.evidence.clone(),
+        let scores = prior.scores(&prior.predict(&tried));
+        let loan = |(task, source): (usize, &super::nearness::SourceTask)| SourceAgreement {
+            observations: source.observations.clone(),
             agreement: rank_correlation(scores.column(task).as_slice(), &finished.losses)
                 .filter(|_| finished.len() >= 3),
         };
-        let lenders = prior.lenders.iter().enumerate().map(loan).collect();
+        let sources = prior.sources.iter().enumerate().map(loan).collect();
 
         if snapshot.target.has_ranking() && !agrees(&prior, &pool, &finished) {
             prior = scot.own_prior(&pool, snapshot.target.finished())?.clone();
         }
         let noise = prior.kernel.noise.max(LEAST_NOISE);
-        let surrogate = Surrogate::fit(prior.opinions(&tried), &finished.losses, noise)?;
-        Ok(Self { pool, prior, surrogate, lenders })
+        let surrogate = Surrogate::fit(prior.predict(&tried), &finished.losses, noise)?;
+        Ok(Self { pool, prior, surrogate, sources })
     }
 
     /// Heaviest first.
-    pub fn lenders(&self) -> &[Loan] {
-        &self.lenders
+    pub fn sources(&self) -> &[SourceAgreement] {
+        &self.sources
     }
 
     /// The model's mean on the scale of normal scores, lower being better.
@@ -79,7 +79,7 @@ impl Explanation {
     }
 
     fn means(&self, encoded: &Matrix) -> Vector {
-        self.surrogate.means(&self.prior.opinions(encoded))
+        self.surrogate.means(&self.prior.predict(encoded))
     }
 
     /// Each parameter's share of the change in the model's mean when it alone is drawn again

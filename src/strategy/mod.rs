@@ -2,13 +2,13 @@
 
 mod baselines;
 mod cache;
-mod evidence;
+mod clearance;
 #[cfg(feature = "report")]
 mod explanation;
 mod name;
 mod nearness;
+mod observations;
 mod prior;
-mod ruts;
 mod scot;
 mod search;
 mod surrogate;
@@ -16,13 +16,11 @@ mod warm_start;
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
 pub use name::Strategy;
 
-pub(crate) use evidence::Evidence;
 #[cfg(feature = "report")]
 pub(crate) use explanation::Explanation;
+pub(crate) use observations::Observations;
 #[cfg(feature = "learners")]
 pub(crate) use warm_start::aggregate;
 
@@ -30,20 +28,21 @@ use baselines::classic::Classic;
 use baselines::global_default::GlobalDefault;
 use baselines::grid::Grid;
 use baselines::{pso, single_task};
-use nearness::Lender;
+use nearness::SourceTask;
 use scot::Scot;
 use search::{Pool, Search};
 
 use crate::error::{Error, Result};
 use crate::space::{Params, Point, Space};
+use crate::task::Neighbour;
 use crate::trial::Origin;
 
 /// Everything that a suggestion may depend on, beside the seed.
 #[derive(Clone, Copy)]
 pub(crate) struct Snapshot<'a> {
-    pub target: &'a Evidence,
+    pub target: &'a Observations,
     /// The study's other tasks, oldest first. Fits are cached while these stay the same `Arc`s.
-    pub past: &'a [Arc<Evidence>],
+    pub past: &'a [Arc<Observations>],
     /// The number that the new trial will have.
     pub number: usize,
 }
@@ -51,25 +50,6 @@ pub(crate) struct Snapshot<'a> {
 pub(crate) struct Suggestion {
     pub params: Params,
     pub origin: Origin,
-}
-
-/// A past task that a tuner draws on.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Neighbour {
-    pub(crate) task: String,
-    pub(crate) weight: f64,
-}
-
-impl Neighbour {
-    /// The past task's name.
-    pub fn task(&self) -> &str {
-        &self.task
-    }
-
-    /// Its share of the prior; the weights add up to 1.
-    pub fn weight(&self) -> f64 {
-        self.weight
-    }
 }
 
 /// A strategy's pick, or `None` if no setting is left, and its reason.
@@ -128,18 +108,18 @@ impl Suggester {
 
     /// The past tasks that this strategy draws on, heaviest first. Cheap after `suggest`.
     pub fn neighbours(&mut self, snapshot: Snapshot) -> Result<Vec<Neighbour>> {
-        let lenders: &[Lender] = match self.strategy {
-            Strategy::Scot => &self.scot.borrowed_prior(&self.pool, snapshot)?.lenders,
-            Strategy::GlobalDefault => &self.global_default.order(&self.pool, snapshot)?.lenders,
+        let sources: &[SourceTask] = match self.strategy {
+            Strategy::Scot => &self.scot.borrowed_prior(&self.pool, snapshot)?.sources,
+            Strategy::GlobalDefault => &self.global_default.order(&self.pool, snapshot)?.sources,
             Strategy::ScotClassic | Strategy::CollaborativeDefault => {
-                self.classic.lenders(&self.pool, snapshot)?
+                self.classic.sources(&self.pool, snapshot)?
             }
             _ => &[],
         };
-        let name = |lender: &Lender| lender.evidence.task.name.clone();
-        Ok(lenders
+        let name = |source: &SourceTask| source.observations.task.name.clone();
+        Ok(sources
             .iter()
-            .map(|lender| Neighbour { task: name(lender), weight: lender.weight })
+            .map(|source| Neighbour { task: name(source), weight: source.weight })
             .collect())
     }
 }

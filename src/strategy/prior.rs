@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::nearness::Lender;
+use super::nearness::SourceTask;
 use super::search::Pool;
 use crate::error::Result;
 use crate::model::kernel::{Kernel, Scaled};
@@ -20,12 +20,12 @@ const SPREAD: f64 = 0.9;
 
 #[derive(Clone)]
 pub(super) struct Prior {
-    pub lenders: Vec<Lender>,
+    pub sources: Vec<SourceTask>,
     pub kernel: Kernel,
     rankers: Vec<Ranker>,
     pub candidates: Vec<Point>,
     pub encoded_candidates: Matrix,
-    pub at_candidates: Opinions,
+    pub at_candidates: PriorPrediction,
     /// Each gₜ at the settings that the target has tried, which every suggestion needs again.
     at_tried: Arc<Mutex<HashMap<Point, Matrix>>>,
 }
@@ -40,7 +40,7 @@ struct Ranker {
 
 /// Some points, with what the past tasks make of them.
 #[derive(Clone)]
-pub(super) struct Opinions {
+pub(super) struct PriorPrediction {
     pub points: Scaled,
     /// μ = Σ wₜ gₜ.
     pub means: Vector,
@@ -51,14 +51,15 @@ pub(super) struct Opinions {
 }
 
 /// One kernel for all tasks, from the normal scores of the heaviest few.
-pub(super) fn fit_study_kernel(space: &Space, lenders: &[Lender]) -> Kernel {
-    let sample = |lender: &Lender| lender.evidence.finished().thinned(KERNEL_TRIALS).scored(space);
-    let samples: Vec<_> = lenders.iter().take(KERNEL_TASKS).map(sample).collect();
+pub(super) fn fit_study_kernel(space: &Space, sources: &[SourceTask]) -> Kernel {
+    let sample =
+        |source: &SourceTask| source.observations.finished().thinned(KERNEL_TRIALS).scored(space);
+    let samples: Vec<_> = sources.iter().take(KERNEL_TASKS).map(sample).collect();
     fit_kernel(space.width(), &samples)
 }
 
-fn fit_ranker(space: &Space, kernel: &Kernel, lender: &Lender) -> Result<Ranker> {
-    let results = lender.evidence.finished().thinned(RANKED_TRIALS);
+fn fit_ranker(space: &Space, kernel: &Kernel, source: &SourceTask) -> Result<Ranker> {
+    let results = source.observations.finished().thinned(RANKED_TRIALS);
     let points = kernel.scale(&results.encode(space));
     let covariance = points.correlations(&points) * kernel.amplitude;
     let cost = 1.0 / (results.len() as f64 * kernel.noise);
@@ -67,21 +68,21 @@ fn fit_ranker(space: &Space, kernel: &Kernel, lender: &Lender) -> Result<Ranker>
 }
 
 impl Prior {
-    /// With no lenders this is the history-free prior: a mean of 0, and `kernel` alone.
-    pub fn fit(pool: &Pool, lenders: Vec<Lender>, kernel: Kernel) -> Result<Self> {
+    /// With no sources this is the history-free prior: a mean of 0, and `kernel` alone.
+    pub fn fit(pool: &Pool, sources: Vec<SourceTask>, kernel: Kernel) -> Result<Self> {
         let space = &pool.space;
-        let fit = |lender| fit_ranker(space, &kernel, lender);
-        let mut rankers: Vec<Ranker> = lenders.iter().map(fit).collect::<Result<_>>()?;
+        let fit = |source| fit_ranker(space, &kernel, source);
+        let mut rankers: Vec<Ranker> = sources.iter().map(fit).collect::<Result<_>>()?;
 
-        let candidates = pool.with_bests_of(&lenders);
+        let candidates = pool.with_bests_of(&sources);
         let encoded_candidates = space.encode(&candidates);
         let points = kernel.scale(&encoded_candidates);
         let mut scores = rank(&rankers, &points);
         normalise(&mut rankers, &mut scores);
-        let at_candidates = Opinions::new(points, scores, &lenders);
+        let at_candidates = PriorPrediction::new(points, scores, &sources);
         let at_tried = Arc::default();
         Ok(Self {
-            lenders,
+            sources,
             kernel,
             rankers,
             candidates,
@@ -91,13 +92,13 @@ impl Prior {
         })
     }
 
-    pub fn opinions(&self, encoded: &Matrix) -> Opinions {
+    pub fn predict(&self, encoded: &Matrix) -> PriorPrediction {
         let points = self.kernel.scale(encoded);
         let scores = rank(&self.rankers, &points);
-        Opinions::new(points, scores, &self.lenders)
+        PriorPrediction::new(points, scores, &self.sources)
     }
 
-    pub fn opinions_of_tried(&self, space: &Space, tried: &[&Point]) -> Opinions {
+    pub fn predict_tried(&self, space: &Space, tried: &[&Point]) -> PriorPrediction {
         let mut known = self.at_tried.lock().unwrap_or_else(PoisonError::into_inner);
         let mut scores = Matrix::zeros(tried.len(), self.rankers.len());
         for (mut row, &point) in
@@ -107,18 +108,18 @@ impl Prior {
             let alone = || rank(&self.rankers, &self.kernel.scale(&space.encode([point])));
             row.copy_from(known.entry(point.clone()).or_insert_with(alone));
         }
-        Opinions::new(
+        PriorPrediction::new(
             self.kernel.scale(&space.encode(tried.iter().copied())),
             scores,
-            &self.lenders,
+            &self.sources,
         )
     }
 
     /// gₜ, a column per task.
-    pub fn scores(&self, opinions: &Opinions) -> Matrix {
-        let mut scores = opinions.deviations.clone();
-        for (mut column, lender) in scores.column_iter_mut().zip(&self.lenders) {
-            column.axpy(1.0, &opinions.means, lender.weight.sqrt().recip());
+    pub fn scores(&self, prediction: &PriorPrediction) -> Matrix {
+        let mut scores = prediction.deviations.clone();
+        for (mut column, source) in scores.column_iter_mut().zip(&self.sources) {
+            column.axpy(1.0, &prediction.means, source.weight.sqrt().recip());
         }
         scores
     }
@@ -147,15 +148,15 @@ fn normalise(rankers: &mut [Ranker], scores: &mut Matrix) {
     }
 }
 
-impl Opinions {
-    fn new(points: Scaled, mut scores: Matrix, lenders: &[Lender]) -> Self {
+impl PriorPrediction {
+    fn new(points: Scaled, mut scores: Matrix, sources: &[SourceTask]) -> Self {
         let mut means = Vector::zeros(points.len());
-        for (column, lender) in scores.column_iter().zip(lenders) {
-            means.axpy(lender.weight, &column, 1.0);
+        for (column, source) in scores.column_iter().zip(sources) {
+            means.axpy(source.weight, &column, 1.0);
         }
         let mut disagreements = Vector::zeros(points.len());
-        for (mut column, lender) in scores.column_iter_mut().zip(lenders) {
-            column.axpy(-lender.weight.sqrt(), &means, lender.weight.sqrt());
+        for (mut column, source) in scores.column_iter_mut().zip(sources) {
+            column.axpy(-source.weight.sqrt(), &means, source.weight.sqrt());
             disagreements += column.component_mul(&column);
         }
         Self { points, means, deviations: scores, disagreements }

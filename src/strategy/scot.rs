@@ -1,10 +1,10 @@
 //! The default strategy: a RankSVM per past task, a Gaussian process, expected improvement.
 
 use super::cache::Cache;
-use super::evidence::Results;
-use super::nearness::{audition, lenders};
+use super::clearance::{Clearance, switches};
+use super::nearness::{screening, sources};
+use super::observations::Results;
 use super::prior::{Prior, fit_study_kernel};
-use super::ruts::{Clearance, switches};
 use super::search::{Effort, Pool, Search};
 use super::surrogate::Surrogate;
 use super::warm_start::{nearest_spectra, portfolio_scores};
@@ -38,7 +38,7 @@ impl Scot {
         let (pool, target) = (search.pool, snapshot.target);
         let prior = self.borrowed_prior(pool, snapshot)?;
         let (finished, running) = (target.finished(), target.running());
-        if prior.lenders.is_empty() {
+        if prior.sources.is_empty() {
             let sobol_trials = (pool.space.iter().len() + 2).clamp(4, 10);
             if finished.len() < 2 || target.trials.len() < sobol_trials {
                 return Ok((search.sobol(), Origin::Exploration));
@@ -48,9 +48,9 @@ impl Scot {
 
         let is_early = target.trials.len() <= PORTFOLIO_TRIALS;
         let consensus =
-            is_early.then(|| nearest_spectra(&pool.space, target, &prior.lenders)).flatten();
+            is_early.then(|| nearest_spectra(&pool.space, target, &prior.sources)).flatten();
         let warm_trials =
-            PORTFOLIO_TRIALS.min(prior.lenders.len()) + usize::from(consensus.is_some());
+            PORTFOLIO_TRIALS.min(prior.sources.len()) + usize::from(consensus.is_some());
         if let Some(consensus) = consensus.filter(|_| target.trials.len() == 1) {
             return Ok((search.near(&consensus), Origin::WarmStart));
         }
@@ -74,11 +74,11 @@ impl Scot {
     }
 
     pub fn borrowed_prior(&mut self, pool: &Pool, snapshot: Snapshot) -> Result<&Prior> {
-        let audition = audition(snapshot.target, snapshot.past);
-        self.borrowed.get(snapshot.past, &audition, || {
-            let lenders = lenders(&pool.space, &snapshot.target.task, snapshot.past, &audition);
-            let kernel = fit_study_kernel(&pool.space, &lenders);
-            Prior::fit(pool, lenders, kernel)
+        let screening = screening(snapshot.target, snapshot.past);
+        self.borrowed.get(snapshot.past, &screening, || {
+            let sources = sources(&pool.space, &snapshot.target.task, snapshot.past, &screening);
+            let kernel = fit_study_kernel(&pool.space, &sources);
+            Prior::fit(pool, sources, kernel)
         })
     }
 
@@ -105,7 +105,7 @@ impl Scot {
 
 /// Whether the target's results so far go with the past tasks' mean ranking.
 pub(super) fn agrees(prior: &Prior, pool: &Pool, finished: &Results) -> bool {
-    let means = prior.opinions_of_tried(&pool.space, &finished.points).means;
+    let means = prior.predict_tried(&pool.space, &finished.points).means;
     correlation(&normal_scores(&finished.losses), &means).is_some_and(|r| r > 0.0)
 }
 
@@ -117,7 +117,7 @@ fn improve(
     running: &[&Point],
 ) -> Result<Choice> {
     let tried = finished.points.iter().chain(running.iter().rev().take(MOST_RUNNING)).copied();
-    let tried = prior.opinions_of_tried(&search.pool.space, &tried.collect::<Vec<_>>());
+    let tried = prior.predict_tried(&search.pool.space, &tried.collect::<Vec<_>>());
     let surrogate = Surrogate::fit(tried, &finished.losses, prior.kernel.noise)?;
     let origin = if finished.len() == 0 { Origin::WarmStart } else { Origin::Model };
     let mut scores = surrogate.log_expected_improvements(&prior.at_candidates);
@@ -129,11 +129,11 @@ fn improve(
     let clearance = Clearance::around(space, &prior.kernel, finished);
     clearance.demote(&prior.encoded_candidates, &mut scores);
     let score = |points: &Matrix| {
-        let mut scores = surrogate.log_expected_improvements(&prior.opinions(points));
+        let mut scores = surrogate.log_expected_improvements(&prior.predict(points));
         clearance.demote(points, &mut scores);
         scores
     };
-    let effort = if prior.lenders.is_empty() { Effort::FINE } else { Effort::COARSE };
+    let effort = if prior.sources.is_empty() { Effort::FINE } else { Effort::COARSE };
     let point = search.maximise(&prior.candidates, &scores, effort, score);
     if let Some(proposal) = point.as_ref().filter(|_| search.number().is_multiple_of(3)) {
         let switches = switches(search, finished, proposal);

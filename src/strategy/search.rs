@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
-use super::evidence::Evidence;
+use super::observations::Observations;
 use crate::model::ranks::ascending;
 use crate::model::{Matrix, Vector};
 use crate::space::{Point, Space};
@@ -92,12 +92,12 @@ pub(super) fn nearest_rows(points: &Matrix, queries: &Matrix) -> Vec<usize> {
 pub(super) struct Search<'a> {
     pub pool: &'a Pool,
     pub rng: ChaCha8Rng,
-    target: &'a Evidence,
+    target: &'a Observations,
     tried: HashSet<&'a Point>,
 }
 
 impl<'a> Search<'a> {
-    pub fn new(pool: &'a Pool, target: &'a Evidence, number: usize) -> Self {
+    pub fn new(pool: &'a Pool, target: &'a Observations, number: usize) -> Self {
         let tried = target.trials.iter().map(|trial| &trial.point).collect();
         Self { pool, rng: pool.rng(number as u64), target, tried }
     }

@@ -1,7 +1,7 @@
 //! The first trials, chosen from past tasks alone.
 
-use super::evidence::Evidence;
-use super::nearness::Lender;
+use super::nearness::SourceTask;
+use super::observations::Observations;
 use super::prior::Prior;
 use crate::model::{Matrix, Vector};
 use crate::space::{Point, Space};
@@ -12,13 +12,13 @@ const CAUTION: f64 = 0.7;
 
 /// How well each candidate would complete a portfolio: −Σ wₜ min(cost on t over it and `chosen`).
 pub(super) fn portfolio_scores(prior: &Prior, chosen: &Matrix) -> Vec<f64> {
-    let chosen = prior.scores(&prior.opinions(chosen));
+    let chosen = prior.scores(&prior.predict(chosen));
     let candidates = prior.scores(&prior.at_candidates);
     let mut scores = Vector::zeros(candidates.nrows());
-    for (task, lender) in prior.lenders.iter().enumerate() {
+    for (task, source) in prior.sources.iter().enumerate() {
         let so_far = chosen.column(task).iter().copied().fold(f64::INFINITY, f64::min);
         let costs = candidates.column(task).map(|g| (CAUTION * g.min(so_far)).exp());
-        scores.axpy(-lender.weight, &costs, 1.0);
+        scores.axpy(-source.weight, &costs, 1.0);
     }
     // Once every task has its best, the mean decides between candidates that add nothing.
     (scores - &prior.at_candidates.means * 1e-9).data.into()
@@ -27,12 +27,12 @@ pub(super) fn portfolio_scores(prior: &Prior, chosen: &Matrix) -> Vec<f64> {
 /// The consensus of the tasks with the nearest spectra (Horváth et al., 2021), if there are any.
 pub(super) fn nearest_spectra(
     space: &Space,
-    target: &Evidence,
-    lenders: &[Lender],
+    target: &Observations,
+    sources: &[SourceTask],
 ) -> Option<Point> {
     target.task.profile()?;
-    let profiled = lenders.iter().filter(|lender| lender.evidence.task.profile().is_some());
-    let bests = profiled.filter_map(|lender| lender.evidence.finished().best());
+    let profiled = sources.iter().filter(|source| source.observations.task.profile().is_some());
+    let bests = profiled.filter_map(|source| source.observations.finished().best());
     let bests: Vec<&Point> = bests.take(NEIGHBOURS).collect();
     (!bests.is_empty()).then(|| aggregate(space, &bests))
 }

@@ -1,12 +1,14 @@
 //! Tasks, the profiles that describe their data, and how near two of them are.
 
 mod dtw;
+mod neighbour;
 mod profile;
 mod spectrum;
 
 #[cfg(feature = "files")]
 use std::path::Path;
 
+pub use neighbour::Neighbour;
 pub use profile::Profile;
 
 #[cfg(feature = "files")]

@@ -90,6 +90,13 @@ impl Profile {
         dtw::distance(&self.spectrum, &other.spectrum)
     }
 
+    /// Whether both could describe the same rows. The slack allows for another processor's rounding.
+    pub fn same_data(&self, other: &Self) -> bool {
+        let shape = |of: &Self| (of.rows, of.dimension, of.spectrum.len());
+        shape(self) == shape(other)
+            && self.spectrum.iter().zip(&other.spectrum).all(|(a, b)| (a - b).abs() < 1e-9)
+    }
+
     /// log K, log d, log(n/d) and ρ (Bardenet et al., 2013), not yet standardised.
     pub(crate) fn descriptors(&self) -> [f64; 4] {
         let log = |count: usize| (count.max(1) as f64).ln();

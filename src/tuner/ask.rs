@@ -8,7 +8,7 @@ use super::{Job, Stop, Tuner, queue};
 use crate::error::Result;
 use crate::history::{Store, Stored, now};
 use crate::space::Params;
-use crate::strategy::Neighbour;
+use crate::task::Neighbour;
 use crate::trial::{Origin, Trial};
 
 /// After losing this many races a worker thinks while it holds the lock, so that none starves.

@@ -118,7 +118,7 @@ impl TunerBuilder {
             )?);
         }
         let tuners = self.register(&tasks)?.into_iter().zip(suggesters).map(|(job, suggester)| {
-            let others = memory.iter().filter(|past| past.evidence.task.name != job.task.name);
+            let others = memory.iter().filter(|past| past.observations.task.name != job.task.name);
             let engine = Mutex::new(Engine::new(suggester, &job, others.cloned().collect()));
             Tuner { job, engine, claims: Claims::default(), stop: None }
         });

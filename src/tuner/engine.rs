@@ -2,27 +2,28 @@
 
 use std::sync::Arc;
 
-use super::view::{Past, PastTask, Target};
+use super::view::{Past, PastTask, TargetView};
 use super::{Job, Recall};
 use crate::error::Result;
 use crate::history::{Store, Stored};
-use crate::strategy::{Evidence, Neighbour, Snapshot, Suggester, Suggestion};
+use crate::strategy::{Observations, Snapshot, Suggester, Suggestion};
+use crate::task::Neighbour;
 
 pub(super) struct Engine {
     suggester: Suggester,
-    pub target: Target,
+    pub target: TargetView,
     /// Tasks from other histories, which never change.
     memory: Vec<PastTask>,
     past: Past,
     /// Those of `memory` and `past` that have something to tell.
-    informative: Vec<Arc<Evidence>>,
+    informative: Vec<Arc<Observations>>,
 }
 
 impl Engine {
     pub fn new(suggester: Suggester, job: &Job, memory: Vec<PastTask>) -> Self {
         Self {
             suggester,
-            target: Target::new(job.task_id, job.task.clone()),
+            target: TargetView::new(job.task_id, job.task.clone()),
             memory,
             past: Past::new(job.study_id, Some(job.task_id)),
             informative: Vec::new(),
@@ -36,8 +37,9 @@ impl Engine {
     pub fn sync(&mut self, store: &Store, job: &Job) -> Stored<()> {
         self.target.sync(store, &job.space, job.direction, None)?;
         if self.past.sync(store, &job.space, job.direction)? {
-            let all = self.past_tasks().map(|task| &task.evidence);
-            self.informative = all.filter(|evidence| evidence.usable() > 0).cloned().collect();
+            let all = self.past_tasks().map(|task| &task.observations);
+            self.informative =
+                all.filter(|observations| observations.usable() > 0).cloned().collect();
         }
         Ok(())
     }
@@ -48,7 +50,7 @@ impl Engine {
     }
 
     fn consult<T>(&mut self, question: impl FnOnce(&mut Suggester, Snapshot) -> T) -> T {
-        let Target { evidence: target, next_number: number, .. } = &self.target;
+        let TargetView { observations: target, next_number: number, .. } = &self.target;
         question(&mut self.suggester, Snapshot { target, past: &self.informative, number: *number })
     }
 
@@ -64,7 +66,7 @@ impl Engine {
         let (usable, total) = (self.target.usable, self.target.finished);
         let own = Recall { usable, total, tasks: self.informative.len() };
         self.past_tasks().fold(own, |recall, task| Recall {
-            usable: recall.usable + task.evidence.usable(),
+            usable: recall.usable + task.observations.usable(),
             total: recall.total + task.finished,
             ..recall
         })

@@ -2,16 +2,16 @@
 
 use std::sync::Arc;
 
-use super::view::{Past, Target};
+use super::view::{Past, TargetView};
 use crate::error::Result;
 use crate::history::History;
 use crate::space::Space;
-use crate::strategy::Evidence;
+use crate::strategy::Observations;
 
 pub(crate) struct Inspection {
-    pub target: Evidence,
+    pub target: Observations,
     /// As a snapshot has them: the memory's tasks, then the history's.
-    pub past: Vec<Arc<Evidence>>,
+    pub past: Vec<Arc<Observations>>,
 }
 
 impl Inspection {
@@ -25,7 +25,7 @@ impl Inspection {
         let (direction, target, own) = history.read(|store| {
             let study = store.study(study)?;
             let stored = store.task(&study, task)?;
-            let mut target = Target::new(stored.id, stored.task);
+            let mut target = TargetView::new(stored.id, stored.task);
             target.sync(store, space, study.direction, None)?;
             let mut own = Past::new(study.id, Some(stored.id));
             own.sync(store, space, study.direction)?;
@@ -33,11 +33,11 @@ impl Inspection {
         })?;
         let remembered = memory.map(|memory| Past::of_memory(memory, 1, study, space, direction));
         let past = (remembered.transpose()?.into_iter().flatten())
-            .filter(|past| past.evidence.task.name != task)
+            .filter(|past| past.observations.task.name != task)
             .chain(own.tasks.into_values())
-            .map(|past| past.evidence)
-            .filter(|evidence| evidence.usable() > 0)
+            .map(|past| past.observations)
+            .filter(|observations| observations.usable() > 0)
             .collect();
-        Ok(Self { target: target.evidence, past })
+        Ok(Self { target: target.observations, past })
     }
 }

@@ -19,7 +19,7 @@ pub(crate) use inspect::Inspection;
 use crate::error::Result;
 use crate::history::{History, now};
 use crate::space::{Params, Space};
-use crate::strategy::Neighbour;
+use crate::task::Neighbour;
 use crate::task::Task;
 use crate::trial::{Direction, Origin, Trial, TrialId};
 use ask::Claims;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::error::Result;
 use crate::history::{History, Store, Stored};
 use crate::space::{Point, Space};
-use crate::strategy::Evidence;
+use crate::strategy::Observations;
 use crate::task::Task;
 use crate::trial::{Direction, State, Trial, TrialId};
 
@@ -14,10 +14,10 @@ use crate::trial::{Direction, State, Trial, TrialId};
 const NEVER: i64 = -1;
 
 /// The task being tuned.
-pub(super) struct Target {
+pub(super) struct TargetView {
     id: i64,
     seen: i64,
-    pub evidence: Evidence,
+    pub observations: Observations,
     pub next_number: usize,
     pub best: Option<Trial>,
     pub finished: usize,
@@ -26,12 +26,12 @@ pub(super) struct Target {
     running: HashSet<TrialId>,
 }
 
-impl Target {
+impl TargetView {
     pub fn new(id: i64, task: Task) -> Self {
         Self {
             id,
             seen: NEVER,
-            evidence: Evidence::new(task),
+            observations: Observations::new(task),
             next_number: 0,
             best: None,
             finished: 0,
@@ -63,7 +63,7 @@ impl Target {
             return Ok(false);
         }
         if progress.rewritten > self.seen {
-            *self = Self::new(self.id, self.evidence.task.clone());
+            *self = Self::new(self.id, self.observations.task.clone());
         }
         // After a read that fails halfway, the next one starts afresh.
         let seen = std::mem::replace(&mut self.seen, NEVER);
@@ -77,7 +77,7 @@ impl Target {
     }
 
     fn add(&mut self, space: &Space, direction: Direction, trial: Trial) {
-        let usable = self.evidence.record(space, direction, &trial);
+        let usable = self.observations.record(space, direction, &trial);
         if trial.state == State::Running {
             self.running.insert(trial.id);
             return;
@@ -94,7 +94,7 @@ impl Target {
 /// The finished trials of a task that is not being tuned here.
 #[derive(Clone)]
 pub(super) struct PastTask {
-    pub evidence: Arc<Evidence>,
+    pub observations: Arc<Observations>,
     pub finished: usize,
 }
 
@@ -128,7 +128,7 @@ impl Past {
             past.sync(store, space, direction)?;
             past.tasks
                 .values_mut()
-                .for_each(|task| Arc::make_mut(&mut task.evidence).remoteness = remoteness);
+                .for_each(|task| Arc::make_mut(&mut task.observations).remoteness = remoteness);
             Ok(past.tasks.into_values().collect())
         })
     }
@@ -159,21 +159,22 @@ impl Past {
                 self.tasks.remove(&id);
             }
             let past = self.tasks.entry(id).or_insert_with(|| PastTask {
-                evidence: Arc::new(Evidence::new(task.clone())),
+                observations: Arc::new(Observations::new(task.clone())),
                 finished: 0,
             });
             // A copy has another address, which is how a strategy learns of a change.
-            let mut copy = (past.evidence.task != task).then(|| Evidence::clone(&past.evidence));
+            let mut copy =
+                (past.observations.task != task).then(|| Observations::clone(&past.observations));
             store.changed_trials(id, if rewritten { NEVER } else { seen }, |trial| {
                 if trial.state != State::Running {
-                    let copy = copy.get_or_insert_with(|| Evidence::clone(&past.evidence));
+                    let copy = copy.get_or_insert_with(|| Observations::clone(&past.observations));
                     copy.record(space, direction, &trial);
                     past.finished += 1;
                 }
             })?;
             if let Some(mut copy) = copy {
                 copy.task = task;
-                past.evidence = Arc::new(copy);
+                past.observations = Arc::new(copy);
             }
         }
         self.seen = revision;

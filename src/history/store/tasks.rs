@@ -6,7 +6,7 @@ use super::{Store, check_name, count, from_json, to_json};
 use crate::error::{Error, ErrorKind, name_hint};
 use crate::history::{Stored, StoredTask, Study};
 use crate::space::Space;
-use crate::strategy::Neighbour;
+use crate::task::Neighbour;
 use crate::task::{Profile, Task};
 
 /// Where a task stands, for a tuner that follows it.

@@ -9,8 +9,8 @@ use crate::model::reference_gp::ReferenceGp;
 use crate::model::{Matrix, Vector, rank_svm};
 use crate::space::Space;
 use crate::strategy::cache::Cache;
-use crate::strategy::evidence::Results;
-use crate::strategy::nearness::{Lender, lenders, shared_features};
+use crate::strategy::nearness::{SourceTask, shared_features, sources};
+use crate::strategy::observations::Results;
 use crate::strategy::prior::fit_study_kernel;
 use crate::strategy::search::{Effort, Pool, Search};
 use crate::strategy::{Choice, Snapshot};
@@ -35,8 +35,8 @@ pub(in crate::strategy) struct Classic {
 }
 
 struct Study {
-    lenders: Vec<Lender>,
-    /// A row for each lender, and the target's last.
+    sources: Vec<SourceTask>,
+    /// A row for each source, and the target's last.
     descriptors: Matrix,
     kernel: Kernel,
 }
@@ -45,7 +45,7 @@ impl Classic {
     pub fn suggest(&mut self, search: &mut Search, snapshot: Snapshot) -> Result<Choice> {
         let (pool, finished) = (search.pool, snapshot.target.finished().thinned(TARGET_POINTS));
         let study = Study::cached(&mut self.study, pool, snapshot)?;
-        if study.lenders.is_empty() && !snapshot.target.has_ranking() {
+        if study.sources.is_empty() && !snapshot.target.has_ranking() {
             return Ok((search.random(), Origin::Exploration));
         }
         if finished.len() == 0 {
@@ -67,7 +67,7 @@ impl Classic {
     ) -> Result<Choice> {
         let (pool, none) = (search.pool, Results::default());
         let study = Study::cached(&mut self.study, pool, snapshot)?;
-        if study.lenders.is_empty() {
+        if study.sources.is_empty() {
             return Ok((search.random(), Origin::Exploration));
         }
         let scores = self.default_scores.get(snapshot.past, &none, || {
@@ -77,8 +77,8 @@ impl Classic {
         Ok((search.best_of(&pool.points, scores), Origin::WarmStart))
     }
 
-    pub fn lenders(&mut self, pool: &Pool, snapshot: Snapshot) -> Result<&[Lender]> {
-        Ok(&Study::cached(&mut self.study, pool, snapshot)?.lenders)
+    pub fn sources(&mut self, pool: &Pool, snapshot: Snapshot) -> Result<&[SourceTask]> {
+        Ok(&Study::cached(&mut self.study, pool, snapshot)?.sources)
     }
 }
 
@@ -86,17 +86,17 @@ impl Study {
     fn cached<'a>(cache: &'a mut Cache<Self>, pool: &Pool, snapshot: Snapshot) -> Result<&'a Self> {
         cache.get(snapshot.past, &Results::default(), || {
             let (space, target) = (&pool.space, &snapshot.target.task);
-            let mut lenders = lenders(space, target, snapshot.past, &Results::default());
-            let mut kernel = fit_study_kernel(space, &lenders);
-            lenders.truncate(PAST_TASKS);
-            let weight = (lenders.len() as f64).recip();
-            lenders.iter_mut().for_each(|lender| lender.weight = weight);
+            let mut sources = sources(space, target, snapshot.past, &Results::default());
+            let mut kernel = fit_study_kernel(space, &sources);
+            sources.truncate(PAST_TASKS);
+            let weight = (sources.len() as f64).recip();
+            sources.iter_mut().for_each(|source| source.weight = weight);
 
-            let descriptors = descriptors(target, &lenders);
+            let descriptors = descriptors(target, &sources);
             let length = DESCRIPTOR_LENGTH * (descriptors.ncols() as f64).sqrt();
             kernel.lengths.extend(vec![length; descriptors.ncols()]);
             Ok(Self {
-                lenders,
+                sources,
                 descriptors,
                 kernel: Kernel { amplitude: 1.0, noise: NOISE, ..kernel },
             })
@@ -104,7 +104,7 @@ impl Study {
     }
 
     fn at_target(&self, settings: &Matrix) -> Matrix {
-        self.joined(settings, &vec![self.lenders.len(); settings.nrows()])
+        self.joined(settings, &vec![self.sources.len(); settings.nrows()])
     }
 
     /// Each setting followed by the descriptors of its task.
@@ -119,8 +119,8 @@ impl Study {
     }
 
     fn fit(&self, space: &Space, target: &Results) -> Result<ReferenceGp> {
-        let each = PAST_POINTS / self.lenders.len().max(1);
-        let past = self.lenders.iter().map(|lender| lender.evidence.finished().thinned(each));
+        let each = PAST_POINTS / self.sources.len().max(1);
+        let past = self.sources.iter().map(|source| source.observations.finished().thinned(each));
         let all: Vec<Results> = past.chain([target.clone()]).collect();
         let tasks: Vec<usize> =
             (0..all.len()).flat_map(|task| vec![task; all[task].len()]).collect();
@@ -137,14 +137,14 @@ impl Study {
 
 /// The four descriptors if every task has a profile, or else the supplied meta-features;
 /// standardised. With neither, one column puts the target half a length scale from the rest.
-fn descriptors(target: &Task, lenders: &[Lender]) -> Matrix {
-    let tasks = || lenders.iter().map(|lender| &lender.evidence.task).chain([target]);
+fn descriptors(target: &Task, sources: &[SourceTask]) -> Matrix {
+    let tasks = || sources.iter().map(|source| &source.observations.task).chain([target]);
     let four = tasks().map(|task| Some(task.profile()?.descriptors().to_vec()));
     let supplied = tasks().map(|task| Some(shared_features(target, task)?.to_vec()));
     let Some::<Vec<Vec<f64>>>(rows) = four.collect::<Option<_>>().or_else(|| supplied.collect())
     else {
-        let apart = |row, _| if row == lenders.len() { 0.5 * DESCRIPTOR_LENGTH } else { 0.0 };
-        return Matrix::from_fn(lenders.len() + 1, 1, apart);
+        let apart = |row, _| if row == sources.len() { 0.5 * DESCRIPTOR_LENGTH } else { 0.0 };
+        return Matrix::from_fn(sources.len() + 1, 1, apart);
     };
     let column =
         |index: usize| standardise(&Vector::from_fn(rows.len(), |row, _| rows[row][index]));

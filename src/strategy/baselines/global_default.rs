@@ -4,8 +4,8 @@ use crate::error::Result;
 use crate::model::Vector;
 use crate::space::Point;
 use crate::strategy::cache::Cache;
-use crate::strategy::evidence::Results;
-use crate::strategy::nearness::{Lender, lenders};
+use crate::strategy::nearness::{SourceTask, sources};
+use crate::strategy::observations::Results;
 use crate::strategy::search::{Pool, Search, nearest_rows};
 use crate::strategy::{Choice, Snapshot};
 use crate::task::Task;
@@ -17,7 +17,7 @@ const MOST_TRIALS: usize = 512;
 pub(in crate::strategy) struct GlobalDefault(Cache<Order>);
 
 pub(in crate::strategy) struct Order {
-    pub lenders: Vec<Lender>,
+    pub sources: Vec<SourceTask>,
     candidates: Vec<Point>,
     scores: Vec<f64>,
 }
@@ -25,7 +25,7 @@ pub(in crate::strategy) struct Order {
 impl GlobalDefault {
     pub fn suggest(&mut self, search: &mut Search, snapshot: Snapshot) -> Result<Choice> {
         let order = self.order(search.pool, snapshot)?;
-        Ok(if order.lenders.is_empty() {
+        Ok(if order.sources.is_empty() {
             (search.random(), Origin::Exploration)
         } else {
             (search.best_of(&order.candidates, &order.scores), Origin::WarmStart)
@@ -37,16 +37,16 @@ impl GlobalDefault {
         let none = Results::default();
         self.0.get(snapshot.past, &none, || {
             // A target with no description makes every task count the same.
-            let lenders = lenders(&pool.space, &Task::new(""), snapshot.past, &none);
-            let candidates = pool.with_bests_of(&lenders);
+            let sources = sources(&pool.space, &Task::new(""), snapshot.past, &none);
+            let candidates = pool.with_bests_of(&sources);
             let encoded = pool.space.encode(&candidates);
             let mut scores = Vector::zeros(candidates.len());
-            for lender in &lenders {
-                let results = lender.evidence.finished().thinned(MOST_TRIALS);
+            for source in &sources {
+                let results = source.observations.finished().thinned(MOST_TRIALS);
                 let nearest = nearest_rows(&results.encode(&pool.space), &encoded);
-                scores.axpy(-lender.weight, &results.finite_losses().select_rows(&nearest), 1.0);
+                scores.axpy(-source.weight, &results.finite_losses().select_rows(&nearest), 1.0);
             }
-            Ok(Order { lenders, candidates, scores: scores.data.into() })
+            Ok(Order { sources, candidates, scores: scores.data.into() })
         })
     }
 }

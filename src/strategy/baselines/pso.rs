@@ -4,7 +4,7 @@
 use rand::RngExt;
 
 use crate::strategy::Choice;
-use crate::strategy::evidence::Evidence;
+use crate::strategy::observations::Observations;
 use crate::strategy::search::Search;
 use crate::trial::Origin;
 
@@ -13,7 +13,7 @@ const PARTICLES: usize = 10;
 const INERTIA: f64 = 0.721;
 const ATTRACTION: f64 = 1.193;
 
-pub(in crate::strategy) fn suggest(search: &mut Search, target: &Evidence) -> Choice {
+pub(in crate::strategy) fn suggest(search: &mut Search, target: &Observations) -> Choice {
     let (space, trials) = (&search.pool.space, &target.trials);
     let path: Vec<_> = trials.iter().skip(trials.len() % PARTICLES).step_by(PARTICLES).collect();
     let (Some(here), Some(swarm_best)) = (path.last(), target.finished().best()) else {

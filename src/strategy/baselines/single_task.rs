@@ -8,7 +8,7 @@ use crate::model::likelihood::{Sample, fit_kernel};
 use crate::model::ranks::standardise;
 use crate::model::reference_gp::ReferenceGp;
 use crate::strategy::Choice;
-use crate::strategy::evidence::Evidence;
+use crate::strategy::observations::Observations;
 use crate::strategy::search::{Effort, Search};
 use crate::trial::Origin;
 
@@ -16,7 +16,7 @@ const SOBOL_TRIALS: usize = 4;
 const MOST_RESULTS: usize = 200;
 
 /// A Gaussian process with expected improvement.
-pub(in crate::strategy) fn separate(search: &mut Search, target: &Evidence) -> Choice {
+pub(in crate::strategy) fn separate(search: &mut Search, target: &Observations) -> Choice {
     let Some(sample) = sample(search, target) else { return explore(search, target) };
     let kernel = fit_kernel(sample.points.ncols(), std::slice::from_ref(&sample));
     let process = ReferenceGp::fit(&kernel, &sample.points, &sample.values);
@@ -24,14 +24,14 @@ pub(in crate::strategy) fn separate(search: &mut Search, target: &Evidence) -> C
 }
 
 /// A random forest with expected improvement.
-pub(in crate::strategy) fn forest(search: &mut Search, target: &Evidence) -> Choice {
+pub(in crate::strategy) fn forest(search: &mut Search, target: &Observations) -> Choice {
     let Some(sample) = sample(search, target) else { return explore(search, target) };
     let forest = Forest::fit(&sample.points, &sample.values, &mut search.rng);
     improve(search, &sample, |points| forest.forecast(points))
 }
 
 /// The standardised losses, once there are enough that differ. Running trials count as average.
-fn sample(search: &Search, target: &Evidence) -> Option<Sample> {
+fn sample(search: &Search, target: &Observations) -> Option<Sample> {
     let finished = target.finished().thinned(MOST_RESULTS);
     let values = (finished.len() >= SOBOL_TRIALS).then(|| standardise(&finished.finite_losses()));
     let values = values.filter(|values| values.amax() > 0.0)?;
@@ -40,7 +40,7 @@ fn sample(search: &Search, target: &Evidence) -> Option<Sample> {
     Some(Sample { values: values.resize_vertically(points.nrows(), 0.0), points })
 }
 
-fn explore(search: &mut Search, target: &Evidence) -> Choice {
+fn explore(search: &mut Search, target: &Observations) -> Choice {
     let early = target.trials.len() < SOBOL_TRIALS;
     (if early { search.sobol() } else { search.random() }, Origin::Exploration)
 }

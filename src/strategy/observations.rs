@@ -8,7 +8,7 @@ use crate::task::Task;
 use crate::trial::{Direction, State, Trial};
 
 #[derive(Debug, Clone)]
-pub(crate) struct Evidence {
+pub(crate) struct Observations {
     pub task: Task,
     /// 0 in the tuner's own history, 1 in the memory added last, and so on. Lower gets a place first.
     pub remoteness: usize,
@@ -24,7 +24,7 @@ pub(super) struct Observation {
     pub loss: Option<f64>,
 }
 
-impl Evidence {
+impl Observations {
     pub fn new(task: Task) -> Self {
         Self { task, remoteness: 0, trials: Vec::new() }
     }

@@ -1,9 +1,9 @@
-//! Ways out of the ruts that expected improvement falls into where settings can be as close as it
+//! Keeps expected improvement from polishing one point where settings can be as close as it
 //! likes. Ranks cannot tell a gain of 1e-9 from a real one, but distances can.
 
 use rand::RngExt;
 
-use super::evidence::Results;
+use super::observations::Results;
 use super::search::{Search, squared_distances};
 use crate::model::Matrix;
 use crate::model::kernel::{Kernel, Scaled};
