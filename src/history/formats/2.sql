@@ -1,0 +1,19 @@
+-- From format 1 to format 2. It only adds, so a worker of format 1 that has the file open can go on.
+
+ALTER TABLE studies ADD COLUMN objectives TEXT; -- JSON: names and directions; NULL for one unnamed objective
+
+ALTER TABLE tasks ADD COLUMN command TEXT;      -- JSON: the command that it was last tuned with
+ALTER TABLE tasks ADD COLUMN curve_revision INTEGER NOT NULL DEFAULT 0; -- counts its trials' steps
+
+ALTER TABLE trials ADD COLUMN attempts INTEGER NOT NULL DEFAULT 0; -- its runs that ended with no result
+ALTER TABLE trials ADD COLUMN expires INTEGER;  -- when a detached trial may be handed out again
+ALTER TABLE trials ADD COLUMN metrics TEXT;     -- JSON: named metrics
+ALTER TABLE trials ADD COLUMN seconds REAL;     -- training time
+ALTER TABLE trials ADD COLUMN step INTEGER;     -- the last step that it reported
+
+CREATE TABLE steps (
+    trial INTEGER NOT NULL REFERENCES trials ON DELETE CASCADE,
+    step  INTEGER NOT NULL,
+    value REAL, -- the first objective; NULL if it was not finite
+    PRIMARY KEY (trial, step)
+) STRICT, WITHOUT ROWID;
