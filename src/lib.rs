@@ -26,6 +26,9 @@
 //! With `default-features = false` that is all there is. The features `files`, `learners`, `replay`
 //! and `report` add the modules around it, and the default ones build the `scot` command.
 
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
 pub mod data;
 mod error;
 #[cfg(feature = "files")]

@@ -1,0 +1,114 @@
+//! `scot ask`.
+
+use std::path::PathBuf;
+
+use crate::{Direction, ErrorKind, History, Space, Stop, Strategy, Study, Task, Tuner};
+use serde_json::json;
+
+use crate::cli::data_options::DataOptions;
+use crate::cli::history_option::HistoryOption;
+use crate::cli::output::{self, Failure, Outcome};
+
+/// Get the next setting to try, as JSON; report its result with `scot tell`
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  scot ask --study churn --task acme --space space.toml --maximize
+  scot ask --study churn --task acme
+
+The exit status is 3 when no untried setting is left, or the task has its --trials.")]
+pub struct Args {
+    /// The study: one model and metric
+    #[arg(long, value_name = "NAME")]
+    study: String,
+    /// The task: the study on one data set
+    #[arg(long, value_name = "NAME")]
+    task: String,
+    /// The search space, in TOML [default: the study's last]
+    #[arg(long, value_name = "FILE")]
+    space: Option<PathBuf>,
+    /// The task's data set, so that the nearest past tasks count most
+    #[arg(long, value_name = "FILE")]
+    data: Option<PathBuf>,
+    /// Higher values are better [default: the study's direction, or else lower]
+    #[arg(long)]
+    maximize: bool,
+    /// The seed of the suggestions
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    /// How settings are chosen
+    #[arg(long, value_name = "NAME", default_value_t)]
+    strategy: Strategy,
+    /// The task's total number of trials [default: no limit]
+    #[arg(long, value_name = "COUNT")]
+    trials: Option<usize>,
+    #[command(flatten)]
+    history: HistoryOption,
+    #[command(flatten)]
+    data_options: DataOptions,
+}
+
+pub fn run(args: Args) -> Outcome {
+    let mut tuner = args.tuner()?;
+    if tuner.task().name() != args.task {
+        output::note(format_args!(
+            "The data of `{}` has changed, so this is task `{}`; use that name, or keep giving --data.",
+            args.task,
+            tuner.task().name()
+        ));
+    }
+    let Some(trial) = tuner.ask()? else {
+        let task = tuner.task().name();
+        return Err(Failure::Exhausted(match tuner.stop() {
+            Some(Stop::Budget) => format!("task `{task}` has all its trials; raise --trials"),
+            _ => format!("task `{task}` has no untried setting left; widen the space"),
+        }));
+    };
+    let recall = tuner.recall()?;
+    if recall.usable() < recall.total() {
+        let (usable, total) = (recall.usable(), recall.total());
+        output::note(format_args!(
+            "Using {usable} of {total} past trials; the rest do not fit this space."
+        ));
+    }
+    output::print_json(
+        &json!({ "id": trial.id(), "number": trial.number(), "params": trial.params() }),
+    )
+}
+
+impl Args {
+    fn tuner(&self) -> Outcome<Tuner> {
+        let given_space = self.space.as_ref().map(Space::from_file).transpose()?;
+        let task = match &self.data {
+            Some(path) => self.data_options.describe(&self.task, path)?,
+            None => Task::new(&self.task),
+        };
+        // Without a space there is nothing to start a history with.
+        let history = match given_space {
+            Some(_) => self.history.open()?,
+            None => self.history.open_or_empty()?,
+        };
+        let study = self.stored_study(&history)?;
+        let direction = match &study {
+            _ if self.maximize => Direction::Maximize,
+            Some(study) => study.direction(),
+            None => Direction::Minimize,
+        };
+        let space = given_space.or_else(|| study?.space().cloned()).ok_or_else(|| {
+            Failure::Usage(format!("study `{}` has no space yet; give --space FILE", self.study))
+        })?;
+        let builder =
+            Tuner::builder(&self.study, space, direction).history(&history).detached(true);
+        let builder = builder.seed(self.seed).strategy(self.strategy);
+        Ok(builder.budget(self.trials.unwrap_or(usize::MAX)).build(task)?)
+    }
+
+    fn stored_study(&self, history: &History) -> Outcome<Option<Study>> {
+        match history.study(&self.study) {
+            Err(error) if error.kind() == ErrorKind::NotFound => match self.space {
+                Some(_) => Ok(None),
+                None => Err(Failure::Usage(format!("{error} (a new study needs --space FILE)"))),
+            },
+            found => Ok(Some(found?)),
+        }
+    }
+}

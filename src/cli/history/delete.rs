@@ -1,0 +1,55 @@
+//! `scot history delete`.
+
+use std::io::{self, BufRead, ErrorKind, Read};
+
+use crate::StoredTask;
+
+use super::Scope;
+use super::table::one_line;
+use crate::cli::output::{self, Failure, Outcome, counted};
+use crate::cli::trial_log;
+
+const LONGEST_ANSWER: u64 = 100;
+
+/// Delete a task, or a whole study, after asking
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  scot history delete --study churn --task acme
+  scot history delete --study churn --yes")]
+pub struct Args {
+    /// Do not ask
+    #[arg(long, short)]
+    yes: bool,
+}
+
+pub(super) fn run(args: &Args, scope: &Scope) -> Outcome {
+    if scope.study.is_none() && scope.task.is_none() {
+        return Err(Failure::Usage("say what to delete: a --study, or a --task of it".into()));
+    }
+    let history = scope.history.open_existing()?;
+    let (study, tasks) = scope.select_one(&history)?;
+    let trials = counted(tasks.iter().map(StoredTask::total).sum(), "trial");
+    let what = one_line(&match &scope.task {
+        Some(task) => format!("task `{task}` of study `{}` ({trials})", study.name()),
+        None => format!("study `{}` ({}, {trials})", study.name(), counted(tasks.len(), "task")),
+    });
+    if !args.yes && !confirm(&what) {
+        return Err(Failure::Failed("nothing was deleted; answer `y`, or pass --yes".into()));
+    }
+    history.delete(study.name(), scope.task.as_deref())?;
+    let logs = trial_log::folder(&scope.history.path()?, study.name(), scope.task.as_deref());
+    if let Err(cause) = std::fs::remove_dir_all(&logs)
+        && cause.kind() != ErrorKind::NotFound
+    {
+        output::warn(format_args!("cannot remove the logs in {}: {cause}", logs.display()));
+    }
+    output::print(format_args!("Deleted {what}."))
+}
+
+/// Anything but a yes, the end of the input included, is a no.
+fn confirm(what: &str) -> bool {
+    output::note(format_args!("Delete {what}? This cannot be undone. [y/N]"));
+    let mut answer = String::new();
+    io::stdin().lock().take(LONGEST_ANSWER).read_line(&mut answer).is_ok()
+        && matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
+}

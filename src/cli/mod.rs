@@ -1,0 +1,80 @@
+//! The `scot` command. It is in the library so that the Python package can carry it too.
+
+mod ask;
+mod completions;
+mod data_options;
+mod evaluate;
+mod history;
+mod history_option;
+mod output;
+mod process;
+mod profile;
+mod recommend;
+mod replay;
+mod report;
+mod tell;
+mod trial_log;
+mod tune;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+
+use output::Outcome;
+
+const EXAMPLES: &str = "Examples:
+  scot tune penguins.csv --target species --learner svm
+  scot tune --space space.toml --study churn --task acme -- python train.py --rate {rate}
+  scot report --study churn --task acme --output report.html";
+
+/// The commands for people, and those that scot starts itself.
+#[derive(Parser)]
+#[command(name = "scot", version, about, long_about = None, after_help = EXAMPLES)]
+enum Invocation {
+    #[command(flatten)]
+    Public(Box<Command>),
+    #[command(name = process::guard::SUBCOMMAND, hide = true)]
+    Guard,
+    #[command(name = tune::worker::SUBCOMMAND, hide = true)]
+    Worker(Box<tune::Args>),
+}
+
+#[derive(Parser)]
+#[command(name = "scot", version)]
+enum Command {
+    Tune(Box<tune::Args>),
+    Evaluate(evaluate::Args),
+    Profile(profile::Args),
+    Recommend(recommend::Args),
+    Ask(ask::Args),
+    Tell(tell::Args),
+    History(history::Args),
+    Replay(replay::Args),
+    Report(report::Args),
+    Completions(completions::Args),
+}
+
+fn run(command: Command) -> Outcome {
+    match command {
+        Command::Tune(args) => tune::run(&args),
+        Command::Evaluate(args) => evaluate::run(args),
+        Command::Profile(args) => profile::run(args),
+        Command::Recommend(args) => recommend::run(args),
+        Command::Ask(args) => ask::run(args),
+        Command::Tell(args) => tell::run(args),
+        Command::History(args) => history::run(args),
+        Command::Replay(args) => replay::run(args),
+        Command::Report(args) => report::run(args),
+        Command::Completions(args) => completions::run(args, Command::command()),
+    }
+}
+
+/// Runs the command that this process was started with.
+pub fn main() -> ExitCode {
+    let outcome = match Invocation::parse() {
+        Invocation::Public(command) => run(*command),
+        Invocation::Guard => process::guard::run(),
+        Invocation::Worker(args) => tune::worker::run(&args),
+    };
+    outcome.map_or_else(output::Failure::exit, |()| ExitCode::SUCCESS)
+}

@@ -1,0 +1,159 @@
+//! `scot replay`: strategies compared on a table of known results.
+
+use std::path::PathBuf;
+
+use crate::Strategy;
+use crate::replay::{Replay, Score, Table};
+use crate::report::CurvesPage;
+use clap::builder::RangedU64ValueParser;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use serde_json::json;
+
+use crate::cli::output::{self, Failure, Outcome};
+
+const SHOWN_TRIALS: [usize; 5] = [1, 5, 10, 20, 30];
+
+/// Compare strategies on a table of known results
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  scot replay tables/svm --strategy scot,random --seeds 10")]
+pub struct Args {
+    /// A folder with space.toml, trials.csv and optionally tasks.csv
+    table: PathBuf,
+    /// The strategies to compare: scot, scot-classic, global-default, collaborative-default,
+    /// separate, random, grid, pso, forest
+    #[arg(long, value_name = "A,B", value_delimiter = ',', default_value = "scot,random")]
+    strategy: Vec<Strategy>,
+    /// How often each task is replayed
+    #[arg(long, default_value_t = 5, value_parser = positive())]
+    seeds: usize,
+    /// How many rows the tuner picks
+    #[arg(long, default_value_t = 30, value_parser = positive())]
+    trials: usize,
+    /// Random rows of each other task in the history; 0 for none
+    #[arg(long, default_value_t = 50, value_name = "ROWS")]
+    history_size: usize,
+    /// Tune only these tasks; the others still serve as history
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    tasks: Vec<String>,
+    /// Keep this many trials running at once, as parallel workers would
+    #[arg(long, default_value_t = 1, value_name = "N", value_parser = positive())]
+    pending: usize,
+    /// Turn the history's losses upside down, to see what a misleading history costs
+    #[arg(long)]
+    reversed: bool,
+    /// Write every pick to this CSV file
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
+    /// Plot regret and mean rank in this HTML file
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Print one JSON document
+    #[arg(long)]
+    json: bool,
+}
+
+fn positive() -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(1..)
+}
+
+pub fn run(args: Args) -> Outcome {
+    let table = Table::read(&args.table)?;
+    let mut replay = Replay::new(&table)
+        .strategies(args.strategy.iter().copied())
+        .seeds(args.seeds)
+        .trials(args.trials)
+        .history_size(args.history_size)
+        .pending(args.pending)
+        .reversed(args.reversed);
+    if !args.tasks.is_empty() {
+        replay = replay.targets(&args.tasks);
+    }
+    let style = ProgressStyle::with_template("{bar:30.cyan/dim} {pos}/{len} runs  {eta} left");
+    let bar = ProgressBar::new(replay.runs()? as u64)
+        .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+        .with_finish(ProgressFinish::AndClear);
+    let outcome = replay.run(|| bar.inc(1))?;
+    drop(bar);
+
+    // Printed first, so that a path that cannot be written does not cost the result.
+    let scores = outcome.scores();
+    let (header, rows) = summary(&scores, args.trials);
+    if args.json {
+        output::print_json(&document(&args, &scores))?;
+    } else {
+        output::print(aligned(&header, &rows))?;
+    }
+    if let Some(path) = &args.trace {
+        outcome.write_trace(path)?;
+    }
+    if let Some(path) = &args.html {
+        std::fs::write(path, page(&args, &scores).table(header, rows).html()?)
+            .map_err(|cause| Failure::Failed(format!("{}: {cause}", path.display())))?;
+    }
+    Ok(())
+}
+
+fn summary(scores: &[Score], trials: usize) -> (Vec<String>, Vec<Vec<String>>) {
+    let shown = || SHOWN_TRIALS.into_iter().filter(|&trial| trial < trials).chain([trials]);
+    let mut header = vec!["strategy".to_owned()];
+    header.extend(shown().map(|trial| format!("regret@{trial}")));
+    header.extend(["area", "mean rank"].map(String::from));
+    let row = |score: &Score| {
+        let mut row = vec![score.strategy().to_string()];
+        row.extend(shown().map(|trial| format!("{:.2}", score.regret()[trial - 1].0)));
+        row.push(format!("{:.2} ± {:.2}", score.area(), score.area_error()));
+        row.push(format!("{:.2}", score.mean_rank()));
+        row
+    };
+    (header, scores.iter().map(row).collect())
+}
+
+fn aligned(header: &[String], rows: &[Vec<String>]) -> String {
+    let lines = || std::iter::once(header).chain(rows.iter().map(Vec::as_slice));
+    let cell = |(column, text): (usize, &String)| {
+        let width = lines().map(|line| line[column].chars().count()).max().unwrap_or(0);
+        if column == 0 { format!("{text:<width$}") } else { format!("  {text:>width$}") }
+    };
+    let lines: Vec<String> =
+        lines().map(|line| line.iter().enumerate().map(cell).collect()).collect();
+    lines.join("\n")
+}
+
+fn document(args: &Args, scores: &[Score]) -> serde_json::Value {
+    let means = |curve: &[(f64, f64)]| curve.iter().map(|(mean, _)| *mean).collect::<Vec<_>>();
+    let strategy = |score: &Score| {
+        json!({
+            "strategy": score.strategy().name(),
+            "area": score.area(),
+            "area_error": score.area_error(),
+            "seed_error": score.seed_error(),
+            "mean_rank": score.mean_rank(),
+            "regret": means(score.regret()),
+            "rank": means(score.rank()),
+        })
+    };
+    json!({
+        "seeds": args.seeds,
+        "trials": args.trials,
+        "history_size": args.history_size,
+        "strategies": scores.iter().map(strategy).collect::<Vec<_>>(),
+    })
+}
+
+fn page(args: &Args, scores: &[Score]) -> CurvesPage {
+    let method = format!(
+        "Each task left out in turn, with {} rows of every other task as history; {} seeds. \
+         Bands are one standard error wide on either side.",
+        args.history_size, args.seeds
+    );
+    let page = CurvesPage::new(format!("Replay of {}", args.table.display())).note(method);
+    let add = |page: CurvesPage, score: &Score| {
+        let name = score.strategy().name();
+        page.curve("Regret", name, score.regret().to_vec()).curve(
+            "Mean rank",
+            name,
+            score.rank().to_vec(),
+        )
+    };
+    scores.iter().fold(page, add).log_scale("Regret")
+}

@@ -1,0 +1,107 @@
+//! The flags of `scot tune`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::Strategy;
+use crate::learners::{Learner, Metric};
+use clap::builder::{NonEmptyStringValueParser, RangedU64ValueParser};
+
+use crate::cli::data_options::DataOptions;
+use crate::cli::history_option::HistoryOption;
+
+pub const DEFAULT_FOLDS: usize = 5;
+const MOST_JOBS: u64 = 256;
+const LEARNER: &str = "A built-in learner";
+const COMMAND: &str = "Your own command";
+
+/// Tune a built-in learner on data files, or any command
+#[derive(clap::Args)]
+#[command(
+    override_usage = "scot tune DATA... --learner LEARNER [OPTIONS]
+       scot tune --space FILE --study NAME --task NAME... [OPTIONS] -- COMMAND...",
+    after_help = "Examples:
+  scot tune penguins.csv --target species --learner svm
+  scot tune a.csv b.arff --learner tree --trials 50 --holdout 0.2
+  scot tune --space space.toml --study churn --task acme globex --maximize --jobs 4 \\
+      -- python train.py --customer {task} --rate {rate}"
+)]
+pub struct Args {
+    /// Data files for a built-in learner, tuned in turn; each is a task named after its file
+    #[arg(value_name = "DATA", conflicts_with = "command")]
+    pub files: Vec<PathBuf>,
+    /// The program to run for each trial, which prints `scot: NUMBER`. {NAME} becomes a
+    /// parameter's value and {task} the task's name; with no {NAME}, --NAME VALUE is appended
+    #[arg(last = true, requires_all = ["space", "study", "tasks"])]
+    pub command: Vec<String>,
+
+    /// The search space, as a TOML file [default: a built-in learner's own]
+    #[arg(long, value_name = "FILE")]
+    pub space: Option<PathBuf>,
+    /// The tasks to tune in turn, such as customers; with data files, one name for each
+    #[arg(long = "task", value_name = "NAME", num_args = 1.., value_parser = NonEmptyStringValueParser::new())]
+    pub tasks: Vec<String>,
+    /// Each task's total, counting earlier runs and other workers
+    #[arg(long, value_name = "N", default_value_t = 30, value_parser = RangedU64ValueParser::<usize>::new().range(1..))]
+    pub trials: usize,
+    /// Decides the suggestions, the folds and the held-out rows
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+    /// scot, scot-classic, global-default, collaborative-default, separate, random, grid, pso or
+    /// forest
+    #[arg(long, value_name = "NAME", default_value_t)]
+    pub strategy: Strategy,
+    /// How many trials run at once
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = RangedU64ValueParser::<usize>::new().range(1..=MOST_JOBS))]
+    pub jobs: usize,
+    /// End the run after this long; unfinished trials are left for the next run
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds, allow_negative_numbers = true)]
+    pub timeout: Option<Duration>,
+    /// Kill a trial after this long, and count it as failed
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds, allow_negative_numbers = true)]
+    pub trial_timeout: Option<Duration>,
+    #[command(flatten)]
+    pub history: HistoryOption,
+    /// Print one JSON document
+    #[arg(long)]
+    pub json: bool,
+
+    /// svm, tree or adaboost
+    #[arg(long, conflicts_with = "command", help_heading = LEARNER)]
+    pub learner: Option<Learner>,
+    /// balanced-accuracy or accuracy
+    #[arg(long, default_value_t, conflicts_with = "command", help_heading = LEARNER)]
+    pub metric: Metric,
+    /// The number of stratified folds
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_FOLDS, value_parser = RangedU64ValueParser::<usize>::new().range(2..), conflicts_with = "command", help_heading = LEARNER)]
+    pub folds: usize,
+    /// Keep this share of the rows away from tuning, and score the best setting on them
+    #[arg(long, value_name = "FRACTION", value_parser = parse_fraction, allow_negative_numbers = true, conflicts_with = "command", help_heading = LEARNER)]
+    pub holdout: Option<f64>,
+    /// Learn from your own history alone, not from the built-in memory
+    #[arg(long, help_heading = LEARNER)]
+    pub no_builtin: bool,
+
+    /// The model and metric being tuned; the tasks of one study learn from each other
+    #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new(), conflicts_with = "learner", help_heading = COMMAND)]
+    pub study: Option<String>,
+    /// The task's data, so that past tasks with similar data count most; may contain {task}
+    #[arg(long, value_name = "FILE", conflicts_with = "learner", help_heading = COMMAND)]
+    pub data: Option<PathBuf>,
+    /// Higher results are better
+    #[arg(long, help_heading = COMMAND)]
+    pub maximize: bool,
+
+    #[command(flatten)]
+    pub reading: DataOptions,
+}
+
+fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    seconds.filter(|s| !s.is_zero()).ok_or("give a number of seconds above 0, such as 90 or 0.5")
+}
+
+fn parse_fraction(text: &str) -> Result<f64, &'static str> {
+    let fraction = text.parse().ok().filter(|&fraction| 0.0 < fraction && fraction < 1.0);
+    fraction.ok_or("give a share between 0 and 1, such as 0.2")
+}

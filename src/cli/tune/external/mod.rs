@@ -1,0 +1,143 @@
+//! One trial of the user's own command.
+
+mod lines;
+mod template;
+
+use std::io;
+use std::path::Path;
+use std::process::{Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+
+use crate::Trial;
+
+pub use template::{Template, as_flags};
+
+use super::stop::{Ending, GLANCE, Stop};
+use crate::cli::output::{self, Failure, Outcome};
+use crate::cli::process::{Group, Pipes, Stream};
+use crate::cli::trial_log::Log;
+use lines::Lines;
+
+/// How long a helper such as `tee` may go on writing after the command has exited.
+const LINGER: Duration = Duration::from_millis(200);
+/// Enough reads to empty the largest pipe, but not to follow an escaped process for ever.
+const LAST_READS: usize = 32;
+/// A scheduler signals a job's processes one by one, so a trial may die just before scot hears.
+const SIGNAL_DELAY: Duration = Duration::from_millis(100);
+
+pub struct External {
+    pub template: Template,
+    pub study: String,
+}
+
+/// What is kept of a command's output.
+struct Capture {
+    log: Log,
+    out: Lines,
+    err: Lines,
+}
+
+impl External {
+    /// An error means that no trial can be run; this trial's own failure is an `Ending`.
+    pub fn run(&self, task: &str, trial: &Trial, log: &Path, stop: &Stop) -> Outcome<Ending> {
+        let words = self.template.fill(task, trial.params());
+        let mut command = Command::new(&words[0]);
+        (command.args(&words[1..]))
+            .env("SCOT_PARAMS", serde_json::json!(trial.params()).to_string())
+            .env("SCOT_STUDY", &self.study)
+            .env("SCOT_TASK", task)
+            .env("SCOT_TRIAL", trial.number().to_string())
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
+        let group = Group::spawn(command).map_err(|cause| cannot_start(&words[0], &cause))?;
+
+        let mut capture =
+            Capture { log: Log::create(log), out: Lines::default(), err: Lines::default() };
+        let quoted: Vec<String> = words.iter().map(|word| output::shell_word(word)).collect();
+        capture.log.push(format!("$ {}\n", quoted.join(" ")).as_bytes());
+        let ending = supervise(group, &mut capture, stop)
+            .map_err(|cause| Failure::Failed(format!("lost touch with `{}`: {cause}", words[0])));
+        if let Err(cause) = capture.log.finish() {
+            output::warn(format_args!("cannot write the log {}: {cause}", log.display()));
+        }
+        ending
+    }
+}
+
+fn supervise(mut group: Group, capture: &mut Capture, stop: &Stop) -> io::Result<Ending> {
+    let began = Instant::now();
+    let mut pipes = Pipes::new(group.leader().stdout().take(), group.leader().stderr().take());
+    let mut take = |stream, chunk: &[u8]| capture.take(stream, chunk);
+    let exit = loop {
+        let patience = if pipes.are_closed() {
+            GLANCE
+        } else {
+            pipes.read(GLANCE, &mut take)?;
+            Duration::ZERO
+        };
+        if let Some(status) = group.wait(patience)? {
+            break Ok(status);
+        }
+        if let Some(ending) = stop.verdict(began) {
+            group.terminate();
+            break Err(ending);
+        }
+    };
+    let exited = Instant::now();
+    while exit.is_ok() && !pipes.are_closed() && exited.elapsed() < LINGER {
+        pipes.read(GLANCE, &mut take)?;
+    }
+    drop(group);
+    for _ in 0..LAST_READS {
+        if !pipes.read(Duration::ZERO, &mut take)? {
+            break;
+        }
+    }
+    Ok(exit.map_or_else(|ending| ending, |status| capture.judge(status)))
+}
+
+impl Capture {
+    fn take(&mut self, stream: Stream, chunk: &[u8]) {
+        self.log.push(chunk);
+        match stream {
+            Stream::Out => self.out.push(chunk),
+            Stream::Err => self.err.push(chunk),
+        }
+    }
+
+    fn judge(&mut self, status: ExitStatus) -> Ending {
+        self.out.finish();
+        self.err.finish();
+        let cause = match (status.code(), self.out.result()) {
+            (Some(0), Some(value)) => return Ending::Value(value),
+            (Some(0), None) => {
+                "printed no result; print `scot: NUMBER`, or a number as the last line of stdout"
+                    .to_owned()
+            }
+            (Some(code), _) => format!("exit status {code}"),
+            (None, _) => {
+                std::thread::sleep(SIGNAL_DELAY);
+                format!("killed by {status}")
+            }
+        };
+        let (out, err) = (self.out.last(), self.err.last());
+        Ending::Failed(match if status.success() { out.or(err) } else { err.or(out) } {
+            Some(line) if status.success() => format!("{cause} (it ended with `{line}`)"),
+            Some(line) => format!("{cause}: {line}"),
+            None => cause,
+        })
+    }
+}
+
+fn cannot_start(program: &str, cause: &io::Error) -> Failure {
+    let way_out = match cause.kind() {
+        io::ErrorKind::NotFound if program.contains(' ') => {
+            "; no shell is used, so drop the quotes around the command, or run it with `sh -c`"
+        }
+        io::ErrorKind::NotFound => "; check its name, or give its path, such as ./train.sh",
+        io::ErrorKind::PermissionDenied => "; make it executable, or put its interpreter first",
+        _ => "",
+    };
+    Failure::Failed(format!("cannot start `{program}`: {cause}{way_out}"))
+}

@@ -1,0 +1,135 @@
+//! What a run will tune, worked out from its flags and files.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::learners::Learner;
+use crate::{Direction, History, Profile, Space, Task, Trial, memory};
+
+use super::args::Args;
+use super::external::{External, Template};
+use super::learner::{Problem, Rows, Trainer};
+use super::stop::{Ending, Stop};
+use crate::cli::output::{self, Failure, Outcome};
+
+pub struct Plan {
+    pub study: String,
+    pub direction: Direction,
+    pub space: Space,
+    pub tasks: Vec<PlannedTask>,
+    pub objective: Objective,
+}
+
+pub struct PlannedTask {
+    pub task: Task,
+    pub memory: Option<History>,
+}
+
+pub enum Objective {
+    Learner(Trainer),
+    Command(External),
+}
+
+impl Plan {
+    pub fn new(args: &Args) -> Outcome<Self> {
+        let plan = match (args.learner, &args.space, &args.study) {
+            (Some(learner), ..) if !args.files.is_empty() => Self::for_learner(learner, args)?,
+            (None, Some(space), Some(study)) if !args.command.is_empty() => {
+                Self::for_command(Space::from_file(space)?, study, args)?
+            }
+            _ => return Err(Failure::Usage(what_is_missing(args).to_owned())),
+        };
+        for (index, planned) in plan.tasks.iter().enumerate() {
+            if plan.tasks[..index].iter().any(|earlier| earlier.task == planned.task) {
+                let name = planned.task.name();
+                return Err(Failure::Usage(format!("the task `{name}` is given twice; drop one")));
+            }
+        }
+        Ok(plan)
+    }
+
+    fn for_learner(learner: Learner, args: &Args) -> Outcome<Self> {
+        let (files, names) = (args.files.len(), args.tasks.len());
+        if names != 0 && names != files {
+            return Err(Failure::Usage(format!(
+                "--task gives {names} names for {files} data files; give one for each, or none"
+            )));
+        }
+        let space = args.space.as_ref().map_or_else(|| Ok(learner.space()), Space::from_file)?;
+        learner.check_space(&space)?;
+        let (mut tasks, mut problems) = (Vec::new(), Vec::new());
+        for (index, path) in args.files.iter().enumerate() {
+            let name = args.tasks.get(index).cloned().unwrap_or_else(|| task_name(path));
+            let problem = Problem::new(args.reading.read(path)?, learner, args)
+                .map_err(|error| Failure::Failed(format!("{}: {error}", path.display())))?;
+            for warning in problem.folds.warnings() {
+                output::warn(format_args!("{}: {warning}", path.display()));
+            }
+            let profile = Profile::of(&problem.tuning)?;
+            let memory =
+                (!args.no_builtin).then(|| memory::builtin(learner, args.metric, &profile));
+            let task = Task::new(name).with_profile(profile).with_fingerprint(&problem.fingerprint);
+            tasks.push(PlannedTask { task, memory: memory.transpose()? });
+            problems.push(Arc::new(problem));
+        }
+        let has_time_limit = args.timeout.or(args.trial_timeout).is_some();
+        let trainer = Trainer { problems, workers: has_time_limit.then(Default::default) };
+        Ok(Self {
+            study: format!("{learner}-{}", args.metric),
+            direction: Direction::Maximize,
+            space,
+            tasks,
+            objective: Objective::Learner(trainer),
+        })
+    }
+
+    fn for_command(space: Space, study: &str, args: &Args) -> Outcome<Self> {
+        let template = Template::new(&args.command, &space);
+        template.warnings(&space).iter().for_each(output::warn);
+        let plan_task = |name: &String| {
+            let Some(pattern) = &args.data else {
+                return Ok(PlannedTask { task: Task::new(name), memory: None });
+            };
+            let filled = pattern.to_str().map(|text| text.replace("{task}", name));
+            let task = args.reading.describe(name, filled.as_ref().map_or(pattern, Path::new))?;
+            Ok(PlannedTask { task, memory: None })
+        };
+        Ok(Self {
+            study: study.to_owned(),
+            direction: if args.maximize { Direction::Maximize } else { Direction::Minimize },
+            space,
+            tasks: args.tasks.iter().map(plan_task).collect::<Outcome<_>>()?,
+            objective: Objective::Command(External { template, study: study.to_owned() }),
+        })
+    }
+
+    /// Runs one trial of the task with this index.
+    pub fn evaluate(&self, task: usize, trial: &Trial, log: &Path, stop: &Stop) -> Outcome<Ending> {
+        match &self.objective {
+            Objective::Learner(trainer) => trainer.run(task, trial.params(), Rows::Folds, stop),
+            Objective::Command(command) => {
+                command.run(self.tasks[task].task.name(), trial, log, stop)
+            }
+        }
+    }
+}
+
+/// `wine` for `data/wine.csv`, and for `wine.csv.gz` too.
+fn task_name(path: &Path) -> String {
+    let is_packed = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("gz"));
+    let unpacked = if is_packed { path.with_extension("") } else { path.to_owned() };
+    unpacked.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+fn what_is_missing(args: &Args) -> &'static str {
+    match (args.learner, args.files.is_empty(), &args.space) {
+        (Some(_), ..) => "name a data file, as in `scot tune wine.csv --learner svm`",
+        (None, _, Some(_)) if args.study.is_some() => {
+            "put the command after `--`, as in `scot tune ... -- python train.py`"
+        }
+        (None, false, _) => "choose a learner with --learner svm, tree or adaboost",
+        (None, true, _) => {
+            "name a data file and a --learner, or put a command after `--`; see `scot tune --help`"
+        }
+    }
+}

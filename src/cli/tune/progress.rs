@@ -1,0 +1,113 @@
+//! A run's progress on stderr: a bar on a terminal, and otherwise a plain line for each trial.
+
+use std::fmt::Write;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use crate::{Params, Trial, Value};
+use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressState, ProgressStyle};
+
+use super::stop::Stop;
+use super::target::{Tally, Target};
+use crate::cli::output::{self, Failure, Outcome, rounded};
+
+const LAYOUT: &str = "{spinner:.cyan} {bar:20.cyan/dim} {pos}/{len}  {left}{wide_msg}";
+
+pub struct Progress {
+    bar: ProgressBar,
+    budget: usize,
+    /// Each task's finished trials, with other workers' as far as the trials' numbers show them.
+    finished: Vec<usize>,
+    finished_at_start: usize,
+    expected_end: Arc<Mutex<Option<Instant>>>,
+}
+
+impl Progress {
+    pub fn new(targets: &[Target], budget: usize, stop: &Stop) -> Outcome<Self> {
+        let expected_end = Arc::new(Mutex::new(stop.time_left().and_then(from_now)));
+        let end = Arc::clone(&expected_end);
+        let time_left = move |_: &ProgressState, text: &mut dyn Write| {
+            if let Some(end) = *end.lock().unwrap_or_else(PoisonError::into_inner) {
+                let left = HumanDuration(end.saturating_duration_since(Instant::now()));
+                let _ = write!(text, "{left:#} left  ");
+            }
+        };
+        let style = ProgressStyle::with_template(LAYOUT)
+            .map_err(|cause| Failure::Failed(format!("cannot draw the progress bar: {cause}")))?;
+        let finished: Vec<usize> = targets.iter().map(|t| t.earlier.min(budget)).collect();
+        let finished_at_start = finished.iter().sum();
+        let bar = ProgressBar::new(budget.saturating_mul(targets.len()) as u64)
+            .with_style(style.with_key("left", time_left))
+            .with_position(finished_at_start as u64)
+            .with_finish(ProgressFinish::AndClear);
+        if let [only] = targets {
+            bar.set_message(best_so_far(only, only.tuner.best()?.as_ref()));
+        }
+        if !bar.is_hidden() {
+            bar.enable_steady_tick(Duration::from_millis(120));
+        }
+        Ok(Self { bar, budget, finished, finished_at_start, expected_end })
+    }
+
+    /// Takes in a trial that has just ended.
+    pub fn show(&mut self, targets: &[Target], task: usize, trial: &Trial, stop: &Stop) -> Outcome {
+        let target = &targets[task];
+        let best = target.tuner.best()?;
+        let is_best = best.as_ref().is_some_and(|best| best.id() == trial.id());
+        let (name, number, setting) = (target.name(), trial.number(), setting(trial.params()));
+        let line = match (
+            trial.value().map(|value| rounded(value, 6)),
+            trial.failure().unwrap_or_default(),
+        ) {
+            (Some(value), _) if is_best => {
+                format!("{name} trial {number}: {value} (best)  {setting}")
+            }
+            (Some(value), _) => format!("{name} trial {number}: {value}  {setting}"),
+            (None, reason) => format!("{name} trial {number}: failed  {setting}  {reason}"),
+        };
+        // Beside a bar, only news is worth a line.
+        if self.bar.is_hidden() || is_best || trial.value().is_none() {
+            self.bar.suspend(|| output::note(line));
+        }
+
+        let by_number = (number + 1).saturating_sub(target.running);
+        self.finished[task] =
+            self.finished[task].max(target.finished()).max(by_number).min(self.budget);
+        self.expect_end(stop);
+        let failures = match Tally::of(targets).failed {
+            0 => String::new(),
+            failed => format!("  {failed} failed"),
+        };
+        self.bar.set_message(best_so_far(target, best.as_ref()) + &failures);
+        self.bar.set_position(self.finished.iter().sum::<usize>() as u64);
+        Ok(())
+    }
+
+    /// Assumes that the remaining trials go at this run's mean pace.
+    fn expect_end(&self, stop: &Stop) {
+        let done = (self.finished.iter().sum::<usize>() - self.finished_at_start) as f64;
+        let remaining: f64 = self.finished.iter().map(|done| (self.budget - done) as f64).sum();
+        let by_pace =
+            Duration::try_from_secs_f64(self.bar.elapsed().as_secs_f64() * remaining / done);
+        let left = [by_pace.ok(), stop.time_left()].into_iter().flatten().min();
+        *self.expected_end.lock().unwrap_or_else(PoisonError::into_inner) = left.and_then(from_now);
+    }
+}
+
+fn from_now(duration: Duration) -> Option<Instant> {
+    Instant::now().checked_add(duration)
+}
+
+fn best_so_far(target: &Target, best: Option<&Trial>) -> String {
+    let name = output::printable(target.name());
+    best.and_then(Trial::value)
+        .map_or(String::new(), |value| format!("best {} on {name}", rounded(value, 6)))
+}
+
+fn setting(params: &Params) -> String {
+    let pair = |(name, value): (&str, &Value)| match *value {
+        Value::Float(number) => format!("{name}={}", rounded(number, 5)),
+        _ => format!("{name}={value}"),
+    };
+    params.iter().map(pair).collect::<Vec<_>>().join(" ")
+}

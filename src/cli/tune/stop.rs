@@ -1,0 +1,94 @@
+//! What ends a trial or a run before its time: a signal, or one of the two time limits.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::flag;
+
+use crate::cli::output::{Failure, INTERRUPTED, Outcome};
+
+/// How often a waiting trial looks whether it should stop.
+pub const GLANCE: Duration = Duration::from_millis(20);
+/// How long past `--timeout` a trial may run, so that one that is nearly done is not wasted.
+const OVERTIME: Duration = Duration::from_secs(2);
+
+/// How one trial came out.
+pub enum Ending {
+    Value(f64),
+    Failed(String),
+    /// Cut short through no fault of its own, and so to be run again.
+    Stopped,
+}
+
+pub struct Stop {
+    /// Until there is a run to wind up, a signal ends the process on the spot.
+    exits_at_once: Arc<AtomicBool>,
+    interrupted: Arc<AtomicBool>,
+    cancelled: AtomicBool,
+    start: Instant,
+    run_limit: Option<Duration>,
+    trial_limit: Option<Duration>,
+}
+
+impl Stop {
+    /// Starts the run's clock, and takes over Ctrl-C and SIGTERM.
+    pub fn new(run_limit: Option<Duration>, trial_limit: Option<Duration>) -> Outcome<Self> {
+        let (exits_at_once, interrupted) = (Arc::new(AtomicBool::new(true)), Arc::default());
+        for signal in [SIGINT, SIGTERM] {
+            flag::register_conditional_shutdown(signal, INTERRUPTED.into(), exits_at_once.clone())
+                .and_then(|_| flag::register(signal, Arc::clone(&interrupted)))
+                .map_err(|cause| Failure::Failed(format!("cannot handle Ctrl-C: {cause}")))?;
+        }
+        let (cancelled, start) = (AtomicBool::new(false), Instant::now());
+        Ok(Self { exits_at_once, interrupted, cancelled, start, run_limit, trial_limit })
+    }
+
+    /// From now on, a signal only asks the run to stop.
+    pub fn wind_up_on_signal(&self) {
+        self.exits_at_once.store(false, Ordering::SeqCst);
+    }
+
+    /// Stops every trial, because the run cannot go on.
+    pub fn cancel(&self) {
+        self.cancelled.store(true, Ordering::SeqCst);
+    }
+
+    pub fn is_interrupted(&self) -> bool {
+        self.interrupted.load(Ordering::SeqCst)
+    }
+
+    pub fn elapsed(&self) -> Duration {
+        self.start.elapsed()
+    }
+
+    pub fn time_left(&self) -> Option<Duration> {
+        self.run_limit.map(|limit| limit.saturating_sub(self.elapsed()))
+    }
+
+    pub fn is_out_of_time(&self) -> bool {
+        self.time_left().is_some_and(|left| left.is_zero())
+    }
+
+    /// Whether the running trials must stop.
+    pub fn is_due(&self) -> bool {
+        self.is_interrupted()
+            || self.cancelled.load(Ordering::SeqCst)
+            || self.run_limit.is_some_and(|limit| self.elapsed().saturating_sub(limit) > OVERTIME)
+    }
+
+    /// The ending of a trial that began at `began`, if it must end now.
+    pub fn verdict(&self, began: Instant) -> Option<Ending> {
+        if self.is_due() {
+            return Some(Ending::Stopped);
+        }
+        let limit = self.trial_limit.filter(|&limit| began.elapsed() >= limit)?;
+        Some(Ending::Failed(format!("timed out after {} s (--trial-timeout)", limit.as_secs_f64())))
+    }
+
+    /// The same signals and limit on one trial, for work that follows the run.
+    pub fn without_run_limit(self) -> Self {
+        Self { run_limit: None, ..self }
+    }
+}

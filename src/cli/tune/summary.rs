@@ -1,0 +1,181 @@
+//! The end of a run: each task's best setting, what to do next, and the exit status.
+
+use crate::{History, State, StoredTask, Trial};
+use console::style;
+use serde_json::json;
+
+use super::args::Args;
+use super::learner::Rows;
+use super::plan::{Objective, Plan};
+use super::stop::{Ending, Stop};
+use super::target::{Tally, Target};
+use crate::cli::history::summary;
+use crate::cli::output::{self, Failure, Outcome, counted, rounded, shell_word};
+use crate::cli::trial_log;
+
+const SHOWN_LOG_LINES: usize = 12;
+
+struct Summary<'a> {
+    target: &'a Target,
+    stored: StoredTask,
+    best: Option<Trial>,
+    /// The best setting in the reference tool's terms.
+    reference: Option<String>,
+    /// Its score on the held-out rows, and how many they are.
+    held_out: Option<(f64, usize)>,
+}
+
+pub fn conclude(
+    plan: &Plan,
+    targets: &[Target],
+    history: &History,
+    args: &Args,
+    stop: Stop,
+) -> Outcome {
+    let was_cut_short = stop.is_out_of_time();
+    let stop = stop.without_run_limit();
+    let summaries: Vec<Summary> = (targets.iter().enumerate())
+        .map(|(task, target)| Summary::new(plan, task, target, &stop))
+        .collect::<Outcome<_>>()?;
+    if args.json {
+        output::print_json(&document(plan, &summaries, history)?)?;
+    } else {
+        summaries.iter().try_for_each(|summary| summary.print(&plan.study))?;
+    }
+
+    output::note("");
+    for summary in &summaries {
+        if summary.target.tuner.stop() == Some(crate::Stop::Exhausted) {
+            let (name, trials) = (summary.target.name(), counted(summary.stored.total(), "trial"));
+            output::note(format_args!(
+                "{name}: stopped after {trials}, as the space is used up: no untried setting is left."
+            ));
+        }
+    }
+    let is_unfinished = |summary: &Summary| {
+        let finished = summary.stored.total() - summary.stored.count(State::Running);
+        finished < args.trials && summary.target.tuner.stop() != Some(crate::Stop::Exhausted)
+    };
+    if stop.is_interrupted() {
+        output::note("Interrupted. Run the same command again to go on.");
+    } else if was_cut_short && summaries.iter().any(is_unfinished) {
+        output::note("The time is up (--timeout). Run the same command again to go on.");
+    }
+    say_what_next(plan, targets, args, &stop)?;
+
+    if stop.is_interrupted() {
+        return Err(Failure::Interrupted);
+    }
+    diagnose(plan, &summaries, Tally::of(targets), was_cut_short)
+        .map_or(Ok(()), |cause| Err(Failure::Failed(cause)))
+}
+
+impl<'a> Summary<'a> {
+    fn new(plan: &Plan, task: usize, target: &'a Target, stop: &Stop) -> Outcome<Self> {
+        let stored = target.tuner.history().task(&plan.study, target.name())?;
+        let best = target.tuner.best()?;
+        let (mut reference, mut held_out) = (None, None);
+        if let (Objective::Learner(trainer), Some(best)) = (&plan.objective, &best) {
+            let problem = &trainer.problems[task];
+            let setting = problem.learner.complete(best.params(), &problem.tuning)?;
+            reference = Some(problem.learner.reference(&setting));
+            if let Some(rows) = problem.held_out.as_ref().filter(|_| !stop.is_interrupted()) {
+                match trainer.run(task, best.params(), Rows::HeldOut, stop)? {
+                    Ending::Value(value) => held_out = Some((value, rows.rows())),
+                    Ending::Failed(cause) => output::warn(format_args!(
+                        "{}: no score on the held-out rows: {cause}",
+                        target.name()
+                    )),
+                    Ending::Stopped => {}
+                }
+            }
+        }
+        Ok(Self { target, stored, best, reference, held_out })
+    }
+
+    fn print(&self, study: &str) -> Outcome {
+        let mut text = summary::text(self.target.tuner.history(), study, self.target.name())?;
+        if let Some(reference) = &self.reference {
+            text += &format!("\n  same as       {reference}");
+        }
+        if let Some((value, rows)) = self.held_out {
+            let value = rounded(value, 6);
+            text += &format!("\n  holdout       {value} on {rows} rows that tuning never saw");
+        }
+        output::note("");
+        let (heading, rest) = text.split_once('\n').unwrap_or((&text, ""));
+        output::print_styled(format_args!("{}\n{rest}", style(heading).bold()))
+    }
+
+    /// Whether all that this run tried failed, with no sign that anything else will succeed.
+    fn has_failed(&self) -> bool {
+        let tally = self.target.tally;
+        let is_last_word = self.best.is_none() && self.stored.count(State::Running) == 0;
+        tally.is_hopeless() || (tally.failed > 0 && is_last_word)
+    }
+}
+
+/// The document of `scot history show`, with what only a run knows.
+fn document(plan: &Plan, summaries: &[Summary], history: &History) -> Outcome<serde_json::Value> {
+    let names = summaries.iter().map(|summary| summary.target.name());
+    let mut document = summary::document(history, &plan.study, names)?;
+    for (index, summary) in summaries.iter().enumerate() {
+        let task = &mut document["tasks"][index];
+        if let Some(reference) = &summary.reference {
+            task["reference"] = json!(reference);
+        }
+        if let Some((value, rows)) = summary.held_out {
+            (task["holdout_value"], task["holdout_rows"]) = (json!(value), json!(rows));
+        }
+    }
+    Ok(document)
+}
+
+fn say_what_next(plan: &Plan, targets: &[Target], args: &Args, stop: &Stop) -> Outcome {
+    let (tally, history) = (Tally::of(targets), args.history.path()?);
+    let (trials, seconds) = (tally.complete + tally.failed, stop.elapsed().as_secs_f64());
+    output::note(format_args!("Ran {} in {seconds:.1} s.", counted(trials, "trial")));
+    output::note(format_args!("  history     {}", history.display()));
+    let only_task = (targets.len() == 1).then(|| targets[0].name());
+    if matches!(plan.objective, Objective::Command(_)) {
+        let logs = trial_log::folder(&history, &plan.study, only_task);
+        output::note(format_args!("  logs        {}", logs.display()));
+    }
+    let flag = |name: &str, value: &str| {
+        let joint = if value.starts_with('-') { '=' } else { ' ' };
+        format!(" --{name}{joint}{}", shell_word(value))
+    };
+    let mut report = format!("scot report{}", flag("study", &plan.study));
+    report.extend(only_task.map(|task| flag("task", task)));
+    report.extend(args.history.given().map(|path| flag("history", &path.to_string_lossy())));
+    output::note(format_args!("  report      {report} --output report.html"));
+    Ok(())
+}
+
+/// Why the run counts as failed, if it does.
+fn diagnose(plan: &Plan, summaries: &[Summary], all: Tally, was_cut_short: bool) -> Option<String> {
+    let failing: Vec<&Target> = (summaries.iter())
+        .filter(|summary| summary.has_failed() || all.is_hopeless())
+        .map(|summary| summary.target)
+        .filter(|target| target.last_failure.is_some())
+        .collect();
+    let Some((target, trial)) = failing.last().and_then(|t| Some((t, t.last_failure.as_ref()?)))
+    else {
+        return (was_cut_short && summaries.iter().all(|summary| summary.best.is_none()))
+            .then(|| "no trial succeeded before the time was up; raise --timeout".to_owned());
+    };
+    let names: Vec<String> = failing.iter().map(|target| format!("`{}`", target.name())).collect();
+    let failures = counted(failing.iter().map(|target| target.tally.failed).sum(), "trial");
+    let mut cause = format!(
+        "{failures} of {} failed and none succeeded; fix the cause and run again\nThe last: {}",
+        names.join(", "),
+        trial.failure().unwrap_or_default()
+    );
+    if matches!(plan.objective, Objective::Command(_)) {
+        let log = trial_log::file(&target.logs, trial.number());
+        cause += &format!("\nThe end of {}:", log.display());
+        let lines = trial_log::last_lines(&log, SHOWN_LOG_LINES);
+        cause.extend(lines.iter().map(|line| format!("\n  | {line}")));
+    }
+    Some(cause)
+}

@@ -1,0 +1,132 @@
+//! One task of a run: its tuner, and how it is faring.
+
+use std::ops::Add;
+use std::path::PathBuf;
+
+use crate::{History, State, Trial, Tuner};
+
+use super::args::Args;
+use super::plan::{Plan, PlannedTask};
+use crate::cli::output::{self, Outcome, counted};
+use crate::cli::trial_log;
+
+/// After this many failures and no success, the fault is not likely to lie in the settings.
+const FIRST_FEW: usize = 5;
+
+pub struct Target {
+    pub tuner: Tuner,
+    pub logs: PathBuf,
+    /// The trials that were over before this run.
+    pub earlier: usize,
+    pub tally: Tally,
+    pub running: usize,
+    pub last_failure: Option<Trial>,
+}
+
+/// This run's own results.
+#[derive(Clone, Copy, Default)]
+pub struct Tally {
+    pub complete: usize,
+    pub failed: usize,
+    /// Earlier failures that are run again. They may well fail again, which proves nothing new.
+    retried: usize,
+}
+
+impl Target {
+    /// Makes the task's tuner, and says what it starts from.
+    pub fn open(
+        plan: &Plan,
+        planned: &PlannedTask,
+        history: &History,
+        args: &Args,
+    ) -> Outcome<Self> {
+        let mut builder = Tuner::builder(&plan.study, plan.space.clone(), plan.direction)
+            .history(history)
+            .seed(args.seed)
+            .strategy(args.strategy)
+            .budget(args.trials);
+        if let Some(memory) = &planned.memory {
+            builder = builder.memory(memory);
+        }
+        let tuner = builder.build(planned.task.clone())?;
+        let retried = tuner.retry_failures()?;
+        let name = tuner.task().name();
+        let stored = history.task(&plan.study, name)?;
+        let target = Self {
+            logs: trial_log::folder(&args.history.path()?, &plan.study, Some(name)),
+            earlier: stored.total() - stored.count(State::Running),
+            tally: Tally { retried, ..Tally::default() },
+            running: 0,
+            last_failure: None,
+            tuner,
+        };
+        target.introduce(planned.task.name(), args.trials)?;
+        Ok(target)
+    }
+
+    fn introduce(&self, given_name: &str, budget: usize) -> Outcome {
+        let note = |message: String| output::note(format_args!("{}: {message}", self.name()));
+        if self.name() != given_name {
+            note(format!("a task apart from `{given_name}`, which had other rows or folds"));
+        }
+        if self.tally.retried > 0 {
+            let failures = counted(self.tally.retried, "failed trial");
+            note(format!("nothing has succeeded yet, so running {failures} again"));
+        }
+        let earlier = counted(self.earlier, "trial");
+        if self.earlier >= budget {
+            note(format!("already has {earlier}; raise --trials for more"));
+            return Ok(());
+        } else if self.earlier > 0 {
+            note(format!("going on from {earlier} to {budget}"));
+        }
+        let recall = self.tuner.recall()?;
+        let mut message =
+            format!("can use {} of {}", recall.usable(), counted(recall.total(), "past trial"));
+        if recall.tasks() > 0 {
+            message += &format!(", with {}", counted(recall.tasks(), "other task"));
+        }
+        if recall.usable() < recall.total() {
+            message += "; the rest do not fit today's space";
+        }
+        note(if recall.total() == 0 { "no past trials to learn from".to_owned() } else { message });
+        Ok(())
+    }
+
+    /// The name in the history.
+    pub fn name(&self) -> &str {
+        self.tuner.task().name()
+    }
+
+    /// The trials that are over, as far as this process knows.
+    pub fn finished(&self) -> usize {
+        self.earlier + self.tally.complete + self.tally.failed
+    }
+
+    pub fn wants_trials(&self) -> bool {
+        self.tuner.stop().is_none() && !self.tally.is_hopeless()
+    }
+}
+
+impl Tally {
+    pub fn of(targets: &[Target]) -> Self {
+        targets.iter().map(|target| target.tally).fold(Self::default(), Add::add)
+    }
+
+    /// No trial starts while this holds, but one that is still running can yet end it.
+    pub fn is_hopeless(self) -> bool {
+        self.complete == 0 && self.failed >= self.retried + FIRST_FEW
+    }
+}
+
+impl Add for Tally {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            complete: self.complete + other.complete,
+            failed: self.failed + other.failed,
+            retried: self.retried + other.retried,
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! The `scot` command.
+
+fn main() -> std::process::ExitCode {
+    scot::cli::main()
+}
