@@ -14,6 +14,8 @@ pub(crate) enum Fault {
     Sqlite(rusqlite::Error),
     /// A row holds what scot never writes.
     Damaged(String),
+    /// The file as a whole cannot serve, for this reason.
+    Unusable(String),
     Refused(Error),
 }
 
@@ -64,6 +66,7 @@ impl Fault {
         };
         let message = match self {
             Self::Refused(error) => return error,
+            Self::Unusable(reason) => reason,
             Self::Damaged(cause) => damaged(&cause),
             Self::Sqlite(cause) => match cause.sqlite_error_code() {
                 Some(ErrorCode::NotADatabase) => NOT_A_HISTORY.to_owned(),

@@ -7,18 +7,16 @@ use std::time::Duration;
 use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
 
 use super::fault::{Fault, NOT_A_HISTORY, READ_ONLY, Stored, storage};
+use super::formats;
 use crate::error::{Error, ErrorKind};
 
-/// "scot" in ASCII.
-const APPLICATION_ID: i64 = 0x7363_6f74;
-const FORMAT: i64 = 1;
 const PAUSE: Duration = Duration::from_millis(2);
 /// Two minutes in all, which outlasts the largest import.
 const MOST_PAUSES: i32 = 60_000;
 
 pub(super) fn in_memory() -> Stored<Connection> {
     let mut connection = configure(Connection::open_in_memory()?)?;
-    create_tables(&mut connection, Path::new(""))?;
+    create_tables(&mut connection)?;
     Ok(connection)
 }
 
@@ -35,11 +33,11 @@ pub(super) fn writable(path: &Path) -> Stored<Connection> {
     if connection.is_readonly("main")? {
         return Err(storage(path.display(), READ_ONLY).into());
     }
-    let blank = is_blank(&connection, path)?;
+    let blank = is_blank(&connection)?;
     make_durable(&connection)?;
     use_write_ahead_log(&connection)?;
     if blank {
-        create_tables(&mut connection, path)?;
+        create_tables(&mut connection)?;
     }
     Ok(connection)
 }
@@ -51,7 +49,7 @@ pub(super) fn existing(path: &Path) -> Stored<Connection> {
         return Err(Error::new(ErrorKind::NotFound, message).at(path.display()).into());
     }
     let inspect = |connection: Connection| {
-        if is_blank(&connection, path)? {
+        if is_blank(&connection)? {
             // Nobody has stored anything yet, and a reader must not be the one to lay it out.
             let empty = in_memory()?;
             empty.pragma_update(None, "query_only", true)?;
@@ -148,33 +146,21 @@ fn use_write_ahead_log(connection: &Connection) -> Stored<()> {
     }
 }
 
-/// True for an empty database, false for a history that this release reads, and else an error.
-fn is_blank(connection: &Connection, path: &Path) -> Stored<bool> {
-    let marks: (i64, i64, i64) = connection.query_row(
-        "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
-         FROM pragma_application_id, pragma_user_version",
-        [],
-        |row| row.try_into(),
-    )?;
-    let problem = match marks {
-        (0, 0, 0) => return Ok(true),
-        (APPLICATION_ID, FORMAT, _) => return Ok(false),
-        (APPLICATION_ID, format, _) if format > FORMAT => format!(
-            "the history is from a newer release (format {format}, and this one reads {FORMAT}); \
-             upgrade scot"
-        ),
-        _ => NOT_A_HISTORY.to_owned(),
-    };
-    Err(storage(path.display(), problem).into())
+fn is_blank(connection: &Connection) -> Stored<bool> {
+    let view = connection.unchecked_transaction()?;
+    Ok(formats::of(&view)? == formats::BLANK)
 }
 
-fn create_tables(connection: &mut Connection, path: &Path) -> Stored<()> {
+fn create_tables(connection: &mut Connection) -> Stored<()> {
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-    // Another process may have got here first.
-    if is_blank(&transaction, path)? {
-        transaction.execute_batch(include_str!("formats/1.sql"))?;
-        transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
-        transaction.pragma_update(None, "user_version", FORMAT)?;
-    }
+    formats::migrate(&transaction)?;
     Ok(transaction.commit()?)
+}
+
+/// A copy in memory, in the current format, of what an open transaction sees.
+pub(super) fn migrated_copy(source: &Connection) -> Stored<Connection> {
+    let mut copy = configure(Connection::open_in_memory()?)?;
+    rusqlite::backup::Backup::new(source, &mut copy)?.step(-1)?;
+    create_tables(&mut copy)?;
+    Ok(copy)
 }

@@ -73,7 +73,7 @@ fn format_1_is_read_whole() {
 }
 
 #[test]
-fn a_new_file_still_has_the_tables_of_format_1() {
+fn a_new_file_has_the_tables_of_an_upgraded_one() {
     let folder = tempfile::tempdir().unwrap();
     let new = folder.path().join("in a/new folder/100% ?#.db");
     History::open(&new).unwrap();
@@ -84,7 +84,9 @@ fn a_new_file_still_has_the_tables_of_format_1() {
         statement.query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect()
     };
     assert!(layout(&new).contains(&"trials value REAL".to_owned()));
-    assert_eq!(layout(&new), layout(&copy_of_format_1(folder.path())));
+    let old = copy_of_format_1(folder.path());
+    assert_eq!(History::open(&old).unwrap().upgrade().unwrap(), Some(1));
+    assert_eq!(layout(&new), layout(&old));
 }
 
 #[test]
@@ -105,7 +107,7 @@ fn a_file_that_is_not_a_usable_history_is_refused_and_untouched() {
             |path| drop(fs::write(path, fs::read(fixture("optuna.db")).unwrap())),
             "not a scot history",
         ),
-        (|path| execute(path, "PRAGMA user_version = 2"), "newer release"),
+        (|path| execute(path, "PRAGMA user_version = 99"), "newer release"),
         (|path| fs::write(path, &fs::read(path).unwrap()[..1500]).unwrap(), "damaged"),
     ];
     for (spoil, words) in cases {

@@ -7,13 +7,14 @@ mod list;
 mod show;
 pub mod summary;
 mod table;
+mod upgrade;
 
 use crate::{History, StoredTask, Study};
 
 use crate::cli::history_option::HistoryOption;
 use crate::cli::output::{Failure, Outcome};
 
-/// List, show, import, export or delete stored trials
+/// List, show, import, export, delete or upgrade stored trials
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   scot history list
@@ -33,6 +34,7 @@ enum Action {
     Import(import::Args),
     Export(export::Args),
     Delete(delete::Args),
+    Upgrade(upgrade::Args),
 }
 
 /// The part of a history that an action is about.
@@ -55,6 +57,7 @@ pub fn run(Args { action, scope }: Args) -> Outcome {
         Action::Import(args) => import::run(&args, &scope),
         Action::Export(args) => export::run(&args, &scope),
         Action::Delete(args) => delete::run(&args, &scope),
+        Action::Upgrade(args) => upgrade::run(&args, &scope),
     }
 }
 

@@ -22,7 +22,7 @@ pub(super) fn read(request: &mut Request) -> Result<Batch> {
     read_database(request).map_err(|fault| match fault {
         Fault::Refused(error) => error,
         Fault::Sqlite(cause) => unreadable(&cause),
-        Fault::Damaged(cause) => unreadable(&cause),
+        Fault::Damaged(cause) | Fault::Unusable(cause) => unreadable(&cause),
     })
 }
 
