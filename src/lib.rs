@@ -36,9 +36,12 @@ pub mod exchange;
 mod history;
 #[cfg(feature = "learners")]
 pub mod learners;
+mod measurement;
 #[cfg(feature = "learners")]
 pub mod memory;
 mod model;
+#[cfg(feature = "learners")]
+mod problem;
 #[cfg(feature = "replay")]
 pub mod replay;
 #[cfg(feature = "report")]
@@ -50,7 +53,10 @@ mod trial;
 mod tuner;
 
 pub use error::{Error, ErrorKind, Result};
-pub use history::{History, StoredTask, Study};
+pub use history::{History, Resolution, StoredTask, Study};
+pub use measurement::Measurement;
+#[cfg(feature = "learners")]
+pub use problem::{Problem, ProblemBuilder};
 pub use space::{Param, Params, Space, Value};
 pub use strategy::Strategy;
 pub use task::{Neighbour, Profile, Task};

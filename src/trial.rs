@@ -1,11 +1,16 @@
 //! Trials: one setting and its result on one task.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
+use crate::measurement::Measurement;
 use crate::space::Params;
+
+/// A trial fails when this many of its runs have ended with no result.
+pub(crate) const MOST_ATTEMPTS: u32 = 3;
 
 /// Whether a study looks for low values or high ones.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -52,7 +57,7 @@ impl fmt::Display for TrialId {
 }
 
 /// How far a trial has come.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum State {
@@ -115,6 +120,11 @@ pub struct Trial {
     pub(crate) failure: Option<String>,
     pub(crate) started: Option<SystemTime>,
     pub(crate) finished: Option<SystemTime>,
+    pub(crate) metrics: BTreeMap<String, f64>,
+    pub(crate) step: Option<u64>,
+    pub(crate) seconds: Option<f64>,
+    /// How many of its runs have ended with no result.
+    pub(crate) attempts: u32,
 }
 
 impl Trial {
@@ -130,17 +140,27 @@ impl Trial {
             failure: None,
             started: None,
             finished: None,
+            metrics: BTreeMap::new(),
+            step: None,
+            seconds: None,
+            attempts: 0,
         }
     }
 
     /// This trial with a value, or with the reason why it has none.
     pub(crate) fn ended(self, result: Result<f64, String>) -> Self {
-        let (state, value, failure) = match result {
-            Ok(value) if value.is_finite() => (State::Complete, Some(value), None),
-            Ok(value) => (State::Failed, None, Some(format!("the result was {value}"))),
+        self.measured(Measurement::of(result))
+    }
+
+    /// This trial with its whole result.
+    pub(crate) fn measured(self, result: Measurement) -> Self {
+        let (state, value, failure) = match result.verdict() {
+            Ok(value) => (State::Complete, Some(value), None),
             Err(reason) => (State::Failed, None, Some(reason)),
         };
-        Self { state, value, failure, ..self }
+        let Measurement { mut metrics, step, seconds, .. } = result;
+        metrics.retain(|_, metric| metric.is_finite());
+        Self { state, value, failure, metrics, step, seconds, ..self }
     }
 
     /// Whether this trial has a better value than `rival`, or the same and came earlier.
@@ -177,6 +197,26 @@ impl Trial {
     /// A complete trial's value, with the user's sign.
     pub fn value(&self) -> Option<f64> {
         self.value
+    }
+
+    /// The named metrics that were reported with the result.
+    pub fn metrics(&self) -> &BTreeMap<String, f64> {
+        &self.metrics
+    }
+
+    /// The last step that the trial reported.
+    pub fn step(&self) -> Option<u64> {
+        self.step
+    }
+
+    /// The training time, if it was measured or reported.
+    pub fn seconds(&self) -> Option<f64> {
+        self.seconds
+    }
+
+    /// Whether the trial has been cut off so often that it fails if that happens again.
+    pub fn is_last_attempt(&self) -> bool {
+        self.state == State::Running && self.attempts >= MOST_ATTEMPTS - 1
     }
 
     /// Why a failed trial failed.

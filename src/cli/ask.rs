@@ -1,13 +1,17 @@
 //! `scot ask`.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
-use crate::{Direction, ErrorKind, History, Space, Stop, Strategy, Study, Task, Tuner};
+use crate::{
+    Direction, ErrorKind, History, Space, Stop, Strategy, Study, Task, Tuner, TunerBuilder,
+};
 use serde_json::json;
 
 use crate::cli::data_options::DataOptions;
 use crate::cli::history_option::HistoryOption;
 use crate::cli::output::{self, Failure, Outcome};
+use crate::cli::tune::parse_seconds;
 
 /// Get the next setting to try, as JSON; report its result with `scot tell`
 #[derive(clap::Args)]
@@ -23,7 +27,7 @@ pub struct Args {
     /// The task: the study on one data set
     #[arg(long, value_name = "NAME")]
     task: String,
-    /// The search space, in TOML [default: the study's last]
+    /// The search space, in TOML [default: the task's own, or else the study's last]
     #[arg(long, value_name = "FILE")]
     space: Option<PathBuf>,
     /// The task's data set, so that the nearest past tasks count most
@@ -41,6 +45,9 @@ pub struct Args {
     /// The task's total number of trials [default: no limit]
     #[arg(long, value_name = "COUNT")]
     trials: Option<usize>,
+    /// Hand the trial out again if it has no result after this long [default: never]
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds, allow_negative_numbers = true)]
+    expiry: Option<Duration>,
     #[command(flatten)]
     history: HistoryOption,
     #[command(flatten)]
@@ -49,13 +56,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Outcome {
     let mut tuner = args.tuner()?;
-    if tuner.task().name() != args.task {
-        output::note(format_args!(
-            "The data of `{}` has changed, so this is task `{}`; use that name, or keep giving --data.",
-            args.task,
-            tuner.task().name()
-        ));
-    }
+    tuner.warnings().iter().for_each(output::warn);
     let Some(trial) = tuner.ask()? else {
         let task = tuner.task().name();
         return Err(Failure::Exhausted(match tuner.stop() {
@@ -93,13 +94,18 @@ impl Args {
             Some(study) => study.direction(),
             None => Direction::Minimize,
         };
-        let space = given_space.or_else(|| study?.space().cloned()).ok_or_else(|| {
+        let space = match given_space {
+            None => history.resolve(&self.study, &task)?.space().cloned(),
+            given => given,
+        };
+        let space = space.ok_or_else(|| {
             Failure::Usage(format!("study `{}` has no space yet; give --space FILE", self.study))
         })?;
         let builder =
             Tuner::builder(&self.study, space, direction).history(&history).detached(true);
         let builder = builder.seed(self.seed).strategy(self.strategy);
-        Ok(builder.budget(self.trials.unwrap_or(usize::MAX)).build(task)?)
+        let builder = self.trials.into_iter().fold(builder, TunerBuilder::budget);
+        Ok(self.expiry.into_iter().fold(builder, TunerBuilder::expiry).build(task)?)
     }
 
     fn stored_study(&self, history: &History) -> Outcome<Option<Study>> {

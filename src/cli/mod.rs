@@ -12,6 +12,7 @@ mod profile;
 mod recommend;
 mod replay;
 mod report;
+mod table;
 mod tell;
 mod trial_log;
 mod tune;

@@ -70,6 +70,13 @@ pub fn warn(message: impl Display) {
     note(format_args!("warning: {message}"));
 }
 
+/// Names the metrics that a history will not store.
+pub fn warn_of_lost_metrics(trial: &str, result: &crate::Measurement) {
+    for (name, metric) in result.metrics().iter().filter(|(_, metric)| !metric.is_finite()) {
+        warn(format_args!("{trial}: the metric `{name}` was {metric}, and is left out"));
+    }
+}
+
 /// Text from a file or a program, with the control characters that would steer a terminal escaped.
 pub fn printable(text: &str) -> String {
     let mut printable = String::with_capacity(text.len());

@@ -6,10 +6,12 @@ use crate::Strategy;
 use crate::replay::{Replay, Score, Table};
 use crate::report::CurvesPage;
 use clap::builder::RangedU64ValueParser;
+use console::Alignment;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::json;
 
 use crate::cli::output::{self, Failure, Outcome};
+use crate::cli::table;
 
 const SHOWN_TRIALS: [usize; 5] = [1, 5, 10, 20, 30];
 
@@ -81,7 +83,7 @@ pub fn run(args: Args) -> Outcome {
     if args.json {
         output::print_json(&document(&args, &scores))?;
     } else {
-        output::print(aligned(&header, &rows))?;
+        output::print(table::render(&header, &rows, Alignment::Right))?;
     }
     if let Some(path) = &args.trace {
         outcome.write_trace(path)?;
@@ -106,17 +108,6 @@ fn summary(scores: &[Score], trials: usize) -> (Vec<String>, Vec<Vec<String>>) {
         row
     };
     (header, scores.iter().map(row).collect())
-}
-
-fn aligned(header: &[String], rows: &[Vec<String>]) -> String {
-    let lines = || std::iter::once(header).chain(rows.iter().map(Vec::as_slice));
-    let cell = |(column, text): (usize, &String)| {
-        let width = lines().map(|line| line[column].chars().count()).max().unwrap_or(0);
-        if column == 0 { format!("{text:<width$}") } else { format!("  {text:>width$}") }
-    };
-    let lines: Vec<String> =
-        lines().map(|line| line.iter().enumerate().map(cell).collect()).collect();
-    lines.join("\n")
 }
 
 fn document(args: &Args, scores: &[Score]) -> serde_json::Value {

@@ -3,9 +3,8 @@
 use std::fs;
 use std::path::PathBuf;
 
-use crate::History;
-use crate::learners::{Learner, Metric};
 use crate::report::Report;
+use crate::{History, Problem};
 
 use crate::cli::history_option::HistoryOption;
 use crate::cli::output::{self, Failure, Outcome};
@@ -54,7 +53,7 @@ fn task_report(history: &History, study: &str, task: &str) -> Outcome<Report> {
     if let Some(best) = &best {
         report = report.best_as("Flags", crate::cli::tune::as_flags(best.params()));
     }
-    let Some((learner, metric)) = built_in(study) else { return Ok(report) };
+    let Some((learner, metric)) = Problem::learner_of(study, &stored) else { return Ok(report) };
     if let Some(best) = &best {
         report = report.best_as("In the reference tool", learner.reference(best.params()));
     }
@@ -64,10 +63,4 @@ fn task_report(history: &History, study: &str, task: &str) -> Outcome<Report> {
         report = report.memory(&crate::memory::builtin(learner, metric, profile)?);
     }
     Ok(report)
-}
-
-/// The learner and metric of a study that `scot tune` named.
-fn built_in(study: &str) -> Option<(Learner, Metric)> {
-    let (learner, metric) = study.split_once('-')?;
-    Some((learner.parse().ok()?, metric.parse().ok()?))
 }

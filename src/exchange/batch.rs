@@ -13,7 +13,7 @@ const MOST_PARAMETERS: usize = 1_000;
 const MOST_PRUNED: usize = 10_000;
 const MOST_VALUES: usize = 50_000_000;
 /// A trial's own fields take about as much memory as this many values.
-const VALUES_PER_TRIAL: usize = 6;
+const VALUES_PER_TRIAL: usize = 8;
 
 /// A setting with a place for each column; it may be short of columns that came later.
 /// This takes a quarter of the memory of a [`Params`].
@@ -149,7 +149,7 @@ impl Batch {
     }
 
     pub fn push(&mut self, task: &str, trial: Trial, cells: Cells) -> Result<()> {
-        self.values += cells.len() + VALUES_PER_TRIAL;
+        self.values += cells.len() + 2 * trial.metrics.len() + VALUES_PER_TRIAL;
         let problem = if self.values > MOST_VALUES {
             format!("the limit is {MOST_VALUES} cells in a study; import fewer tasks at a time")
         } else if self.task(task).entries.len() == MOST_TRIALS {

@@ -4,14 +4,17 @@ use serde::{Deserialize, Serialize};
 
 use crate::space::{Params, Space};
 use crate::task::Neighbour;
-use crate::task::{Profile, Task};
+use crate::task::{Profile, Protocol, Task};
 
-pub(super) const FORMAT: u32 = 1;
+pub(super) const FORMAT: u32 = 2;
 
 /// The columns of an export that come before the parameters, and those that come after.
 pub(super) const LEADING: [&str; 6] = ["study", "direction", "task", "number", "state", "value"];
 pub(super) const TRAILING: [&str; 6] =
     ["origin", "started", "finished", "failure", "task_details", "study_details"];
+/// Format 2 adds these, and then a column for each metric, so that no earlier column moves.
+pub(super) const ADDED: [&str; 3] = ["seconds", "step", "attempts"];
+pub(super) const METRIC_PREFIX: &str = "metric_";
 pub(super) const PARAM_PREFIX: &str = "param_";
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -28,6 +31,8 @@ pub(super) struct TaskDetails {
     pub profile: Option<Profile>,
     pub recipe: u32,
     pub features: Option<Vec<f64>>,
+    pub protocol: Option<Protocol>,
+    pub command: Option<String>,
     pub space: Option<Space>,
     pub neighbours: Vec<Neighbour>,
     pub queue: Vec<Params>,
@@ -40,6 +45,7 @@ impl TaskDetails {
             profile: self.profile.clone().filter(|_| self.recipe == Profile::RECIPE),
             features: self.features.clone(),
             fingerprint: self.fingerprint.clone(),
+            protocol: self.protocol.clone(),
         }
     }
 }

@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use super::cell::{write_json, write_text, write_time, write_value};
-use super::details::{FORMAT, LEADING, PARAM_PREFIX, StudyDetails, TRAILING, TaskDetails};
+use super::details::{
+    ADDED, FORMAT, LEADING, METRIC_PREFIX, PARAM_PREFIX, StudyDetails, TRAILING, TaskDetails,
+};
 use crate::error::{Error, ErrorKind, Result};
 use crate::history::{History, Store, Stored, StoredTask, Study};
 use crate::task::Profile;
@@ -20,7 +22,7 @@ pub fn export(
 ) -> Result<usize> {
     history.read(|store| {
         let selected = select(store, study, task)?;
-        let mut table = Table::start(output, parameter_names(store, &selected)?)?;
+        let mut table = Table::start(output, names(store, &selected)?)?;
         for (study, tasks) in &selected {
             table.write_study(store, study, tasks)?;
         }
@@ -52,19 +54,31 @@ fn select(store: &Store, study: Option<&str>, task: Option<&str>) -> Stored<Sele
     Ok(selected)
 }
 
-fn parameter_names(store: &Store, selected: &Selection) -> Stored<BTreeSet<String>> {
-    let mut names = BTreeSet::new();
+/// The names that get a column.
+#[derive(Default)]
+struct Names {
+    params: BTreeSet<String>,
+    metrics: BTreeSet<String>,
+}
+
+fn names(store: &Store, selected: &Selection) -> Stored<Names> {
+    let mut names = Names::default();
     for task in selected.iter().flat_map(|(_, tasks)| tasks) {
         store.each_trial(task.id, |trial| {
             for (name, _) in trial.params.iter() {
-                if !names.contains(name) {
-                    names.insert(name.to_owned());
+                if !names.params.contains(name) {
+                    names.params.insert(name.to_owned());
                 }
             }
+            names.metrics.extend(trial.metrics.into_keys());
             Ok(())
         })?;
     }
     Ok(names)
+}
+
+fn write_number(number: f64) -> String {
+    format!("{number:?}")
 }
 
 fn unwritten(cause: impl Into<io::Error>) -> Error {
@@ -73,18 +87,20 @@ fn unwritten(cause: impl Into<io::Error>) -> Error {
 
 struct Table<W: Write> {
     writer: csv::Writer<W>,
-    names: BTreeSet<String>,
+    names: Names,
     /// Details that wait for the next row.
     task_details: String,
     study_details: String,
 }
 
 impl<W: Write> Table<W> {
-    fn start(output: W, names: BTreeSet<String>) -> Result<Self> {
+    fn start(output: W, names: Names) -> Result<Self> {
         let mut writer = csv::Writer::from_writer(output);
-        let params = names.iter().map(|name| format!("{PARAM_PREFIX}{}", write_text(name)));
-        let header =
-            (LEADING.map(String::from).into_iter()).chain(params).chain(TRAILING.map(String::from));
+        let column = |prefix, name| format!("{prefix}{}", write_text(name));
+        let header = (LEADING.map(String::from).into_iter())
+            .chain(names.params.iter().map(|name| column(PARAM_PREFIX, name)))
+            .chain(TRAILING.into_iter().chain(ADDED).map(String::from))
+            .chain(names.metrics.iter().map(|name| column(METRIC_PREFIX, name)));
         writer.write_record(header).map_err(unwritten)?;
         Ok(Self { writer, names, task_details: String::new(), study_details: String::new() })
     }
@@ -103,6 +119,8 @@ impl<W: Write> Table<W> {
                 profile: task.profile,
                 recipe: Profile::RECIPE,
                 features: task.features,
+                protocol: task.protocol,
+                command: stored.command.clone(),
                 space: stored.space.clone(),
                 neighbours: stored.neighbours.clone(),
                 queue: store.queued(stored.id)?,
@@ -131,10 +149,11 @@ impl<W: Write> Table<W> {
             task.map(write_text).unwrap_or_default(),
             of_trial(&|trial| Some(trial.number.to_string())),
             of_trial(&|trial| Some(trial.state.to_string())),
-            of_trial(&|trial| trial.value.map(|value| format!("{value:?}"))),
+            of_trial(&|trial| trial.value.map(write_number)),
         ];
         let params = self
             .names
+            .params
             .iter()
             .map(|name| of_trial(&|trial| trial.params.get(name).map(write_value)));
         let trailing: [String; TRAILING.len()] = [
@@ -145,8 +164,17 @@ impl<W: Write> Table<W> {
             std::mem::take(&mut self.task_details),
             std::mem::take(&mut self.study_details),
         ];
+        let added: [String; ADDED.len()] = [
+            of_trial(&|trial| trial.seconds.map(write_number)),
+            of_trial(&|trial| trial.step.map(|step| step.to_string())),
+            of_trial(&|trial| Some(trial.attempts.to_string())),
+        ];
+        let metrics = (self.names.metrics.iter())
+            .map(|name| of_trial(&|trial| trial.metrics.get(name).copied().map(write_number)));
         self.writer
-            .write_record(leading.into_iter().chain(params).chain(trailing))
+            .write_record(
+                leading.into_iter().chain(params).chain(trailing).chain(added).chain(metrics),
+            )
             .map_err(unwritten)
     }
 }

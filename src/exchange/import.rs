@@ -1,15 +1,14 @@
 //! Storing a file's trials in a history, all or none.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use xxhash_rust::xxh3::xxh3_128;
-
 use super::batch::{Batch, Columns, Entry, Fidelity, TaskBatch};
+use super::placement::{Placement, digest};
 use super::{ImportOptions, ImportReport, ImportedTask, conform, infer, read};
 use crate::error::Result;
 use crate::history::{History, NOBODY, Store, Stored, Study};
-use crate::space::{Params, Space, Value};
+use crate::space::{Params, Space};
 use crate::trial::{Direction, State, Trial};
 
 /// Trials go from their compact form to the database this many at a time.
@@ -24,6 +23,8 @@ pub struct Import {
     path: PathBuf,
     batches: Vec<Batch>,
     space: Option<Space>,
+    /// Whether the options name the task.
+    is_directed: bool,
     notes: Vec<String>,
 }
 
@@ -45,14 +46,25 @@ impl Import {
                 batch.tasks.iter_mut().for_each(|task| task.details.space = Some(space.clone()));
             }
         }
-        Ok(Self { path: path.to_owned(), batches, space: options.space.clone(), notes })
+        Ok(Self {
+            path: path.to_owned(),
+            batches,
+            space: options.space.clone(),
+            is_directed: options.task.is_some(),
+            notes,
+        })
     }
 
     /// Adds the trials that the history does not have yet, in one transaction.
     pub fn store(self, history: &History) -> Result<ImportReport> {
         let report = ImportReport { tasks: Vec::new(), notes: self.notes };
         let stored = history.write(|store| {
-            let mut importer = Importer { store, given_space: self.space.as_ref(), report };
+            let mut importer = Importer {
+                store,
+                given_space: self.space.as_ref(),
+                is_directed: self.is_directed,
+                report,
+            };
             for batch in self.batches {
                 importer.store_study(batch)?;
             }
@@ -65,6 +77,7 @@ impl Import {
 struct Importer<'a> {
     store: &'a Store<'a>,
     given_space: Option<&'a Space>,
+    is_directed: bool,
     report: ImportReport,
 }
 
@@ -83,15 +96,24 @@ impl Importer<'_> {
                 conform::restore_values(&mut batch, space);
             }
         }
-        let earlier_tasks = self.store.task_ids(study.id)?;
+        let mut placement = Placement {
+            store: self.store,
+            study: study.id,
+            columns: &batch.columns,
+            has_whole_tasks: batch.fidelity == Fidelity::Exact,
+            is_directed: self.is_directed,
+            taken: HashSet::new(),
+            notes: Vec::new(),
+        };
         let checked = trusted.filter(|_| batch.fidelity != Fidelity::Exact);
         let mut outside = 0;
         for task in batch.tasks {
-            self.store_task(&study, &earlier_tasks, &batch.columns, task, |trial| {
+            self.store_task(&study, &mut placement, task, |trial| {
                 let fits = |space: &Space| space.check_point(&trial.params).is_ok();
                 outside += usize::from(trial.state == State::Complete && !checked.is_none_or(fits));
             })?;
         }
+        self.report.notes.append(&mut placement.notes);
         if outside > 0 {
             self.report.notes.push(format!(
                 "{outside} of the complete trials do not fit the space of study `{}`; they are \
@@ -131,19 +153,19 @@ impl Importer<'_> {
     fn store_task(
         &mut self,
         study: &Study,
-        earlier_tasks: &[i64],
-        columns: &Columns,
+        placement: &mut Placement,
         batch: TaskBatch,
         mut inspect: impl FnMut(&Trial),
     ) -> Stored<()> {
-        let TaskBatch { name, details, entries, skipped } = batch;
-        let (id, task) = self.store.enter_task(study.id, &details.task(&name))?;
-        if earlier_tasks.binary_search(&id).is_err() {
+        let (id, task, is_new) = placement.enter(&batch)?;
+        let TaskBatch { details, entries, skipped, .. } = batch;
+        if is_new {
+            details.command.iter().try_for_each(|command| self.store.set_command(id, command))?;
             details.space.iter().try_for_each(|space| self.store.set_task_space(id, space))?;
             details.queue.iter().try_for_each(|params| self.store.enqueue(id, params))?;
             self.store.set_neighbours(id, &details.neighbours)?;
         }
-        let mut known: HashMap<u128, usize> = HashMap::new();
+        let mut known: HashMap<_, usize> = HashMap::new();
         self.store.each_trial(id, |trial| {
             *known.entry(digest(&trial)).or_default() += 1;
             Ok(())
@@ -152,7 +174,7 @@ impl Importer<'_> {
         let mut outcome = ImportedTask { study, task, added: 0, complete: 0, failed: 0, skipped };
         let mut chunk = Vec::new();
         for Entry { trial, cells } in entries {
-            let trial = Trial { params: columns.params(cells), ..trial };
+            let trial = Trial { params: placement.columns.params(cells), ..trial };
             // Each stored trial stands for one in the file, so the file's own repeats are kept.
             if let Some(left) = known.get_mut(&digest(&trial)).filter(|left| **left > 0) {
                 *left -= 1;
@@ -207,21 +229,4 @@ impl Importer<'_> {
         self.report.notes.push(note);
         Ok(())
     }
-}
-
-/// Identifies a trial by its setting and result, in a way that is the same from every format:
-/// 2 is 2.0, a null is a blank, and times do not count.
-fn digest(trial: &Trial) -> u128 {
-    let mut bytes = vec![trial.state as u8];
-    let number = |number: f64| (number + 0.0).to_le_bytes();
-    bytes.extend(number(trial.value.unwrap_or(0.0)));
-    for (name, value) in trial.params.iter().filter(|(_, value)| **value != Value::Null) {
-        // 0xfe and 0xff occur in no UTF-8.
-        bytes.extend(name.bytes());
-        match value.as_f64() {
-            Some(value) => bytes.extend([0xfe].into_iter().chain(number(value))),
-            None => bytes.extend([0xff].into_iter().chain(value.quoted().bytes())),
-        }
-    }
-    xxh3_128(&bytes)
 }

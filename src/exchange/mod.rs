@@ -22,6 +22,7 @@ mod export;
 mod import;
 mod infer;
 mod options;
+mod placement;
 mod read;
 mod report;
 

@@ -14,13 +14,13 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rusqlite::{Connection, Transaction, TransactionBehavior};
 
-pub use records::{StoredTask, Study};
+pub use records::{Resolution, StoredTask, Study};
 
 pub(crate) use fault::Stored;
-pub(crate) use store::{Store, now};
+pub(crate) use store::{MOST_TRIALS, Store, now};
 pub(crate) use workers::NOBODY;
 #[cfg(feature = "files")]
-pub(crate) use {fault::Fault, open::read_only as open_read_only, store::MOST_TRIALS};
+pub(crate) use {fault::Fault, open::read_only as open_read_only};
 
 use crate::error::{Error, Result};
 use workers::Workers;

@@ -1,7 +1,9 @@
 //! What a history answers and accepts without a tuner.
 
+use super::records::Resolution;
 use super::{History, StoredTask, Study};
 use crate::error::Result;
+use crate::measurement::Measurement;
 use crate::space::Params;
 use crate::task::Task;
 use crate::trial::{Direction, Origin, Trial, TrialId};
@@ -27,6 +29,42 @@ impl History {
         self.read(|store| store.task(&store.study(study)?, task))
     }
 
+    /// The name and the space that a task has in this history, given its data. Nothing is
+    /// written, and neither the study nor the task need exist yet.
+    ///
+    /// ```
+    /// use scot::{Direction, History, Task};
+    /// let history = History::in_memory();
+    /// let month = |data| Task::new("acme").with_fingerprint(data);
+    /// history.add_task("churn", Direction::Maximize, month("may"), [])?;
+    /// assert_eq!(history.resolve("churn", &month("may"))?.name(), "acme");
+    /// assert_eq!(history.resolve("churn", &month("june"))?.name(), "acme@2");
+    /// # Ok::<(), scot::Error>(())
+    /// ```
+    pub fn resolve(&self, study: &str, task: &Task) -> Result<Resolution> {
+        self.read(|store| {
+            let Some(study) = store.find_study(study)? else {
+                return Ok(Resolution { name: task.name.clone(), space: None });
+            };
+            let (own, name) = match store.find_version(study.id, task)? {
+                Ok((id, stored)) => (Some(id), stored.name),
+                Err(free) => (None, free),
+            };
+            let versions = store.versions(study.id, &name)?;
+            for id in own.into_iter().chain(versions.iter().rev().map(|(id, _)| *id)) {
+                if let space @ Some(_) = store.task_space(id)? {
+                    return Ok(Resolution { name, space });
+                }
+            }
+            Ok(Resolution { name, space: study.space })
+        })
+    }
+
+    /// The name of a task's newest version, such as `acme@2`, unless that is the task itself.
+    pub fn newer_task(&self, study: &str, task: &str) -> Result<Option<String>> {
+        self.read(|store| store.newer_version(store.study(study)?.id, task))
+    }
+
     /// A task's trials, in the order of their numbers.
     pub fn trials(&self, study: &str, task: &str) -> Result<Vec<Trial>> {
         self.read(|store| store.trials(store.task(&store.study(study)?, task)?.id))
@@ -42,27 +80,28 @@ impl History {
         self.read(|store| {
             let study = store.study(study)?;
             let task = store.task(&study, task)?;
-            let mut best = None;
-            store.each_trial(task.id, |trial| {
-                if trial.beats(best.as_ref(), study.direction)
-                    && task.space().is_none_or(|space| space.check(&trial.params).is_ok())
-                {
-                    best = Some(trial);
-                }
-                Ok(())
-            })?;
-            Ok(best)
+            store.best(task.id, task.space(), study.direction)
         })
     }
 
     /// Gives a running trial its value. NaN or an infinity makes it a failed trial.
     pub fn tell(&self, id: TrialId, value: f64) -> Result<Trial> {
-        self.write(|store| store.finish(id, None, Ok(value)))
+        self.report(id, value.into())
+    }
+
+    /// Gives a running trial its value together with its metrics, step and training time.
+    pub fn report(&self, id: TrialId, result: Measurement) -> Result<Trial> {
+        self.write(|store| store.finish(id, None, result))
     }
 
     /// Ends a running trial without a value.
     pub fn fail(&self, id: TrialId, reason: impl Into<String>) -> Result<Trial> {
-        self.write(|store| store.finish(id, None, Err(reason.into())))
+        self.report(id, Measurement::failed(reason))
+    }
+
+    /// Gives back a running trial whose job is lost. The next ask on its task hands it out again.
+    pub fn release(&self, id: TrialId) -> Result<()> {
+        self.write(|store| store.release(id, None))
     }
 
     /// Adds finished trials to a task, all or none, and creates the study and the task if need be.

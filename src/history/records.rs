@@ -39,6 +39,8 @@ pub struct StoredTask {
     pub(crate) task: Task,
     pub(crate) space: Option<Space>,
     pub(crate) neighbours: Vec<Neighbour>,
+    /// The command that gave its latest value.
+    pub(crate) command: Option<String>,
     pub(super) running: usize,
     pub(super) complete: usize,
     pub(super) failed: usize,
@@ -77,5 +79,24 @@ impl StoredTask {
     /// How many trials it has in all.
     pub fn total(&self) -> usize {
         self.running + self.complete + self.failed
+    }
+}
+
+/// Where a task would go in a history; see [`History::resolve`](super::History::resolve).
+#[derive(Debug, Clone, PartialEq)]
+pub struct Resolution {
+    pub(super) name: String,
+    pub(super) space: Option<Space>,
+}
+
+impl Resolution {
+    /// The name that the task has there, or would get: `acme@2` if `acme` had other data.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The space to go on in: the task's own, else its newest version's, else the study's.
+    pub fn space(&self) -> Option<&Space> {
+        self.space.as_ref()
     }
 }

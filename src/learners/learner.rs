@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use super::metric::Metric;
 use super::model::{Definition, Model};
 use super::{adaboost, svm, tree};
 use crate::data::Dataset;
@@ -43,6 +44,11 @@ impl Learner {
     /// The name on the command line.
     pub fn name(self) -> &'static str {
         self.definition().name
+    }
+
+    /// The study that holds this learner's tasks under a metric, such as `svm-accuracy`.
+    pub fn study(self, metric: Metric) -> String {
+        format!("{self}-{metric}")
     }
 
     /// The default search space.

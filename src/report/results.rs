@@ -119,6 +119,10 @@ impl Results {
     }
 }
 
+/// The training time, or else the time from the ask to the result.
 pub(super) fn time_taken(trial: &Trial) -> Option<Duration> {
-    trial.finished?.duration_since(trial.started?).ok()
+    match trial.seconds {
+        Some(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+        None => trial.finished?.duration_since(trial.started?).ok(),
+    }
 }

@@ -1,6 +1,7 @@
 //! Tasks, the profiles that describe their data, and how near two of them are.
 
 mod dtw;
+mod identity;
 mod neighbour;
 mod profile;
 mod spectrum;
@@ -10,6 +11,10 @@ use std::path::Path;
 
 pub use neighbour::Neighbour;
 pub use profile::Profile;
+
+#[cfg(feature = "learners")]
+pub(crate) use identity::WholeData;
+pub(crate) use identity::{Likeness, Protocol, family, free_name};
 
 #[cfg(feature = "files")]
 use crate::{
@@ -29,12 +34,13 @@ pub struct Task {
     pub(crate) profile: Option<Profile>,
     pub(crate) features: Option<Vec<f64>>,
     pub(crate) fingerprint: Option<String>,
+    pub(crate) protocol: Option<Protocol>,
 }
 
 impl Task {
     /// A task known only by its name.
     pub fn new(name: impl Into<String>) -> Self {
-        Self { name: name.into(), profile: None, features: None, fingerprint: None }
+        Self { name: name.into(), profile: None, features: None, fingerprint: None, protocol: None }
     }
 
     /// A task with the profile and the fingerprint of a data file, and how the file was read.
@@ -62,7 +68,8 @@ impl Task {
         Ok((task, Reading::clone(&data.reading)))
     }
 
-    /// Describes the task's data, so that the nearest past tasks count most.
+    /// Describes the task's data, so that the nearest past tasks count most. Where there is no
+    /// fingerprint to go by, a known name with the profile of other data is a new task.
     #[must_use]
     pub fn with_profile(mut self, profile: Profile) -> Self {
         self.profile = Some(profile);

@@ -6,7 +6,7 @@ use std::sync::PoisonError;
 use super::engine::Engine;
 use super::{Job, Stop, Tuner, queue};
 use crate::error::Result;
-use crate::history::{Store, Stored, now};
+use crate::history::{MOST_TRIALS, Store, Stored, now};
 use crate::space::Params;
 use crate::task::Neighbour;
 use crate::trial::{Origin, Trial};
@@ -41,8 +41,8 @@ struct Asking<'a> {
 impl Tuner {
     /// The next setting to try, or `None` for the reason that [`stop`](Self::stop) gives.
     ///
-    /// A trial that was given back, or whose worker died, comes first, with its old id. Then come
-    /// the enqueued settings, and then the strategy's.
+    /// A trial that was given back, expired or lost its worker comes first, with its old id. Then
+    /// come the enqueued settings, and then the strategy's.
     pub fn ask(&mut self) -> Result<Option<Trial>> {
         let engine = self.engine.get_mut().unwrap_or_else(PoisonError::into_inner);
         let answer =
@@ -107,6 +107,20 @@ impl Asking<'_> {
         self.job.budget.is_none_or(|budget| trials < budget)
     }
 
+    /// With no budget, the store refuses a trial past the limit.
+    fn has_room_for_new(&self) -> bool {
+        let target = &self.engine.target;
+        self.has_room(target.count())
+            && (self.job.budget.is_none() || target.next_number < MOST_TRIALS)
+    }
+
+    fn hand_out(&self, store: &Store, trial: Trial) -> Stored<Option<Answer>> {
+        if let Some(expiry) = self.job.expiry {
+            store.set_expiry(trial.id, expiry)?;
+        }
+        Ok(Some(Ok(trial)))
+    }
+
     fn owner(&mut self, store: &mut Store) -> Stored<Option<&str>> {
         if self.claims.owner.is_none() && !self.job.detached {
             self.claims.owner = Some(store.workers.enlist()?);
@@ -117,24 +131,27 @@ impl Asking<'_> {
     /// Takes the oldest abandoned trial. `None` if there is none, or none in today's space.
     fn take_over(&mut self, store: &mut Store) -> Stored<Option<Answer>> {
         let job = self.job;
+        store.count_lost_attempts(job.task_id)?;
         self.engine.target.sync(store, &job.space, job.direction, None)?;
         let abandoned = store.abandoned(job.task_id)?;
-        if !self.has_room(self.engine.target.count().saturating_sub(abandoned.len())) {
-            return Ok(Some(Err(Stop::Budget)));
-        }
-        for id in abandoned {
+        let mut spent = self.engine.target.count().saturating_sub(abandoned.len());
+        for id in abandoned.iter().map(|abandoned| abandoned.id) {
+            if !self.has_room(spent) {
+                return Ok(Some(Err(Stop::Budget)));
+            }
             let (trial, _) = store.trial(id, None)?;
             if let Ok(params) = job.space.check(&trial.params) {
                 let owner = self.owner(store)?;
-                return Ok(Some(Ok(store.restart(Trial { params, ..trial }, owner)?)));
+                let trial = store.restart(Trial { params, ..trial }, owner)?;
+                return self.hand_out(store, trial);
             }
-            store.discard(id, job.task_id)?;
+            spent += usize::from(store.withdraw(id, job.task_id)?);
         }
         Ok(None)
     }
 
     fn propose(&mut self, queued: Queued) -> Result<std::result::Result<Proposal, Stop>> {
-        if !self.has_room(self.engine.target.count()) {
+        if !self.has_room_for_new() {
             return Ok(Err(Stop::Budget));
         }
         let space = &self.job.space;
@@ -162,7 +179,7 @@ impl Asking<'_> {
         let Proposal { mut trial, queue_entry, neighbours } = proposal;
         let wanted = job.space.locate(&trial.params);
         let taken = self.engine.target.sync(store, &job.space, job.direction, wanted.as_ref())?;
-        if !self.has_room(self.engine.target.count()) {
+        if !self.has_room_for_new() {
             return Ok(Some(Err(Stop::Budget)));
         }
         if !queue_entry.map_or(Ok(!taken), |entry| store.dequeue(entry))? {
@@ -175,6 +192,6 @@ impl Asking<'_> {
             store.set_neighbours(job.task_id, &neighbours)?;
             self.claims.stored_neighbours = Some(neighbours);
         }
-        Ok(Some(Ok(trial)))
+        self.hand_out(store, trial)
     }
 }

@@ -1,10 +1,12 @@
 //! Setting a tuner up.
 
 use std::sync::Mutex;
+use std::time::Duration;
 
 use super::ask::Claims;
 use super::engine::Engine;
 use super::view::Past;
+use super::warnings::about_namesake;
 use super::{Job, Tuner};
 use crate::error::{Error, Result};
 use crate::history::History;
@@ -27,6 +29,8 @@ pub struct TunerBuilder {
     candidates: Option<Vec<Params>>,
     budget: Option<usize>,
     detached: bool,
+    expiry: Option<Duration>,
+    command: Option<String>,
 }
 
 impl Tuner {
@@ -43,6 +47,8 @@ impl Tuner {
             candidates: None,
             budget: None,
             detached: false,
+            expiry: None,
+            command: None,
         }
     }
 }
@@ -55,7 +61,8 @@ impl TunerBuilder {
     }
 
     /// Also learns from the tasks of the same study in another history, as they are when the tuner
-    /// is built. It is never written to, and a task with the target's name is left out.
+    /// is built. It is never written to, and a task with the target's name is left out unless its
+    /// data or its features differ.
     pub fn memory(mut self, memory: &History) -> Self {
         self.memories.push(memory.clone());
         self
@@ -92,6 +99,20 @@ impl TunerBuilder {
         self
     }
 
+    /// Has a trial handed out again if it has no result this long after this tuner gave it out.
+    /// That counts as one of its three attempts. A late result is still taken, if it is the first.
+    pub fn expiry(mut self, expiry: Duration) -> Self {
+        self.expiry = Some(expiry);
+        self
+    }
+
+    /// The command line that runs the trials. It is stored with the task, and a tuner that has
+    /// another one gets a [warning](Tuner::warnings).
+    pub fn command(mut self, command: impl Into<String>) -> Self {
+        self.command = Some(command.into());
+        self
+    }
+
     /// Makes the tuner of one task, which goes on from that task's stored trials.
     pub fn build(self, task: Task) -> Result<Tuner> {
         self.build_all([task])?.pop().ok_or_else(|| Error::argument("there is no task to tune"))
@@ -117,16 +138,22 @@ impl TunerBuilder {
                 self.direction,
             )?);
         }
-        let tuners = self.register(&tasks)?.into_iter().zip(suggesters).map(|(job, suggester)| {
-            let others = memory.iter().filter(|past| past.observations.task.name != job.task.name);
-            let engine = Mutex::new(Engine::new(suggester, &job, others.cloned().collect()));
-            Tuner { job, engine, claims: Claims::default(), stop: None }
+        let jobs = self.register(&tasks)?.into_iter().zip(suggesters);
+        let tuners = jobs.map(|((job, mut warnings), suggester)| {
+            let (copies, others): (Vec<_>, _) = (memory.iter().cloned())
+                .partition(|past| job.task.is_copied_by(&past.observations.task));
+            warnings.extend(
+                copies.iter().find_map(|copy| about_namesake(&job.task, &copy.observations.task)),
+            );
+            let engine = Mutex::new(Engine::new(suggester, &job, others));
+            Tuner { job, engine, claims: Claims::default(), stop: None, warnings }
         });
         Ok(tuners.collect())
     }
 
-    /// Enters the study, its space and the tasks in the history, all or none.
-    fn register(&self, tasks: &[Task]) -> Result<Vec<Job>> {
+    /// Enters the study, its space and the tasks in the history, all or none. Each job comes
+    /// with its warnings.
+    fn register(&self, tasks: &[Task]) -> Result<Vec<(Job, Vec<String>)>> {
         let history = self.history.clone().unwrap_or_else(History::in_memory);
         history.write(|store| {
             let study_id = store.enter_study(&self.study, self.direction)?.id;
@@ -134,7 +161,7 @@ impl TunerBuilder {
             let jobs = tasks.iter().map(|given| {
                 let (task_id, task) = store.enter_task(study_id, given)?;
                 store.set_task_space(task_id, &self.space)?;
-                Ok(Job {
+                let job = Job {
                     history: history.clone(),
                     study_id,
                     task_id,
@@ -143,7 +170,11 @@ impl TunerBuilder {
                     direction: self.direction,
                     budget: self.budget,
                     detached: self.detached,
-                })
+                    expiry: self.expiry,
+                    command: self.command.clone(),
+                };
+                let warnings = job.take_stock(store, given)?;
+                Ok((job, warnings))
             });
             jobs.collect()
         })

@@ -31,7 +31,9 @@ impl Engine {
     }
 
     fn past_tasks(&self) -> impl Iterator<Item = &PastTask> {
-        self.memory.iter().chain(self.past.tasks.values())
+        let target = &self.target.observations.task;
+        (self.memory.iter().chain(self.past.tasks.values()))
+            .filter(|past| target.may_learn_from(&past.observations.task))
     }
 
     pub fn sync(&mut self, store: &Store, job: &Job) -> Stored<()> {

@@ -31,12 +31,15 @@ impl Inspection {
             own.sync(store, space, study.direction)?;
             Ok((study.direction, target, own))
         })?;
+        let task = &target.observations.task;
         let remembered = memory.map(|memory| Past::of_memory(memory, 1, study, space, direction));
         let past = (remembered.transpose()?.into_iter().flatten())
-            .filter(|past| past.observations.task.name != task)
+            .filter(|past| !task.is_copied_by(&past.observations.task))
             .chain(own.tasks.into_values())
             .map(|past| past.observations)
-            .filter(|observations| observations.usable() > 0)
+            .filter(|observations| {
+                observations.usable() > 0 && task.may_learn_from(&observations.task)
+            })
             .collect();
         Ok(Self { target: target.observations, past })
     }

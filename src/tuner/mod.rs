@@ -6,10 +6,13 @@ mod engine;
 #[cfg(feature = "report")]
 mod inspect;
 mod queue;
+mod results;
 mod view;
+mod warnings;
 
+use std::fmt;
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::{fmt, slice};
+use std::time::Duration;
 
 pub use builder::TunerBuilder;
 
@@ -17,11 +20,11 @@ pub use builder::TunerBuilder;
 pub(crate) use inspect::Inspection;
 
 use crate::error::Result;
-use crate::history::{History, now};
+use crate::history::{History, MOST_TRIALS};
 use crate::space::{Params, Space};
 use crate::task::Neighbour;
 use crate::task::Task;
-use crate::trial::{Direction, Origin, Trial, TrialId};
+use crate::trial::{Direction, Trial, TrialId};
 use ask::Claims;
 use engine::Engine;
 
@@ -48,6 +51,7 @@ pub struct Tuner {
     engine: Mutex<Engine>,
     claims: Claims,
     stop: Option<Stop>,
+    warnings: Vec<String>,
 }
 
 /// What is fixed when a tuner is built.
@@ -60,6 +64,8 @@ struct Job {
     direction: Direction,
     budget: Option<usize>,
     detached: bool,
+    expiry: Option<Duration>,
+    command: Option<String>,
 }
 
 /// Why [`Tuner::ask`] gave no trial.
@@ -99,89 +105,11 @@ impl Recall {
 }
 
 impl Tuner {
-    /// Stores a running trial's value. NaN or an infinity makes it a failed trial.
-    pub fn tell(&self, id: TrialId, value: f64) -> Result<Trial> {
-        self.job.history.write(|store| store.finish(id, Some(self.job.task_id), Ok(value)))
-    }
-
-    /// Ends a running trial without a value. The search then ranks its setting worst.
-    pub fn fail(&self, id: TrialId, reason: impl Into<String>) -> Result<Trial> {
-        self.job.history.write(|store| store.finish(id, Some(self.job.task_id), Err(reason.into())))
-    }
-
-    /// Gives a running trial back, to be handed out again. Dropping a tuner does this to all of
-    /// its trials, unless it is detached.
-    pub fn release(&self, id: TrialId) -> Result<()> {
-        self.job.history.write(|store| store.release(id, self.job.task_id))
-    }
-
-    /// For a task on which nothing has worked, as when the objective itself was broken: has its
-    /// failed trials handed out again, and gives their number. Does nothing once a trial is
-    /// complete, or while one is being run.
-    pub fn retry_failures(&self) -> Result<usize> {
-        let task = self.job.task_id;
-        self.job.history.write(|store| {
-            let all_in_vain = store.count_unfailed(task)? == store.abandoned(task)?.len();
-            if all_in_vain { store.reopen_failures(task) } else { Ok(0) }
-        })
-    }
-
-    /// Deletes a running trial, which then counts for nothing. Its id and number are not used again.
-    pub fn discard(&self, id: TrialId) -> Result<()> {
-        self.job.history.write(|store| store.discard(id, self.job.task_id))
-    }
-
-    /// Replaces a running trial's setting by the one really used, which may lie outside the space.
-    pub fn amend(&self, id: TrialId, params: Params) -> Result<()> {
-        self.job.history.write(|store| store.amend(id, self.job.task_id, &params))
-    }
-
     /// Has a setting tried before any that the strategy chooses, even if it was tried already.
     /// The strategy fills in the parameters that are left out.
     pub fn enqueue(&self, params: Params) -> Result<()> {
         let params = queue::with_parents(&self.job.space, &params)?;
         self.job.history.write(|store| store.enqueue(self.job.task_id, &params))
-    }
-
-    /// Stores the result of a setting that was not asked for. It may repeat an earlier one.
-    pub fn record(&self, params: Params, value: f64) -> Result<Trial> {
-        self.adopt(self.job.space.check(&params)?, Ok(value))
-    }
-
-    /// Stores a trial that another tuner ran, with its value or the reason why it failed.
-    /// Unlike [`record`](Self::record), it takes a setting that is partly outside the space.
-    pub fn adopt(&self, params: Params, result: Result<f64, String>) -> Result<Trial> {
-        let mut trial = Trial::unsaved(params, Origin::User).ended(result);
-        trial.finished = now();
-        let Job { history, task_id, .. } = &self.job;
-        history.write(|store| store.add_trials(*task_id, slice::from_mut(&mut trial), None))?;
-        Ok(trial)
-    }
-
-    /// Runs up to `trials` more trials and gives the best so far. An error from the objective
-    /// fails that trial, and the search goes on.
-    ///
-    /// ```
-    /// use scot::{Direction, Param, Space, Task, Tuner};
-    /// let space = Space::new([("depth", Param::int(1, 6))])?;
-    /// let mut tuner = Tuner::builder("tree", space, Direction::Maximize).build(Task::new("iris"))?;
-    /// let best = tuner.optimize(20, |params| Ok(-(params.float("depth")? - 4.0).abs()))?;
-    /// assert_eq!(best.unwrap().params().int("depth")?, 4);
-    /// # Ok::<(), scot::Error>(())
-    /// ```
-    pub fn optimize(
-        &mut self,
-        trials: usize,
-        mut objective: impl FnMut(&Params) -> Result<f64, Box<dyn std::error::Error>>,
-    ) -> Result<Option<Trial>> {
-        for _ in 0..trials {
-            let Some(trial) = self.ask()? else { break };
-            match objective(&trial.params) {
-                Ok(value) => self.tell(trial.id, value)?,
-                Err(cause) => self.fail(trial.id, cause.to_string())?,
-            };
-        }
-        self.best()
     }
 
     /// This task's best trial among the settings that today's space allows; the first of equals.
@@ -222,6 +150,17 @@ impl Tuner {
         &self.job.task
     }
 
+    /// What the user should be told: that the task has a new name or a newer version, that its
+    /// command has changed, or that its budget cannot be met.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// The task's total number of trials, lowered to what a task can hold.
+    pub fn budget(&self) -> Option<usize> {
+        self.job.budget.map(|budget| budget.min(MOST_TRIALS))
+    }
+
     /// The space being searched.
     pub fn space(&self) -> &Space {
         &self.job.space
@@ -240,15 +179,6 @@ impl Tuner {
         let mut engine = self.engine();
         self.job.history.read(|store| engine.sync(store, &self.job))?;
         Ok(engine)
-    }
-}
-
-impl Drop for Tuner {
-    fn drop(&mut self) {
-        if let Some(owner) = &self.claims.owner {
-            // If this fails, the trials come free when the history is closed.
-            let _ = self.job.history.write(|store| store.release_all(self.job.task_id, owner));
-        }
     }
 }
 

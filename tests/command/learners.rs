@@ -105,8 +105,12 @@ fn held_out_rows_give_the_same_scores_in_a_worker_as_in_a_thread() {
     let tasks = ["", "--trial-timeout 100"].map(|limit| {
         let desk = desk_with_data();
         let flags = format!("--learner svm --trials 4 --holdout 0.25 --json {limit}");
-        run(desk.scot(&format!("tune first.csv second.csv {flags}"))).expect(0).json()["tasks"]
-            .clone()
+        let done = run(desk.scot(&format!("tune first.csv second.csv {flags}"))).expect(0);
+        let mut tasks = [done.task(0), done.task(1)];
+        for trial in tasks.iter_mut().flat_map(|task| task["trials"].as_array_mut().unwrap()) {
+            assert!(trial["seconds"].take().is_f64());
+        }
+        tasks
     });
     assert_eq!(tasks[0], tasks[1]);
     assert_eq!(tasks[0][0]["holdout_rows"], 20);

@@ -93,7 +93,15 @@ fn fifty_kills_lose_no_acknowledged_result() {
         database.query_row("PRAGMA integrity_check", [], |row| row.get(0)).unwrap();
     assert_eq!(verdict, "ok");
     run(tune(trials.len())).expect(0);
-    assert_eq!(column(&desk.trials(), "state"), vec!["complete"; trials.len()]);
+    // Chance may kill one trial three times.
+    let is_spent = |reason: &str| reason.contains("3 attempts");
+    let after = desk.trials();
+    assert_eq!(after.len(), trials.len());
+    assert!(
+        after
+            .iter()
+            .all(|t| t["state"] == "complete" || t["failure"].as_str().is_some_and(is_spent))
+    );
 }
 
 #[test]

@@ -161,7 +161,7 @@ fn everything_in_format_1_comes_back() {
         ErrorKind::NotFound,
         "`svm`",
     );
-    let newer = str::from_utf8(&bytes).unwrap().replace("format\"\":1", "format\"\":2");
+    let newer = str::from_utf8(&bytes).unwrap().replace("format\"\":2", "format\"\":3");
     assert_refused(
         import(newer.as_bytes(), &ImportOptions::new(), &part),
         ErrorKind::InvalidData,

@@ -5,8 +5,8 @@ use std::io::{self, BufRead, ErrorKind, Read};
 use crate::StoredTask;
 
 use super::Scope;
-use super::table::one_line;
 use crate::cli::output::{self, Failure, Outcome, counted};
+use crate::cli::table::one_line;
 use crate::cli::trial_log;
 
 const LONGEST_ANSWER: u64 = 100;

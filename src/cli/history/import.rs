@@ -7,8 +7,8 @@ use crate::{Direction, Space};
 use serde_json::{Value as Json, json};
 
 use super::Scope;
-use super::table::one_line;
 use crate::cli::output::{self, Outcome, counted};
+use crate::cli::table::one_line;
 
 /// Add trials from Optuna, scikit-learn, a replay table or an export
 #[derive(clap::Args)]

@@ -1,11 +1,12 @@
 //! `scot history list`.
 
 use crate::{State, StoredTask, Study};
+use console::Alignment;
 use serde_json::{Value as Json, json};
 
 use super::Scope;
-use super::table::{self, short};
 use crate::cli::output::{self, Outcome};
+use crate::cli::table::{self, short};
 
 /// List the studies and their tasks
 #[derive(clap::Args)]
@@ -43,8 +44,8 @@ pub(super) fn run(args: &Args, scope: &Scope) -> Outcome {
         return Ok(());
     }
     let header = ["study", "direction", "task", "complete", "failed", "running", "best"];
-    let rows = studies.iter().flat_map(|(study, tasks)| rows(study, tasks)).collect();
-    output::print(table::render(header, rows))
+    let rows: Vec<_> = studies.iter().flat_map(|(study, tasks)| rows(study, tasks)).collect();
+    output::print(table::render(&header, &rows, Alignment::Left))
 }
 
 fn study_json(study: &Study, tasks: &[Entry]) -> Json {

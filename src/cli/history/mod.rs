@@ -6,7 +6,6 @@ mod import;
 mod list;
 mod show;
 pub mod summary;
-mod table;
 mod upgrade;
 
 use crate::{History, StoredTask, Study};

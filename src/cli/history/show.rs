@@ -1,10 +1,11 @@
 //! `scot history show`.
 
 use crate::{StoredTask, Trial};
+use console::Alignment;
 
-use super::table::{self, one_line, short};
 use super::{Scope, summary};
 use crate::cli::output::{self, Outcome};
+use crate::cli::table::{self, one_line, short};
 
 /// Show each task's best setting, and one task's trials
 #[derive(clap::Args)]
@@ -30,9 +31,9 @@ pub(super) fn run(args: &Args, scope: &Scope) -> Outcome {
     }
     match tasks.as_slice() {
         [task] if task.total() > 0 => {
-            let rows = history.trials(study.name(), task.name())?.iter().map(row).collect();
+            let rows: Vec<_> = history.trials(study.name(), task.name())?.iter().map(row).collect();
             let header = ["trial", "id", "state", "value", "setting"];
-            output::print(format_args!("\n{}", table::render(header, rows)))?;
+            output::print(format_args!("\n{}", table::render(&header, &rows, Alignment::Left)))?;
         }
         [] | [_] => {}
         _ => output::note("\nAdd --task NAME to see a task's trials."),
@@ -42,11 +43,16 @@ pub(super) fn run(args: &Args, scope: &Scope) -> Outcome {
 
 fn row(trial: &Trial) -> [String; 5] {
     let reason = trial.failure().map(|reason| format!("  ({reason})")).unwrap_or_default();
+    let metrics: String = trial
+        .metrics()
+        .iter()
+        .map(|(name, &metric)| format!("  [{name} {}]", short(metric)))
+        .collect();
     [
         trial.number().to_string(),
         trial.id().to_string(),
         trial.state().to_string(),
         trial.value().map(short).unwrap_or_default(),
-        format!("{}{reason}", trial.params()),
+        format!("{}{metrics}{reason}", trial.params()),
     ]
 }

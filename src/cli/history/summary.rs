@@ -3,8 +3,8 @@
 use crate::{History, Neighbour, State, Trial};
 use serde_json::{Value as Json, json};
 
-use super::table::{one_line, short};
 use crate::cli::output::{Outcome, counted};
+use crate::cli::table::{one_line, short};
 
 const NEIGHBOURS_SHOWN: usize = 3;
 
@@ -28,6 +28,9 @@ fn task_json(history: &History, study: &str, task: &str) -> Outcome<Json> {
         "best_params": best.as_ref().map(Trial::params),
         "neighbours": history.task(study, task)?.neighbours(),
     });
+    if let Some(newer) = history.newer_task(study, task)? {
+        document["newer_task"] = newer.into();
+    }
     document["trials"] = history.trials(study, task)?.iter().map(trial_json).collect();
     Ok(document)
 }
@@ -40,6 +43,9 @@ fn trial_json(trial: &Trial) -> Json {
         "value": trial.value(),
         "id": trial.id(),
         "origin": trial.origin(),
+        "metrics": trial.metrics(),
+        "seconds": trial.seconds(),
+        "step": trial.step(),
     });
     if let Some(reason) = trial.failure() {
         document["failure"] = reason.into();
@@ -67,6 +73,7 @@ pub fn text(history: &History, study: &str, task: &str) -> Outcome<String> {
         }
         None => lines.push("  no complete trial".to_owned()),
     }
+    lines.extend(history.newer_task(study, task)?.map(|newer| format!("  newer task    {newer}")));
     let neighbours = stored.neighbours();
     if !neighbours.is_empty() {
         // The user's own tasks come first, or the many built-in ones would hide them.

@@ -3,14 +3,13 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::Strategy;
 use crate::learners::{Learner, Metric};
+use crate::{Problem, Strategy};
 use clap::builder::{NonEmptyStringValueParser, RangedU64ValueParser};
 
 use crate::cli::data_options::DataOptions;
 use crate::cli::history_option::HistoryOption;
 
-pub const DEFAULT_FOLDS: usize = 5;
 const MOST_JOBS: u64 = 256;
 const LEARNER: &str = "A built-in learner";
 const COMMAND: &str = "Your own command";
@@ -21,7 +20,7 @@ const COMMAND: &str = "Your own command";
     override_usage = "scot tune DATA... --learner LEARNER [OPTIONS]
        scot tune --space FILE --study NAME --task NAME... [OPTIONS] -- COMMAND...",
     after_help = "Examples:
-  scot tune penguins.csv --target species --learner svm
+  scot tune penguins.csv --run species --learner svm
   scot tune a.csv b.arff --learner tree --trials 50 --holdout 0.2
   scot tune --space space.toml --study churn --task acme globex --maximize --jobs 4 \\
       -- python train.py --customer {task} --rate {rate}"
@@ -73,7 +72,7 @@ pub struct Args {
     #[arg(long, default_value_t, conflicts_with = "command", help_heading = LEARNER)]
     pub metric: Metric,
     /// The number of stratified folds
-    #[arg(long, value_name = "N", default_value_t = DEFAULT_FOLDS, value_parser = RangedU64ValueParser::<usize>::new().range(2..), conflicts_with = "command", help_heading = LEARNER)]
+    #[arg(long, value_name = "N", default_value_t = Problem::DEFAULT_FOLDS, value_parser = RangedU64ValueParser::<usize>::new().range(2..), conflicts_with = "command", help_heading = LEARNER)]
     pub folds: usize,
     /// Keep this share of the rows away from tuning, and score the best setting on them
     #[arg(long, value_name = "FRACTION", value_parser = parse_fraction, allow_negative_numbers = true, conflicts_with = "command", help_heading = LEARNER)]
@@ -96,7 +95,7 @@ pub struct Args {
     pub reading: DataOptions,
 }
 
-fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
+pub fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
     let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     seconds.filter(|s| !s.is_zero()).ok_or("give a number of seconds above 0, such as 90 or 0.5")
 }

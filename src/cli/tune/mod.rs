@@ -6,28 +6,29 @@ mod learner;
 mod plan;
 mod progress;
 mod schedule;
-mod stop;
 mod summary;
-mod target;
+mod task_run;
+mod watchdog;
 
-pub use args::Args;
+pub use args::{Args, parse_seconds};
 pub use external::as_flags;
 pub use learner::worker;
 
 use crate::cli::output::Outcome;
 use plan::Plan;
-use stop::Stop;
-use target::Target;
+use task_run::TaskRun;
+use watchdog::Watchdog;
 
 pub fn run(args: &Args) -> Outcome {
-    let stop = Stop::new(args.timeout, args.trial_timeout)?;
+    let watchdog = Watchdog::new(args.timeout, args.trial_timeout)?;
     // All input is checked before the history is touched.
     let plan = Plan::new(args)?;
     let history = args.history.open()?;
-    let mut targets: Vec<Target> = (plan.tasks.iter())
-        .map(|task| Target::open(&plan, task, &history, args))
+    plan.claim_tasks(&history)?;
+    let mut runs: Vec<TaskRun> = (plan.tasks.iter())
+        .map(|task| TaskRun::open(&plan, task, &history, args))
         .collect::<Outcome<_>>()?;
-    stop.wind_up_on_signal();
-    schedule::run(&plan, &mut targets, args, &stop)?;
-    summary::conclude(&plan, &targets, &history, args, stop)
+    watchdog.wind_up_on_signal();
+    schedule::run(&plan, &mut runs, args, &watchdog)?;
+    summary::conclude(&plan, &runs, &history, args, watchdog)
 }

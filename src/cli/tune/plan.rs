@@ -4,12 +4,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::learners::Learner;
-use crate::{Direction, History, Profile, Space, Task, Trial, memory};
+use crate::{Direction, History, Space, Task, Trial, memory};
 
 use super::args::Args;
 use super::external::{External, Template};
-use super::learner::{Problem, Rows, Trainer};
-use super::stop::{Ending, Stop};
+use super::learner::{Rows, Trainer, problem};
+use super::watchdog::{Ending, Watchdog};
 use crate::cli::output::{self, Failure, Outcome};
 
 pub struct Plan {
@@ -60,22 +60,21 @@ impl Plan {
         let (mut tasks, mut problems) = (Vec::new(), Vec::new());
         for (index, path) in args.files.iter().enumerate() {
             let name = args.tasks.get(index).cloned().unwrap_or_else(|| task_name(path));
-            let problem = Problem::new(args.reading.read(path)?, learner, args)
+            let problem = problem(args.reading.read(path)?, learner, args)
                 .map_err(|error| Failure::Failed(format!("{}: {error}", path.display())))?;
-            for warning in problem.folds.warnings() {
+            for warning in problem.warnings() {
                 output::warn(format_args!("{}: {warning}", path.display()));
             }
-            let profile = Profile::of(&problem.tuning)?;
-            let memory =
-                (!args.no_builtin).then(|| memory::builtin(learner, args.metric, &profile));
-            let task = Task::new(name).with_profile(profile).with_fingerprint(&problem.fingerprint);
-            tasks.push(PlannedTask { task, memory: memory.transpose()? });
+            let task = problem.task(name)?;
+            let profile = task.profile().filter(|_| !args.no_builtin);
+            let memory = profile.map(|profile| memory::builtin(learner, args.metric, profile));
+            tasks.push(PlannedTask { memory: memory.transpose()?, task });
             problems.push(Arc::new(problem));
         }
         let has_time_limit = args.timeout.or(args.trial_timeout).is_some();
         let trainer = Trainer { problems, workers: has_time_limit.then(Default::default) };
         Ok(Self {
-            study: format!("{learner}-{}", args.metric),
+            study: learner.study(args.metric),
             direction: Direction::Maximize,
             space,
             tasks,
@@ -103,12 +102,25 @@ impl Plan {
         })
     }
 
+    /// Finds the stored tasks that were scored on today's folds but do not say so.
+    pub fn claim_tasks(&self, history: &History) -> Outcome {
+        let Objective::Learner(trainer) = &self.objective else { return Ok(()) };
+        let mut pairs = trainer.problems.iter().zip(&self.tasks);
+        Ok(pairs.try_for_each(|(problem, planned)| problem.claim(history, &planned.task))?)
+    }
+
     /// Runs one trial of the task with this index.
-    pub fn evaluate(&self, task: usize, trial: &Trial, log: &Path, stop: &Stop) -> Outcome<Ending> {
+    pub fn evaluate(
+        &self,
+        task: usize,
+        trial: &Trial,
+        log: &Path,
+        watchdog: &Watchdog,
+    ) -> Outcome<Ending> {
         match &self.objective {
-            Objective::Learner(trainer) => trainer.run(task, trial.params(), Rows::Folds, stop),
+            Objective::Learner(trainer) => trainer.run(task, trial.params(), Rows::Folds, watchdog),
             Objective::Command(command) => {
-                command.run(self.tasks[task].task.name(), trial, log, stop)
+                command.run(self.tasks[task].task.name(), trial, log, watchdog)
             }
         }
     }

@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 use crate::{Params, Trial, Value};
 use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressState, ProgressStyle};
 
-use super::stop::Stop;
-use super::target::{Tally, Target};
+use super::task_run::{Tally, TaskRun};
+use super::watchdog::Watchdog;
 use crate::cli::output::{self, Failure, Outcome, rounded};
 
 const LAYOUT: &str = "{spinner:.cyan} {bar:20.cyan/dim} {pos}/{len}  {left}{wide_msg}";
@@ -23,8 +23,9 @@ pub struct Progress {
 }
 
 impl Progress {
-    pub fn new(targets: &[Target], budget: usize, stop: &Stop) -> Outcome<Self> {
-        let expected_end = Arc::new(Mutex::new(stop.time_left().and_then(from_now)));
+    pub fn new(runs: &[TaskRun], watchdog: &Watchdog) -> Outcome<Self> {
+        let budget = runs.iter().map(TaskRun::budget).max().unwrap_or(0);
+        let expected_end = Arc::new(Mutex::new(watchdog.time_left().and_then(from_now)));
         let end = Arc::clone(&expected_end);
         let time_left = move |_: &ProgressState, text: &mut dyn Write| {
             if let Some(end) = *end.lock().unwrap_or_else(PoisonError::into_inner) {
@@ -34,13 +35,13 @@ impl Progress {
         };
         let style = ProgressStyle::with_template(LAYOUT)
             .map_err(|cause| Failure::Failed(format!("cannot draw the progress bar: {cause}")))?;
-        let finished: Vec<usize> = targets.iter().map(|t| t.earlier.min(budget)).collect();
+        let finished: Vec<usize> = runs.iter().map(|t| t.earlier.min(budget)).collect();
         let finished_at_start = finished.iter().sum();
-        let bar = ProgressBar::new(budget.saturating_mul(targets.len()) as u64)
+        let bar = ProgressBar::new(budget.saturating_mul(runs.len()) as u64)
             .with_style(style.with_key("left", time_left))
             .with_position(finished_at_start as u64)
             .with_finish(ProgressFinish::AndClear);
-        if let [only] = targets {
+        if let [only] = runs {
             bar.set_message(best_so_far(only, only.tuner.best()?.as_ref()));
         }
         if !bar.is_hidden() {
@@ -49,12 +50,23 @@ impl Progress {
         Ok(Self { bar, budget, finished, finished_at_start, expected_end })
     }
 
+    /// Prints something without tearing the bar.
+    pub fn aside(&self, print: impl FnOnce()) {
+        self.bar.suspend(print);
+    }
+
     /// Takes in a trial that has just ended.
-    pub fn show(&mut self, targets: &[Target], task: usize, trial: &Trial, stop: &Stop) -> Outcome {
-        let target = &targets[task];
-        let best = target.tuner.best()?;
+    pub fn show(
+        &mut self,
+        runs: &[TaskRun],
+        task: usize,
+        trial: &Trial,
+        watchdog: &Watchdog,
+    ) -> Outcome {
+        let run = &runs[task];
+        let best = run.tuner.best()?;
         let is_best = best.as_ref().is_some_and(|best| best.id() == trial.id());
-        let (name, number, setting) = (target.name(), trial.number(), setting(trial.params()));
+        let (name, number, setting) = (run.name(), trial.number(), setting(trial.params()));
         let line = match (
             trial.value().map(|value| rounded(value, 6)),
             trial.failure().unwrap_or_default(),
@@ -67,29 +79,29 @@ impl Progress {
         };
         // Beside a bar, only news is worth a line.
         if self.bar.is_hidden() || is_best || trial.value().is_none() {
-            self.bar.suspend(|| output::note(line));
+            self.aside(|| output::note(line));
         }
 
-        let by_number = (number + 1).saturating_sub(target.running);
+        let by_number = (number + 1).saturating_sub(run.running);
         self.finished[task] =
-            self.finished[task].max(target.finished()).max(by_number).min(self.budget);
-        self.expect_end(stop);
-        let failures = match Tally::of(targets).failed {
+            self.finished[task].max(run.finished()).max(by_number).min(self.budget);
+        self.expect_end(watchdog);
+        let failures = match Tally::of(runs).failed {
             0 => String::new(),
             failed => format!("  {failed} failed"),
         };
-        self.bar.set_message(best_so_far(target, best.as_ref()) + &failures);
+        self.bar.set_message(best_so_far(run, best.as_ref()) + &failures);
         self.bar.set_position(self.finished.iter().sum::<usize>() as u64);
         Ok(())
     }
 
     /// Assumes that the remaining trials go at this run's mean pace.
-    fn expect_end(&self, stop: &Stop) {
+    fn expect_end(&self, watchdog: &Watchdog) {
         let done = (self.finished.iter().sum::<usize>() - self.finished_at_start) as f64;
         let remaining: f64 = self.finished.iter().map(|done| (self.budget - done) as f64).sum();
         let by_pace =
             Duration::try_from_secs_f64(self.bar.elapsed().as_secs_f64() * remaining / done);
-        let left = [by_pace.ok(), stop.time_left()].into_iter().flatten().min();
+        let left = [by_pace.ok(), watchdog.time_left()].into_iter().flatten().min();
         *self.expected_end.lock().unwrap_or_else(PoisonError::into_inner) = left.and_then(from_now);
     }
 }
@@ -98,8 +110,8 @@ fn from_now(duration: Duration) -> Option<Instant> {
     Instant::now().checked_add(duration)
 }
 
-fn best_so_far(target: &Target, best: Option<&Trial>) -> String {
-    let name = output::printable(target.name());
+fn best_so_far(run: &TaskRun, best: Option<&Trial>) -> String {
+    let name = output::printable(run.name());
     best.and_then(Trial::value)
         .map_or(String::new(), |value| format!("best {} on {name}", rounded(value, 6)))
 }

@@ -1,14 +1,14 @@
 //! The end of a run: each task's best setting, what to do next, and the exit status.
 
-use crate::{History, State, StoredTask, Trial};
+use crate::{History, State, Stop, StoredTask, Trial};
 use console::style;
 use serde_json::json;
 
 use super::args::Args;
 use super::learner::Rows;
 use super::plan::{Objective, Plan};
-use super::stop::{Ending, Stop};
-use super::target::{Tally, Target};
+use super::task_run::{Tally, TaskRun};
+use super::watchdog::{Ending, Watchdog};
 use crate::cli::history::summary;
 use crate::cli::output::{self, Failure, Outcome, counted, rounded, shell_word};
 use crate::cli::trial_log;
@@ -16,7 +16,7 @@ use crate::cli::trial_log;
 const SHOWN_LOG_LINES: usize = 12;
 
 struct Summary<'a> {
-    target: &'a Target,
+    run: &'a TaskRun,
     stored: StoredTask,
     best: Option<Trial>,
     /// The best setting in the reference tool's terms.
@@ -27,15 +27,15 @@ struct Summary<'a> {
 
 pub fn conclude(
     plan: &Plan,
-    targets: &[Target],
+    runs: &[TaskRun],
     history: &History,
     args: &Args,
-    stop: Stop,
+    watchdog: Watchdog,
 ) -> Outcome {
-    let was_cut_short = stop.is_out_of_time();
-    let stop = stop.without_run_limit();
-    let summaries: Vec<Summary> = (targets.iter().enumerate())
-        .map(|(task, target)| Summary::new(plan, task, target, &stop))
+    let was_cut_short = watchdog.is_out_of_time();
+    let watchdog = watchdog.without_run_limit();
+    let summaries: Vec<Summary> = (runs.iter().enumerate())
+        .map(|(task, run)| Summary::new(plan, task, run, &watchdog))
         .collect::<Outcome<_>>()?;
     if args.json {
         output::print_json(&document(plan, &summaries, history)?)?;
@@ -45,8 +45,8 @@ pub fn conclude(
 
     output::note("");
     for summary in &summaries {
-        if summary.target.tuner.stop() == Some(crate::Stop::Exhausted) {
-            let (name, trials) = (summary.target.name(), counted(summary.stored.total(), "trial"));
+        if summary.run.tuner.stop() == Some(Stop::Exhausted) {
+            let (name, trials) = (summary.run.name(), counted(summary.stored.total(), "trial"));
             output::note(format_args!(
                 "{name}: stopped after {trials}, as the space is used up: no untried setting is left."
             ));
@@ -54,47 +54,52 @@ pub fn conclude(
     }
     let is_unfinished = |summary: &Summary| {
         let finished = summary.stored.total() - summary.stored.count(State::Running);
-        finished < args.trials && summary.target.tuner.stop() != Some(crate::Stop::Exhausted)
+        finished < summary.run.budget() && summary.run.tuner.stop() != Some(Stop::Exhausted)
     };
-    if stop.is_interrupted() {
+    let has_its_trials = |run: &TaskRun| run.tuner.stop() == Some(Stop::Budget);
+    if watchdog.is_interrupted() {
         output::note("Interrupted. Run the same command again to go on.");
     } else if was_cut_short && summaries.iter().any(is_unfinished) {
         output::note("The time is up (--timeout). Run the same command again to go on.");
+    } else if args.timeout.is_some() && !was_cut_short && runs.iter().any(has_its_trials) {
+        output::note(format_args!(
+            "The limit of {} for each task ended the run before --timeout did; raise --trials to use the rest of the time.",
+            counted(runs[0].budget(), "trial")
+        ));
     }
-    say_what_next(plan, targets, args, &stop)?;
+    say_what_next(plan, runs, args, &watchdog)?;
 
-    if stop.is_interrupted() {
+    if watchdog.is_interrupted() {
         return Err(Failure::Interrupted);
     }
-    diagnose(plan, &summaries, Tally::of(targets), was_cut_short)
+    diagnose(plan, &summaries, Tally::of(runs), was_cut_short)
         .map_or(Ok(()), |cause| Err(Failure::Failed(cause)))
 }
 
 impl<'a> Summary<'a> {
-    fn new(plan: &Plan, task: usize, target: &'a Target, stop: &Stop) -> Outcome<Self> {
-        let stored = target.tuner.history().task(&plan.study, target.name())?;
-        let best = target.tuner.best()?;
+    fn new(plan: &Plan, task: usize, run: &'a TaskRun, watchdog: &Watchdog) -> Outcome<Self> {
+        let stored = run.tuner.history().task(&plan.study, run.name())?;
+        let best = run.tuner.best()?;
         let (mut reference, mut held_out) = (None, None);
         if let (Objective::Learner(trainer), Some(best)) = (&plan.objective, &best) {
             let problem = &trainer.problems[task];
-            let setting = problem.learner.complete(best.params(), &problem.tuning)?;
-            reference = Some(problem.learner.reference(&setting));
-            if let Some(rows) = problem.held_out.as_ref().filter(|_| !stop.is_interrupted()) {
-                match trainer.run(task, best.params(), Rows::HeldOut, stop)? {
-                    Ending::Value(value) => held_out = Some((value, rows.rows())),
+            reference = Some(problem.reference(best.params())?);
+            if let Some(rows) = problem.held_out().filter(|_| !watchdog.is_interrupted()) {
+                match trainer.run(task, best.params(), Rows::HeldOut, watchdog)? {
+                    Ending::Value(result) => held_out = result.value().zip(Some(rows.rows())),
                     Ending::Failed(cause) => output::warn(format_args!(
                         "{}: no score on the held-out rows: {cause}",
-                        target.name()
+                        run.name()
                     )),
                     Ending::Stopped => {}
                 }
             }
         }
-        Ok(Self { target, stored, best, reference, held_out })
+        Ok(Self { run, stored, best, reference, held_out })
     }
 
     fn print(&self, study: &str) -> Outcome {
-        let mut text = summary::text(self.target.tuner.history(), study, self.target.name())?;
+        let mut text = summary::text(self.run.tuner.history(), study, self.run.name())?;
         if let Some(reference) = &self.reference {
             text += &format!("\n  same as       {reference}");
         }
@@ -107,9 +112,24 @@ impl<'a> Summary<'a> {
         output::print_styled(format_args!("{}\n{rest}", style(heading).bold()))
     }
 
+    /// Why a task that gets no more trials has no result, and the way on.
+    fn dead_end(&self) -> Option<String> {
+        let running = self.stored.count(State::Running);
+        let is_awaited = running > 0 && self.stored.total() - running < self.run.budget();
+        if self.best.is_some() || is_awaited {
+            return None;
+        }
+        let way_on = match self.run.tuner.stop()? {
+            Stop::Budget => format!("raise --trials above {}", self.stored.total()),
+            Stop::Exhausted => "widen the space".to_owned(),
+        };
+        let name = self.run.name();
+        Some(format!("task `{name}` has no result in this space; {way_on}, or give a new --task"))
+    }
+
     /// Whether all that this run tried failed, with no sign that anything else will succeed.
     fn has_failed(&self) -> bool {
-        let tally = self.target.tally;
+        let tally = self.run.tally;
         let is_last_word = self.best.is_none() && self.stored.count(State::Running) == 0;
         tally.is_hopeless() || (tally.failed > 0 && is_last_word)
     }
@@ -117,7 +137,7 @@ impl<'a> Summary<'a> {
 
 /// The document of `scot history show`, with what only a run knows.
 fn document(plan: &Plan, summaries: &[Summary], history: &History) -> Outcome<serde_json::Value> {
-    let names = summaries.iter().map(|summary| summary.target.name());
+    let names = summaries.iter().map(|summary| summary.run.name());
     let mut document = summary::document(history, &plan.study, names)?;
     for (index, summary) in summaries.iter().enumerate() {
         let task = &mut document["tasks"][index];
@@ -131,12 +151,12 @@ fn document(plan: &Plan, summaries: &[Summary], history: &History) -> Outcome<se
     Ok(document)
 }
 
-fn say_what_next(plan: &Plan, targets: &[Target], args: &Args, stop: &Stop) -> Outcome {
-    let (tally, history) = (Tally::of(targets), args.history.path()?);
-    let (trials, seconds) = (tally.complete + tally.failed, stop.elapsed().as_secs_f64());
+fn say_what_next(plan: &Plan, runs: &[TaskRun], args: &Args, watchdog: &Watchdog) -> Outcome {
+    let (tally, history) = (Tally::of(runs), args.history.path()?);
+    let (trials, seconds) = (tally.complete + tally.failed, watchdog.elapsed().as_secs_f64());
     output::note(format_args!("Ran {} in {seconds:.1} s.", counted(trials, "trial")));
     output::note(format_args!("  history     {}", history.display()));
-    let only_task = (targets.len() == 1).then(|| targets[0].name());
+    let only_task = (runs.len() == 1).then(|| runs[0].name());
     if matches!(plan.objective, Objective::Command(_)) {
         let logs = trial_log::folder(&history, &plan.study, only_task);
         output::note(format_args!("  logs        {}", logs.display()));
@@ -154,25 +174,27 @@ fn say_what_next(plan: &Plan, targets: &[Target], args: &Args, stop: &Stop) -> O
 
 /// Why the run counts as failed, if it does.
 fn diagnose(plan: &Plan, summaries: &[Summary], all: Tally, was_cut_short: bool) -> Option<String> {
-    let failing: Vec<&Target> = (summaries.iter())
+    let failing: Vec<&TaskRun> = (summaries.iter())
         .filter(|summary| summary.has_failed() || all.is_hopeless())
-        .map(|summary| summary.target)
-        .filter(|target| target.last_failure.is_some())
+        .map(|summary| summary.run)
+        .filter(|run| run.last_failure.is_some())
         .collect();
-    let Some((target, trial)) = failing.last().and_then(|t| Some((t, t.last_failure.as_ref()?)))
+    let Some((run, trial)) = failing.last().and_then(|t| Some((t, t.last_failure.as_ref()?)))
     else {
-        return (was_cut_short && summaries.iter().all(|summary| summary.best.is_none()))
-            .then(|| "no trial succeeded before the time was up; raise --timeout".to_owned());
+        if was_cut_short && summaries.iter().all(|summary| summary.best.is_none()) {
+            return Some("no trial succeeded before the time was up; raise --timeout".to_owned());
+        }
+        return summaries.iter().find_map(Summary::dead_end);
     };
-    let names: Vec<String> = failing.iter().map(|target| format!("`{}`", target.name())).collect();
-    let failures = counted(failing.iter().map(|target| target.tally.failed).sum(), "trial");
+    let names: Vec<String> = failing.iter().map(|run| format!("`{}`", run.name())).collect();
+    let failures = counted(failing.iter().map(|run| run.tally.failed).sum(), "trial");
     let mut cause = format!(
         "{failures} of {} failed and none succeeded; fix the cause and run again\nThe last: {}",
         names.join(", "),
         trial.failure().unwrap_or_default()
     );
     if matches!(plan.objective, Objective::Command(_)) {
-        let log = trial_log::file(&target.logs, trial.number());
+        let log = trial_log::file(&run.logs, trial.number());
         cause += &format!("\nThe end of {}:", log.display());
         let lines = trial_log::last_lines(&log, SHOWN_LOG_LINES);
         cause.extend(lines.iter().map(|line| format!("\n  | {line}")));

@@ -12,9 +12,12 @@ use crate::data::{Numbers, Row, Sheet, is_missing};
 use crate::error::{Error, Result};
 use crate::exchange::batch::{Batch, Fidelity};
 use crate::exchange::cell::{Clock, read_text, read_value};
-use crate::exchange::details::{FORMAT, LEADING, PARAM_PREFIX, StudyDetails, TRAILING};
+use crate::exchange::details::{
+    ADDED, FORMAT, LEADING, METRIC_PREFIX, PARAM_PREFIX, StudyDetails, TRAILING,
+};
+use crate::measurement::Measurement;
 use crate::space::Params;
-use crate::trial::{State, Trial};
+use crate::trial::{MOST_ATTEMPTS, State, Trial};
 
 pub(super) fn is_export(sheet: &Sheet) -> bool {
     ["study", "direction", "origin"].iter().all(|name| sheet.column(name).is_some())
@@ -42,6 +45,7 @@ struct Reader {
     row: Row,
     columns: HashMap<&'static str, usize>,
     params: Vec<(usize, String)>,
+    metrics: Vec<(usize, String)>,
     numbers: Numbers,
     clock: Clock,
 }
@@ -54,13 +58,23 @@ impl Reader {
                 "the export has lost its column `{name}`; export it again"
             ))),
         };
-        let params = sheet.header().iter().enumerate().filter_map(|(column, name)| {
-            Some(read_text(after(PARAM_PREFIX, name)?).map(|name| (column, name)))
-        });
+        let prefixed = |prefix| {
+            let named = sheet.header().iter().enumerate().filter_map(|(column, name)| {
+                Some(read_text(after(prefix, name)?).map(|name| (column, name)))
+            });
+            named.collect::<Result<_>>()
+        };
+        let added = ADDED.into_iter().map(find).filter(Result::is_ok);
         Ok(Self {
             row: Row::default(),
-            columns: LEADING.into_iter().chain(TRAILING).map(find).collect::<Result<_>>()?,
-            params: params.collect::<Result<_>>()?,
+            columns: LEADING
+                .into_iter()
+                .chain(TRAILING)
+                .map(find)
+                .chain(added)
+                .collect::<Result<_>>()?,
+            params: prefixed(PARAM_PREFIX)?,
+            metrics: prefixed(METRIC_PREFIX)?,
             numbers: sheet.numbers(),
             clock: Clock::new(TimeZone::UTC),
         })
@@ -71,7 +85,11 @@ impl Reader {
     }
 
     fn optional<T>(&self, column: &str, read: impl Fn(&str) -> Result<T>) -> Result<Option<T>> {
-        let text = Some(self.row.cell(self.columns[column])).filter(|text| !is_missing(text));
+        let text = self
+            .columns
+            .get(column)
+            .map(|&index| self.row.cell(index))
+            .filter(|text| !is_missing(text));
         text.map(read).transpose().map_err(|error| self.refuse(column, error))
     }
 
@@ -122,23 +140,42 @@ impl Reader {
         let trial = match self.cell("state", read_word)? {
             State::Running => trial,
             State::Failed => {
-                trial.ended(Err(self.optional("failure", read_text)?.unwrap_or_default()))
+                let reason = self.optional("failure", read_text)?.unwrap_or_default();
+                trial.measured(self.measurement(Err(reason))?)
             }
             State::Complete => {
                 let value = read_number(&self.row, self.columns["value"], "value", self.numbers)?;
-                trial.ended(Ok(self.cell("value", |_| Ok(value.unwrap_or(f64::NAN)))?))
+                let value = self.cell("value", |_| Ok(value.unwrap_or(f64::NAN)))?;
+                trial.measured(self.measurement(Ok(value))?)
             }
         };
-        let number = self.cell("number", |text| {
-            let number =
-                self.numbers.parse(text).filter(|number| number.fract() == 0.0 && *number >= 0.0);
-            number
-                .map(|number| number as usize)
-                .ok_or_else(|| Error::data("expected 0, 1, 2 and so on"))
-        })?;
+        let number = self.cell("number", |text| self.whole(text))? as usize;
+        let attempts = self.optional("attempts", |text| self.whole(text))?.unwrap_or(0);
+        let attempts = attempts.min(MOST_ATTEMPTS.into()) as u32;
         let [started, finished] =
             ["started", "finished"].map(|name| self.clock.read(self.row.cell(self.columns[name])));
-        Ok(Trial { number, started, finished, ..trial })
+        Ok(Trial { number, started, finished, attempts, ..trial })
+    }
+
+    fn measurement(&self, value: Result<f64, String>) -> Result<Measurement> {
+        let mut result = Measurement::of(value);
+        for (column, name) in &self.metrics {
+            let metric = read_number(&self.row, *column, name, self.numbers)?;
+            result.metrics.extend(metric.map(|metric| (name.clone(), metric)));
+        }
+        if let Some(&column) = self.columns.get("seconds") {
+            result.seconds = read_number(&self.row, column, "seconds", self.numbers)?;
+        }
+        result.step = self.optional("step", |text| self.whole(text))?;
+        result.checked().map_err(|error| error.at(format_args!("line {}", self.row.line())))
+    }
+
+    /// A spreadsheet may have saved 2 as 2.0.
+    fn whole(&self, text: &str) -> Result<u64> {
+        let resaved =
+            || self.numbers.parse(text).filter(|number| number.fract() == 0.0 && *number >= 0.0);
+        (text.parse().ok().or_else(|| resaved().map(|number| number as u64)))
+            .ok_or_else(|| Error::data("expected 0, 1, 2 and so on"))
     }
 }
 

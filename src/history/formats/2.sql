@@ -2,14 +2,17 @@
 
 ALTER TABLE studies ADD COLUMN objectives TEXT; -- JSON: names and directions; NULL for one unnamed objective
 
-ALTER TABLE tasks ADD COLUMN command TEXT;      -- JSON: the command that it was last tuned with
+ALTER TABLE tasks ADD COLUMN command TEXT;      -- the command line that gave its latest value
+ALTER TABLE tasks ADD COLUMN protocol TEXT;     -- JSON: how scot scores a built-in learner on it
 ALTER TABLE tasks ADD COLUMN curve_revision INTEGER NOT NULL DEFAULT 0; -- counts its trials' steps
 
 ALTER TABLE trials ADD COLUMN attempts INTEGER NOT NULL DEFAULT 0; -- its runs that ended with no result
-ALTER TABLE trials ADD COLUMN expires INTEGER;  -- when a detached trial may be handed out again
+ALTER TABLE trials ADD COLUMN expires INTEGER;  -- when it is handed out again if it has no result
 ALTER TABLE trials ADD COLUMN metrics TEXT;     -- JSON: named metrics
 ALTER TABLE trials ADD COLUMN seconds REAL;     -- training time
 ALTER TABLE trials ADD COLUMN step INTEGER;     -- the last step that it reported
+CREATE INDEX claimed_trials ON trials (task, number)
+    WHERE state = 'running' AND (owner IS NOT NULL OR expires IS NOT NULL);
 
 CREATE TABLE steps (
     trial INTEGER NOT NULL REFERENCES trials ON DELETE CASCADE,

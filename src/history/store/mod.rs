@@ -1,18 +1,18 @@
 //! All the SQL, as the methods of one open transaction.
 
+mod attempts;
 mod queue;
 mod studies;
 mod tasks;
 mod trials;
+mod versions;
 
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, Params, Row};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-#[cfg(feature = "files")]
-pub(crate) use trials::MOST_TRIALS;
-pub(crate) use trials::now;
+pub(crate) use trials::{MOST_TRIALS, now};
 
 use super::fault::Stored;
 use super::workers::Workers;

@@ -2,7 +2,7 @@
 
 use rusqlite::Row;
 
-use super::{Store, check_name, count, from_json, to_json};
+use super::{Store, count, from_json, to_json};
 use crate::error::{Error, ErrorKind, name_hint};
 use crate::history::{Stored, StoredTask, Study};
 use crate::space::Space;
@@ -16,8 +16,8 @@ pub(crate) struct Progress {
     pub next_number: usize,
 }
 
-/// Reads `id, name, fingerprint, profile, recipe, features`.
-fn read_task(row: &Row) -> Stored<(i64, Task)> {
+/// Reads `id, name, fingerprint, profile, recipe, features, protocol`.
+pub(super) fn read_task(row: &Row) -> Stored<(i64, Task)> {
     // Spectra from two recipes cannot be compared.
     let comparable = row.get::<_, Option<i64>>(4)? == Some(Profile::RECIPE.into());
     let task = Task {
@@ -25,6 +25,7 @@ fn read_task(row: &Row) -> Stored<(i64, Task)> {
         fingerprint: row.get(2)?,
         profile: if comparable { from_json(row, 3)? } else { None },
         features: from_json(row, 5)?,
+        protocol: from_json(row, 6)?,
     };
     Ok((row.get(0)?, task))
 }
@@ -34,11 +35,12 @@ fn read_stored_task(row: &Row) -> Stored<StoredTask> {
     Ok(StoredTask {
         id,
         task,
-        space: from_json(row, 6)?,
-        neighbours: from_json(row, 7)?,
-        running: count(row, 8)?,
-        complete: count(row, 9)?,
-        failed: count(row, 10)?,
+        space: from_json(row, 7)?,
+        neighbours: from_json(row, 8)?,
+        command: row.get(9)?,
+        running: count(row, 10)?,
+        complete: count(row, 11)?,
+        failed: count(row, 12)?,
     })
 }
 
@@ -50,7 +52,8 @@ fn deleted() -> Error {
 impl Store<'_> {
     fn stored_tasks(&self, only: &str, params: impl rusqlite::Params) -> Stored<Vec<StoredTask>> {
         let sql = format!(
-            "SELECT tasks.id, name, fingerprint, profile, recipe, features, space, neighbours,
+            "SELECT tasks.id, name, fingerprint, profile, recipe, features, protocol, space,
+                    neighbours, command,
                     count(*) FILTER (WHERE state = 'running'),
                     count(*) FILTER (WHERE state = 'complete'),
                     count(*) FILTER (WHERE state = 'failed')
@@ -86,75 +89,33 @@ impl Store<'_> {
         except: i64,
     ) -> Stored<Vec<(i64, Task, bool)>> {
         let sql =
-            "SELECT id, name, fingerprint, profile, recipe, features, rewritten > ?2 FROM tasks
-                   WHERE study = ?1 AND revision > ?2 AND id != ?3";
+            "SELECT id, name, fingerprint, profile, recipe, features, protocol, rewritten > ?2
+                   FROM tasks WHERE study = ?1 AND revision > ?2 AND id != ?3";
         self.all(sql, [study, after, except], |row| {
             let (id, task) = read_task(row)?;
-            Ok((id, task, row.get(6)?))
+            Ok((id, task, row.get(7)?))
         })
     }
 
-    /// Finds or creates a task, and adds to it what `given` knows about its data.
-    pub fn enter_task(&self, study: i64, given: &Task) -> Stored<(i64, Task)> {
-        check_name("task", &given.name)?;
-        if given.features.iter().flatten().any(|feature| !feature.is_finite()) {
-            let message = format!("task `{}`: every feature must be a finite number", given.name);
-            return Err(Error::argument(message).into());
-        }
-        let (id, known) = self.find_version(study, given)?;
-        let task = Task {
-            name: known.name.clone(),
-            fingerprint: given.fingerprint.clone().or_else(|| known.fingerprint.clone()),
-            profile: given.profile.clone().or_else(|| known.profile.clone()),
-            features: given.features.clone().or_else(|| known.features.clone()),
-        };
-        if task != known {
-            let profile = task.profile.as_ref().map(to_json).transpose()?;
-            let recipe = profile.as_ref().map(|_| Profile::RECIPE);
-            let features = task.features.as_ref().map(to_json).transpose()?;
-            self.execute(
-                "UPDATE tasks SET fingerprint = ?, features = ?, profile = coalesce(?, profile),
-                                  recipe = coalesce(?, recipe) WHERE id = ?",
-                (&task.fingerprint, features, profile, recipe, id),
-            )?;
-            self.touch(id)?;
-        }
-        Ok((id, task))
-    }
-
-    /// Among `name`, `name@2` and so on, the task with these contents, or else a new one.
-    fn find_version(&self, study: i64, given: &Task) -> Stored<(i64, Task)> {
-        // `A` is the character after `@`.
-        let mut versions = self.all(
-            "SELECT id, name, fingerprint, profile, recipe, features FROM tasks
-             WHERE study = ?1 AND name >= ?2 AND name < ?2 || 'A'
-               AND (name = ?2 OR rtrim(name, '0123456789') = ?2 || '@') ORDER BY id",
-            (study, &given.name),
-            read_task,
-        )?;
-        let same_contents =
-            |task: &Task| given.fingerprint.is_some() && task.fingerprint == given.fingerprint;
-        let no_contradiction = |task: &Task| {
-            task.name == given.name && (given.fingerprint.is_none() || task.fingerprint.is_none())
-        };
-        let found = (versions.iter().position(|(_, task)| same_contents(task)))
-            .or_else(|| versions.iter().position(|(_, task)| no_contradiction(task)));
-        if let Some(index) = found {
-            return Ok(versions.swap_remove(index));
-        }
-        let mut name = given.name.clone();
-        let mut version = 1;
-        while versions.iter().any(|(_, task)| task.name == name) {
-            version += 1;
-            name = format!("{}@{version}", given.name);
-        }
-        self.execute("INSERT INTO tasks (study, name) VALUES (?, ?)", (study, &name))?;
-        Ok((self.connection.last_insert_rowid(), Task::new(name)))
+    pub fn task_space(&self, task: i64) -> Stored<Option<Space>> {
+        let sql = "SELECT space FROM tasks WHERE id = ?";
+        Ok(self.first(sql, [task], |row| from_json(row, 0))?.flatten())
     }
 
     pub fn set_task_space(&self, task: i64, space: &Space) -> Stored<()> {
         let sql = "UPDATE tasks SET space = ?2 WHERE id = ?1 AND space IS NOT ?2";
         self.execute(sql, (task, to_json(space)?)).map(drop)
+    }
+
+    /// The command that gave the task's latest value.
+    pub fn command(&self, task: i64) -> Stored<Option<String>> {
+        let sql = "SELECT command FROM tasks WHERE id = ?";
+        Ok(self.first(sql, [task], |row| Ok(row.get(0)?))?.flatten())
+    }
+
+    pub fn set_command(&self, task: i64, command: &str) -> Stored<()> {
+        let sql = "UPDATE tasks SET command = ?2 WHERE id = ?1 AND command IS NOT ?2";
+        self.execute(sql, (task, command)).map(drop)
     }
 
     pub fn set_neighbours(&self, task: i64, neighbours: &[Neighbour]) -> Stored<()> {

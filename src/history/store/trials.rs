@@ -6,17 +6,18 @@ use rusqlite::Row;
 
 use super::{Store, count, from_json, from_word, to_json};
 use crate::error::{Error, ErrorKind};
-use crate::history::{NOBODY, Stored};
-use crate::space::Params;
-use crate::trial::{State, Trial, TrialId};
+use crate::history::Stored;
+use crate::measurement::Measurement;
+use crate::space::{Params, Space};
+use crate::trial::{Direction, State, Trial, TrialId};
 
 pub(crate) const MOST_TRIALS: usize = 100_000;
 
 macro_rules! select_trials {
     ($rest:literal) => {
         concat!(
-            "SELECT id, number, state, origin, params, value, failure, started, finished, task \
-             FROM trials ",
+            "SELECT id, number, state, origin, params, value, failure, started, finished, \
+             metrics, step, seconds, attempts, task FROM trials ",
             $rest
         )
     };
@@ -27,7 +28,7 @@ pub(crate) fn now() -> Option<SystemTime> {
     to_time(to_micros(Some(SystemTime::now())))
 }
 
-fn to_micros(time: Option<SystemTime>) -> Option<i64> {
+pub(super) fn to_micros(time: Option<SystemTime>) -> Option<i64> {
     time?.duration_since(UNIX_EPOCH).ok()?.as_micros().try_into().ok()
 }
 
@@ -36,17 +37,23 @@ fn to_time(micros: Option<i64>) -> Option<SystemTime> {
 }
 
 fn read_trial(row: &Row) -> Stored<Trial> {
-    Ok(Trial {
-        id: TrialId(row.get(0)?),
-        number: count(row, 1)?,
-        state: from_word(row, 2)?,
-        origin: from_word(row, 3)?,
-        params: from_json(row, 4)?,
-        value: row.get(5)?,
-        failure: row.get(6)?,
-        started: to_time(row.get(7)?),
-        finished: to_time(row.get(8)?),
-    })
+    let mut trial = Trial::unsaved(from_json(row, 4)?, from_word(row, 3)?);
+    (trial.id, trial.number) = (TrialId(row.get(0)?), count(row, 1)?);
+    (trial.state, trial.attempts) = (from_word(row, 2)?, row.get(12)?);
+    trial.started = to_time(row.get(7)?);
+    // A failure that is to be run again keeps its old result in the row.
+    if trial.state != State::Running {
+        (trial.value, trial.failure) = (row.get(5)?, row.get(6)?);
+        trial.finished = to_time(row.get(8)?);
+        trial.metrics = from_json::<Option<_>>(row, 9)?.unwrap_or_default();
+        trial.step = row.get::<_, Option<i64>>(10)?.map(i64::cast_unsigned);
+        trial.seconds = row.get(11)?;
+    }
+    Ok(trial)
+}
+
+fn metrics_json(trial: &Trial) -> Stored<Option<String>> {
+    (!trial.metrics.is_empty()).then(|| to_json(&trial.metrics)).transpose()
 }
 
 /// JSON would silently turn a number that is not finite into null.
@@ -84,7 +91,7 @@ impl Store<'_> {
 
     /// A trial and its task, which must be `within` if that is given.
     pub fn trial(&self, id: TrialId, within: Option<i64>) -> Stored<(Trial, i64)> {
-        let read = |row: &Row| Ok((read_trial(row)?, row.get(9)?));
+        let read = |row: &Row| Ok((read_trial(row)?, row.get(13)?));
         let message = match self.first(select_trials!("WHERE id = ?"), [id.0], read)? {
             Some((trial, task)) if within.is_none_or(|own| own == task) => {
                 return Ok((trial, task));
@@ -95,7 +102,7 @@ impl Store<'_> {
         Err(Error::new(ErrorKind::NotFound, message).into())
     }
 
-    fn running_trial(&self, id: TrialId, within: Option<i64>) -> Stored<(Trial, i64)> {
+    pub(super) fn running_trial(&self, id: TrialId, within: Option<i64>) -> Stored<(Trial, i64)> {
         let (trial, task) = self.trial(id, within)?;
         let result = match (trial.state, trial.value) {
             (State::Running, _) => return Ok((trial, task)),
@@ -113,7 +120,8 @@ impl Store<'_> {
         let mut next_number = self.progress(task)?.next_number;
         let mut insert = self.connection.prepare_cached(
             "INSERT INTO trials (task, number, state, origin, params, value, failure, started,
-                                 finished, owner, revision) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                                 finished, metrics, step, seconds, attempts, owner, revision)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         )?;
         for trial in trials {
             trial.number = trial.number.max(next_number);
@@ -132,6 +140,10 @@ impl Store<'_> {
                 &trial.failure,
                 to_micros(trial.started),
                 to_micros(trial.finished),
+                metrics_json(trial)?,
+                trial.step.map(u64::cast_signed),
+                trial.seconds,
+                trial.attempts,
                 owner.filter(|_| trial.state == State::Running),
                 revision,
             ))?);
@@ -141,20 +153,25 @@ impl Store<'_> {
         self.execute(sql, [next_number as i64, task]).map(drop)
     }
 
-    /// Gives a running trial its value, or the reason why it has none.
-    pub fn finish(
-        &self,
-        id: TrialId,
-        within: Option<i64>,
-        result: Result<f64, String>,
-    ) -> Stored<Trial> {
+    /// Gives a running trial its result.
+    pub fn finish(&self, id: TrialId, within: Option<i64>, result: Measurement) -> Stored<Trial> {
         let (trial, task) = self.running_trial(id, within)?;
-        let trial = Trial { finished: now(), ..trial.ended(result) };
-        let (state, finished) = (trial.state.name(), to_micros(trial.finished));
+        let trial = Trial { finished: now(), ..trial.measured(result.checked()?) };
         self.execute(
-            "UPDATE trials SET state = ?, value = ?, failure = ?, finished = ?, revision = ?,
-                               owner = NULL WHERE id = ?",
-            (state, trial.value, &trial.failure, finished, self.touch(task)?, id.0),
+            "UPDATE trials SET state = ?, value = ?, failure = ?, finished = ?, metrics = ?,
+                               step = ?, seconds = ?, revision = ?, owner = NULL, expires = NULL
+             WHERE id = ?",
+            (
+                trial.state.name(),
+                trial.value,
+                &trial.failure,
+                to_micros(trial.finished),
+                metrics_json(&trial)?,
+                trial.step.map(u64::cast_signed),
+                trial.seconds,
+                self.touch(task)?,
+                id.0,
+            ),
         )?;
         Ok(trial)
     }
@@ -173,55 +190,27 @@ impl Store<'_> {
         self.mark_rewritten(task)
     }
 
-    /// The task's running trials that were given back or whose worker died, oldest first.
-    pub fn abandoned(&self, task: i64) -> Stored<Vec<TrialId>> {
-        let mut abandoned = Vec::new();
-        let sql = "SELECT id, owner FROM trials INDEXED BY owned_trials
-                   WHERE task = ? AND owner IS NOT NULL ORDER BY number";
-        self.each(sql, [task], |row| {
-            if self.workers.is_gone(row.get_ref(1)?.as_str()?) {
-                abandoned.push(TrialId(row.get(0)?));
+    pub fn count_trials(&self, task: i64, state: State) -> Stored<usize> {
+        let sql = "SELECT count(*) FROM trials WHERE task = ? AND state = ?";
+        Ok(self.first(sql, (task, state.name()), |row| count(row, 0))?.unwrap_or(0))
+    }
+
+    /// The task's best trial within a space; the first of equals.
+    pub fn best(
+        &self,
+        task: i64,
+        space: Option<&Space>,
+        direction: Direction,
+    ) -> Stored<Option<Trial>> {
+        let mut best = None;
+        self.each_trial(task, |trial| {
+            if trial.beats(best.as_ref(), direction)
+                && space.is_none_or(|space| space.check(&trial.params).is_ok())
+            {
+                best = Some(trial);
             }
             Ok(())
         })?;
-        Ok(abandoned)
-    }
-
-    /// Starts an abandoned trial again under a new owner.
-    pub fn restart(&self, trial: Trial, owner: Option<&str>) -> Stored<Trial> {
-        let trial = Trial { started: now(), ..trial };
-        let sql = "UPDATE trials SET owner = ?, started = ? WHERE id = ?";
-        self.execute(sql, (owner, to_micros(trial.started), trial.id.0))?;
-        Ok(trial)
-    }
-
-    /// Makes every failed trial of a task one that was given back. Gives their number.
-    pub fn reopen_failures(&self, task: i64) -> Stored<usize> {
-        let reopened = self.execute(
-            "UPDATE trials SET state = 'running', owner = ?, failure = NULL, finished = NULL
-             WHERE task = ? AND state = 'failed'",
-            (NOBODY, task),
-        )?;
-        if reopened > 0 {
-            self.mark_rewritten(task)?;
-        }
-        Ok(reopened)
-    }
-
-    /// How many of a task's trials are running or complete.
-    pub fn count_unfailed(&self, task: i64) -> Stored<usize> {
-        let sql = "SELECT count(*) FROM trials WHERE task = ? AND state != 'failed'";
-        Ok(self.first(sql, [task], |row| count(row, 0))?.unwrap_or(0))
-    }
-
-    pub fn release(&self, id: TrialId, task: i64) -> Stored<()> {
-        self.running_trial(id, Some(task))?;
-        self.execute("UPDATE trials SET owner = ? WHERE id = ?", (NOBODY, id.0)).map(drop)
-    }
-
-    pub fn release_all(&self, task: i64, owner: &str) -> Stored<()> {
-        let sql =
-            "UPDATE trials INDEXED BY owned_trials SET owner = ? WHERE task = ? AND owner = ?";
-        self.execute(sql, (NOBODY, task, owner)).map(drop)
+        Ok(best)
     }
 }

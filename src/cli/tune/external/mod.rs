@@ -12,7 +12,7 @@ use crate::Trial;
 
 pub use template::{Template, as_flags};
 
-use super::stop::{Ending, GLANCE, Stop};
+use super::watchdog::{Ending, GLANCE, Watchdog};
 use crate::cli::output::{self, Failure, Outcome};
 use crate::cli::process::{Group, Pipes, Stream};
 use crate::cli::trial_log::Log;
@@ -39,7 +39,13 @@ struct Capture {
 
 impl External {
     /// An error means that no trial can be run; this trial's own failure is an `Ending`.
-    pub fn run(&self, task: &str, trial: &Trial, log: &Path, stop: &Stop) -> Outcome<Ending> {
+    pub fn run(
+        &self,
+        task: &str,
+        trial: &Trial,
+        log: &Path,
+        watchdog: &Watchdog,
+    ) -> Outcome<Ending> {
         let words = self.template.fill(task, trial.params());
         let mut command = Command::new(&words[0]);
         (command.args(&words[1..]))
@@ -56,7 +62,7 @@ impl External {
             Capture { log: Log::create(log), out: Lines::default(), err: Lines::default() };
         let quoted: Vec<String> = words.iter().map(|word| output::shell_word(word)).collect();
         capture.log.push(format!("$ {}\n", quoted.join(" ")).as_bytes());
-        let ending = supervise(group, &mut capture, stop)
+        let ending = supervise(group, &mut capture, watchdog)
             .map_err(|cause| Failure::Failed(format!("lost touch with `{}`: {cause}", words[0])));
         if let Err(cause) = capture.log.finish() {
             output::warn(format_args!("cannot write the log {}: {cause}", log.display()));
@@ -65,7 +71,7 @@ impl External {
     }
 }
 
-fn supervise(mut group: Group, capture: &mut Capture, stop: &Stop) -> io::Result<Ending> {
+fn supervise(mut group: Group, capture: &mut Capture, watchdog: &Watchdog) -> io::Result<Ending> {
     let began = Instant::now();
     let mut pipes = Pipes::new(group.leader().stdout().take(), group.leader().stderr().take());
     let mut take = |stream, chunk: &[u8]| capture.take(stream, chunk);
@@ -79,7 +85,7 @@ fn supervise(mut group: Group, capture: &mut Capture, stop: &Stop) -> io::Result
         if let Some(status) = group.wait(patience)? {
             break Ok(status);
         }
-        if let Some(ending) = stop.verdict(began) {
+        if let Some(ending) = watchdog.verdict(began) {
             group.terminate();
             break Err(ending);
         }
@@ -110,7 +116,7 @@ impl Capture {
         self.out.finish();
         self.err.finish();
         let cause = match (status.code(), self.out.result()) {
-            (Some(0), Some(value)) => return Ending::Value(value),
+            (Some(0), Some(value)) => return Ending::Value(value.into()),
             (Some(0), None) => {
                 "printed no result; print `scot: NUMBER`, or a number as the last line of stdout"
                     .to_owned()

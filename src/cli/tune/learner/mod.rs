@@ -1,45 +1,76 @@
 //! One trial of a built-in learner.
 
-mod problem;
 pub mod worker;
 
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::time::Instant;
 
-use crate::Params;
+use crate::data::Dataset;
+use crate::learners::Learner;
+use crate::{Params, Problem, ProblemBuilder};
+use serde::{Deserialize, Serialize};
 
-pub use problem::{Problem, Rows};
-
-use super::stop::{Ending, GLANCE, Stop};
+use super::args::Args;
+use super::watchdog::{Ending, GLANCE, Watchdog};
 use crate::cli::output::{Failure, Outcome};
-use worker::Workers;
+use worker::WorkerPool;
+
+/// The rows that a setting is scored on.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Rows {
+    Folds,
+    HeldOut,
+}
+
+impl Rows {
+    /// A setting's score, or why it has none.
+    fn score(self, problem: &Problem, params: &Params) -> Result<f64, String> {
+        match self {
+            Self::Folds => problem.score(params),
+            Self::HeldOut => problem.score_held_out(params),
+        }
+        .map_err(|error| error.to_string())
+    }
+}
+
+/// A data set, split as the flags say.
+pub fn problem(data: Dataset, learner: Learner, args: &Args) -> crate::Result<Problem> {
+    let builder = Problem::builder(learner, args.metric).folds(args.folds).seed(args.seed);
+    args.holdout.into_iter().fold(builder, ProblemBuilder::holdout).build(data)
+}
 
 /// Scores settings on the run's data files.
 pub struct Trainer {
     pub problems: Vec<Arc<Problem>>,
     /// Training cannot be cancelled. Where a run must outlast a stopped trial, trials go to child
     /// processes; otherwise a thread will do, and it ends with the process.
-    pub workers: Option<Workers>,
+    pub workers: Option<WorkerPool>,
 }
 
 impl Trainer {
-    pub fn run(&self, task: usize, params: &Params, rows: Rows, stop: &Stop) -> Outcome<Ending> {
+    pub fn run(
+        &self,
+        task: usize,
+        params: &Params,
+        rows: Rows,
+        watchdog: &Watchdog,
+    ) -> Outcome<Ending> {
         let problem = &self.problems[task];
         if let Some(workers) = &self.workers {
-            return workers.run(task, &problem.fingerprint, params, rows, stop);
+            return workers.run(task, &problem.fingerprint(), params, rows, watchdog);
         }
         let (problem, params) = (Arc::clone(problem), params.clone());
         let (sender, score) = channel();
-        (std::thread::Builder::new().spawn(move || sender.send(problem.score(&params, rows))))
+        (std::thread::Builder::new().spawn(move || sender.send(rows.score(&problem, &params))))
             .map_err(|cause| Failure::Failed(format!("cannot start a trial: {cause}")))?;
-        Ok(await_score(&score, stop).map_or_else(|ending| ending, ending_of))
+        Ok(await_score(&score, watchdog).map_or_else(|ending| ending, ending_of))
     }
 }
 
-fn await_score<T>(score: &Receiver<T>, stop: &Stop) -> Result<T, Ending> {
+fn await_score<T>(score: &Receiver<T>, watchdog: &Watchdog) -> Result<T, Ending> {
     let began = Instant::now();
-    await_answer(score, || stop.verdict(began))
+    await_answer(score, || watchdog.verdict(began))
 }
 
 /// The learner's next answer, unless `verdict` ends the wait first.
@@ -59,5 +90,5 @@ fn await_answer<T>(
 }
 
 fn ending_of(score: Result<f64, String>) -> Ending {
-    score.map_or_else(Ending::Failed, Ending::Value)
+    score.map_or_else(Ending::Failed, |value| Ending::Value(value.into()))
 }

@@ -8,16 +8,17 @@ use std::io::{self, BufRead, BufReader, Write};
 use std::process::Stdio;
 use std::sync::mpsc::{Receiver, channel};
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
 
-use crate::Params;
+use crate::{Params, Problem};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Problem, Rows, await_answer, await_score, ending_of};
+use super::{Rows, await_answer, await_score, ending_of, problem};
 use crate::cli::output::{self, Failure, Outcome};
 use crate::cli::process::{Group, own_subcommand};
 use crate::cli::tune::args::Args;
-use crate::cli::tune::stop::{Ending, Stop};
+use crate::cli::tune::watchdog::{Ending, Watchdog};
 
 pub const SUBCOMMAND: &str = "internal-worker";
 
@@ -38,21 +39,21 @@ enum Answer {
 
 /// The workers that are waiting for a trial.
 #[derive(Default)]
-pub struct Workers(Mutex<Vec<Worker>>);
+pub struct WorkerPool(Mutex<Vec<Worker>>);
 
 struct Worker {
     group: Group,
     answers: Receiver<Answer>,
 }
 
-impl Workers {
+impl WorkerPool {
     pub fn run(
         &self,
         task: usize,
         fingerprint: &str,
         params: &Params,
         rows: Rows,
-        stop: &Stop,
+        watchdog: &Watchdog,
     ) -> Outcome<Ending> {
         let cannot_start = |cause| Failure::Failed(format!("cannot start the learner: {cause}"));
         let idle = self.idle().pop();
@@ -64,15 +65,19 @@ impl Workers {
             rows,
         });
         // Reading the data is no part of the trial's time.
+        let mut began = Instant::now();
         let answer =
-            match await_answer(&worker.answers, || stop.is_due().then_some(Ending::Stopped)) {
-                Ok(Answer::Ready) => await_score(&worker.answers, stop),
+            match await_answer(&worker.answers, || watchdog.is_due().then_some(Ending::Stopped)) {
+                Ok(Answer::Ready) => {
+                    began = Instant::now();
+                    await_score(&worker.answers, watchdog)
+                }
                 other => other,
             };
         match answer {
             Ok(Answer::Score(score)) => {
                 self.idle().push(worker);
-                Ok(ending_of(score))
+                Ok(ending_of(score).timed(began))
             }
             Ok(Answer::Unreadable(cause)) => Err(Failure::Failed(cause)),
             Ok(Answer::Ready) => Err(cannot_start(io::Error::other("it answered out of turn"))),
@@ -122,7 +127,7 @@ pub fn run(args: &Args) -> Outcome {
             },
         };
         output::print_json(&json!(Answer::Ready))?;
-        output::print_json(&json!(Answer::Score(problem.score(&request.params, request.rows))))?;
+        output::print_json(&json!(Answer::Score(request.rows.score(problem, &request.params))))?;
     }
     Ok(())
 }
@@ -131,8 +136,8 @@ fn read_again(args: &Args, request: &Request) -> Result<Problem, String> {
     let (learner, path) = args.learner.zip(args.files.get(request.task)).ok_or("no such task")?;
     // Opening a pipe a second time would block.
     let data = path.is_file().then(|| args.reading.read_quietly(path).ok()).flatten();
-    (data.and_then(|data| Problem::new(data, learner, args).ok()))
-        .filter(|problem| problem.fingerprint == request.fingerprint)
+    (data.and_then(|data| problem(data, learner, args).ok()))
+        .filter(|problem| problem.fingerprint() == request.fingerprint)
         .ok_or_else(|| {
             format!(
                 "{} has changed since the run began, or is a pipe; \

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
 
+use crate::Measurement;
 use crate::cli::output::{Failure, INTERRUPTED, Outcome};
 
 /// How often a waiting trial looks whether it should stop.
@@ -16,13 +17,25 @@ const OVERTIME: Duration = Duration::from_secs(2);
 
 /// How one trial came out.
 pub enum Ending {
-    Value(f64),
+    Value(Measurement),
     Failed(String),
-    /// Cut short through no fault of its own, and so to be run again.
+    /// Cut short by the end of the run, and so to be run again.
     Stopped,
 }
 
-pub struct Stop {
+impl Ending {
+    /// Gives a result the time since `began` as its training time, unless it has one.
+    pub fn timed(self, began: Instant) -> Self {
+        match self {
+            Self::Value(result) if result.seconds().is_none() => {
+                Self::Value(result.with_seconds(began.elapsed().as_secs_f64()))
+            }
+            other => other,
+        }
+    }
+}
+
+pub struct Watchdog {
     /// Until there is a run to wind up, a signal ends the process on the spot.
     exits_at_once: Arc<AtomicBool>,
     interrupted: Arc<AtomicBool>,
@@ -32,7 +45,7 @@ pub struct Stop {
     trial_limit: Option<Duration>,
 }
 
-impl Stop {
+impl Watchdog {
     /// Starts the run's clock, and takes over Ctrl-C and SIGTERM.
     pub fn new(run_limit: Option<Duration>, trial_limit: Option<Duration>) -> Outcome<Self> {
         let (exits_at_once, interrupted) = (Arc::new(AtomicBool::new(true)), Arc::default());
@@ -69,6 +82,11 @@ impl Stop {
 
     pub fn is_out_of_time(&self) -> bool {
         self.time_left().is_some_and(|left| left.is_zero())
+    }
+
+    /// Whether it is `--timeout` alone that stops the running trials.
+    pub fn blames_the_trials(&self) -> bool {
+        self.is_out_of_time() && !self.is_interrupted() && !self.cancelled.load(Ordering::SeqCst)
     }
 
     /// Whether the running trials must stop.

@@ -7,16 +7,16 @@ use crate::{History, State, Trial, Tuner};
 
 use super::args::Args;
 use super::plan::{Plan, PlannedTask};
-use crate::cli::output::{self, Outcome, counted};
+use crate::cli::output::{self, Outcome, counted, shell_word};
 use crate::cli::trial_log;
 
 /// After this many failures and no success, the fault is not likely to lie in the settings.
 const FIRST_FEW: usize = 5;
 
-pub struct Target {
+pub struct TaskRun {
     pub tuner: Tuner,
     pub logs: PathBuf,
-    /// The trials that were over before this run.
+    /// The trials that were over before this run, or that somebody else ended during it.
     pub earlier: usize,
     pub tally: Tally,
     pub running: usize,
@@ -32,7 +32,7 @@ pub struct Tally {
     retried: usize,
 }
 
-impl Target {
+impl TaskRun {
     /// Makes the task's tuner, and says what it starts from.
     pub fn open(
         plan: &Plan,
@@ -48,11 +48,16 @@ impl Target {
         if let Some(memory) = &planned.memory {
             builder = builder.memory(memory);
         }
+        if !args.command.is_empty() {
+            let words: Vec<String> = args.command.iter().map(|word| shell_word(word)).collect();
+            builder = builder.command(words.join(" "));
+        }
         let tuner = builder.build(planned.task.clone())?;
+        tuner.warnings().iter().for_each(output::warn);
         let retried = tuner.retry_failures()?;
         let name = tuner.task().name();
         let stored = history.task(&plan.study, name)?;
-        let target = Self {
+        let run = Self {
             logs: trial_log::folder(&args.history.path()?, &plan.study, Some(name)),
             earlier: stored.total() - stored.count(State::Running),
             tally: Tally { retried, ..Tally::default() },
@@ -60,15 +65,13 @@ impl Target {
             last_failure: None,
             tuner,
         };
-        target.introduce(planned.task.name(), args.trials)?;
-        Ok(target)
+        run.introduce()?;
+        Ok(run)
     }
 
-    fn introduce(&self, given_name: &str, budget: usize) -> Outcome {
+    fn introduce(&self) -> Outcome {
+        let budget = self.budget();
         let note = |message: String| output::note(format_args!("{}: {message}", self.name()));
-        if self.name() != given_name {
-            note(format!("a task apart from `{given_name}`, which had other rows or folds"));
-        }
         if self.tally.retried > 0 {
             let failures = counted(self.tally.retried, "failed trial");
             note(format!("nothing has succeeded yet, so running {failures} again"));
@@ -98,6 +101,10 @@ impl Target {
         self.tuner.task().name()
     }
 
+    pub fn budget(&self) -> usize {
+        self.tuner.budget().unwrap_or(usize::MAX)
+    }
+
     /// The trials that are over, as far as this process knows.
     pub fn finished(&self) -> usize {
         self.earlier + self.tally.complete + self.tally.failed
@@ -109,8 +116,8 @@ impl Target {
 }
 
 impl Tally {
-    pub fn of(targets: &[Target]) -> Self {
-        targets.iter().map(|target| target.tally).fold(Self::default(), Add::add)
+    pub fn of(runs: &[TaskRun]) -> Self {
+        runs.iter().map(|run| run.tally).fold(Self::default(), Add::add)
     }
 
     /// No trial starts while this holds, but one that is still running can yet end it.

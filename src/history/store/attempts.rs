@@ -1,0 +1,117 @@
+//! Who runs a trial, and what becomes of it when a run ends with no result.
+
+use std::time::{Duration, SystemTime};
+
+use super::Store;
+use super::trials::{now, to_micros};
+use crate::history::{NOBODY, Stored};
+use crate::measurement::Measurement;
+use crate::space::Space;
+use crate::trial::{MOST_ATTEMPTS, State, Trial, TrialId};
+
+/// A running trial that nobody is running.
+pub(crate) struct Abandoned {
+    pub id: TrialId,
+    /// Why its last run ended, if that has yet to be counted as an attempt.
+    lost: Option<&'static str>,
+}
+
+impl Store<'_> {
+    /// The task's trials that were given back, expired or lost their worker, oldest first.
+    pub fn abandoned(&self, task: i64) -> Stored<Vec<Abandoned>> {
+        let mut abandoned = Vec::new();
+        let sql = "SELECT id, owner, expires <= ?2 FROM trials INDEXED BY claimed_trials
+                   WHERE task = ?1 AND state = 'running'
+                     AND (owner IS NOT NULL OR expires IS NOT NULL) ORDER BY number";
+        self.each(sql, (task, to_micros(now())), |row| {
+            let lost = match row.get_ref(1)?.as_str_or_null()? {
+                Some(NOBODY) => None,
+                Some(owner) if self.workers.is_gone(owner) => Some("its worker died"),
+                _ if row.get::<_, Option<bool>>(2)? == Some(true) => Some("it expired"),
+                _ => return Ok(()),
+            };
+            abandoned.push(Abandoned { id: TrialId(row.get(0)?), lost });
+            Ok(())
+        })?;
+        Ok(abandoned)
+    }
+
+    /// Counts an attempt for each trial that expired or lost its worker. Gives those that fail.
+    pub fn count_lost_attempts(&self, task: i64) -> Stored<Vec<Trial>> {
+        let mut failed = Vec::new();
+        for Abandoned { id, lost } in self.abandoned(task)? {
+            let trial = lost.map(|cause| self.count_attempt(id, task, cause)).transpose()?;
+            failed.extend(trial.filter(|trial| trial.state == State::Failed));
+        }
+        Ok(failed)
+    }
+
+    /// Gives a trial back after a run with no result, or fails it if that was its last attempt.
+    pub fn count_attempt(&self, id: TrialId, task: i64, cause: &str) -> Stored<Trial> {
+        let (trial, _) = self.running_trial(id, Some(task))?;
+        let attempts = trial.attempts.saturating_add(1);
+        self.execute("UPDATE trials SET attempts = ? WHERE id = ?", (attempts, id.0))?;
+        if attempts >= MOST_ATTEMPTS {
+            let reason = format!("no result in {attempts} attempts; in the last, {cause}");
+            return self.finish(id, Some(task), Measurement::failed(reason));
+        }
+        self.release(id, Some(task))?;
+        Ok(Trial { attempts, ..trial })
+    }
+
+    /// Starts an abandoned trial again under a new owner.
+    pub fn restart(&self, trial: Trial, owner: Option<&str>) -> Stored<Trial> {
+        let trial = Trial { started: now(), ..trial };
+        let sql = "UPDATE trials SET owner = ?, started = ?, expires = NULL WHERE id = ?";
+        self.execute(sql, (owner, to_micros(trial.started), trial.id.0))?;
+        Ok(trial)
+    }
+
+    /// Has a trial handed out again if it has no result after this long.
+    pub fn set_expiry(&self, id: TrialId, expiry: Duration) -> Stored<()> {
+        let expires = to_micros(SystemTime::now().checked_add(expiry));
+        self.execute("UPDATE trials SET expires = ? WHERE id = ?", (expires, id.0)).map(drop)
+    }
+
+    /// Gives back the task's failed trials that fit a space and have attempts left, and counts
+    /// them. Each keeps its reason until it has a new result, for `withdraw`.
+    pub fn reopen_failures(&self, task: i64, space: &Space) -> Stored<usize> {
+        let mut failures = self.trials(task)?;
+        failures.retain(|trial| {
+            trial.state == State::Failed
+                && trial.attempts < MOST_ATTEMPTS
+                && space.check(&trial.params).is_ok()
+        });
+        for trial in &failures {
+            let sql = "UPDATE trials SET state = 'running', owner = ? WHERE id = ?";
+            self.execute(sql, (NOBODY, trial.id.0))?;
+        }
+        if !failures.is_empty() {
+            self.mark_rewritten(task)?;
+        }
+        Ok(failures.len())
+    }
+
+    /// Ends an abandoned trial that can no longer be run. One that was reopened gets its failure
+    /// back, and any other is deleted. True if the trial is kept.
+    pub fn withdraw(&self, id: TrialId, task: i64) -> Stored<bool> {
+        let sql = "UPDATE trials SET state = 'failed', owner = NULL
+                   WHERE id = ? AND failure IS NOT NULL";
+        match self.execute(sql, [id.0])? {
+            0 => self.discard(id, task).map(|()| false),
+            _ => self.mark_rewritten(task).map(|()| true),
+        }
+    }
+
+    pub fn release(&self, id: TrialId, within: Option<i64>) -> Stored<()> {
+        self.running_trial(id, within)?;
+        let sql = "UPDATE trials SET owner = ?, expires = NULL WHERE id = ?";
+        self.execute(sql, (NOBODY, id.0)).map(drop)
+    }
+
+    /// The trials that a tuner is running.
+    pub fn owned_by(&self, task: i64, owner: &str) -> Stored<Vec<TrialId>> {
+        let sql = "SELECT id FROM trials INDEXED BY owned_trials WHERE task = ? AND owner = ?";
+        self.all(sql, (task, owner), |row| Ok(TrialId(row.get(0)?)))
+    }
+}
