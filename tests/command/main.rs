@@ -1,10 +1,12 @@
 //! `scot tune` and what all commands share, tested on real processes.
 #![cfg(all(unix, feature = "cli"))]
 
+mod attempts;
 mod desk;
 mod external;
 mod learners;
 mod resume;
+mod tasks;
 mod terminal;
 mod unruly;
 mod workers;

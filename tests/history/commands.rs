@@ -216,3 +216,51 @@ fn a_full_disk_is_a_clear_error_and_the_history_is_untouched() {
     desk.run("tell 1 0.5", 0);
     assert_eq!(desk.json("history show --json")["tasks"][0]["trials"].as_array().unwrap().len(), 1);
 }
+
+#[test]
+fn tell_stores_metrics_and_the_training_time() {
+    let desk = Desk::new();
+    for result in [
+        "-0.5 latency=12.5 --seconds 840",
+        "--seconds 2 loss=-1 a=2 b=nan",
+        "--fail oom --seconds 9",
+    ] {
+        desk.run(&format!("tell {} {result}", desk.json(FIRST_ASK)["id"]), 0);
+    }
+    desk.json(FIRST_ASK);
+    for (wrong, status) in [
+        ("1 2", 2),
+        ("a=1 a=2", 2),
+        ("a=x", 2),
+        ("--second=3", 2),
+        ("1 --release", 2),
+        ("1 =2", 1),
+        ("1 --seconds -1", 1),
+    ] {
+        desk.run(&format!("tell 4 {wrong}"), status);
+    }
+    let trials = desk.json("history show --json")["tasks"][0]["trials"].take();
+    let fields =
+        |trial: &Json| json!([trial["value"], trial["metrics"], trial["seconds"], trial["step"]]);
+    assert_eq!(
+        trials.as_array().unwrap().iter().map(fields).collect::<Json>(),
+        json!([
+            [-0.5, { "latency": 12.5 }, 840.0, null],
+            [-1.0, { "loss": -1.0, "a": 2.0 }, 2.0, null],
+            [null, {}, 9.0, null],
+            [null, {}, null, null],
+        ])
+    );
+}
+
+#[test]
+fn a_lost_job_is_given_back_by_hand_or_by_its_expiry() {
+    let desk = Desk::new();
+    let first = desk.json(FIRST_ASK);
+    desk.run("tell 1 --release", 0);
+    assert_eq!(desk.json(&format!("{FIRST_ASK} --expiry 0.000001")), first);
+    assert_eq!(desk.json(FIRST_ASK), first);
+    assert_eq!(desk.json(FIRST_ASK)["id"], 2);
+    desk.run("tell 1 0.5", 0);
+    assert!(desk.run("tell 1 --release", 1).1.contains("already has the value"));
+}

@@ -3,7 +3,7 @@
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 use scot::exchange::{Import, ImportOptions, export};
-use scot::{Direction, ErrorKind, History, Params, Task, Tuner, Value};
+use scot::{Direction, ErrorKind, History, Measurement, Params, Task, Tuner, Value};
 
 use crate::support::*;
 
@@ -63,7 +63,7 @@ fn contents(history: &History) -> Vec<String> {
         for task in history.tasks(study.name()).unwrap() {
             lines.push(format!("{:?}", (task.task(), task.space(), task.neighbours())));
             for t in history.trials(study.name(), task.name()).unwrap() {
-                let times = (t.started(), t.finished());
+                let times = (t.started(), t.finished(), t.seconds(), t.step(), t.metrics());
                 lines.push(format!(
                     "{:?}",
                     (t.number(), t.state(), t.origin(), t.params(), t.value(), t.failure(), times)
@@ -100,12 +100,16 @@ fn random_history(seed: u64) -> History {
                     (text(&mut rng), value)
                 })
                 .collect();
-            let result = if rng.random() {
-                Ok(rng.random::<f64>() - 0.5)
-            } else {
-                Err(text(&mut rng).into())
+            let mut result = match rng.random() {
+                true => Measurement::new(rng.random::<f64>() - 0.5),
+                false => Measurement::failed(text(&mut rng)),
             };
-            tuner.adopt(params, result).unwrap();
+            for _ in 0..rng.random_range(0..3) {
+                result = (result.with_metric(name(&mut rng), rng.random::<f64>() - 0.5))
+                    .with_step(rng.random::<u64>() >> 1)
+                    .with_seconds(rng.random());
+            }
+            tuner.adopt_measured(params, result).unwrap();
         }
     }
     history
@@ -167,4 +171,23 @@ fn everything_in_format_1_comes_back() {
         ErrorKind::InvalidData,
         "newer release",
     );
+}
+
+#[test]
+fn the_export_of_each_format_imports_whole() {
+    let read = |name| {
+        let (bytes, history) = (std::fs::read(fixture(name)).unwrap(), History::in_memory());
+        import(&bytes, &ImportOptions::new(), &history).unwrap();
+        (bytes, history)
+    };
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::copy(fixture("format-1.db"), folder.path().join("h.db")).unwrap();
+    let source = History::open_existing(folder.path().join("h.db")).unwrap();
+    assert_eq!(contents(&read("export-1.csv").1), contents(&source));
+
+    let (bytes, history) = read("export-2.csv");
+    let trial = &history.trials("s", "t").unwrap()[1];
+    assert_eq!((trial.metrics()["latency"], trial.seconds()), (12.5, Some(840.0)));
+    assert!(history.trials("s", "t").unwrap()[2].is_last_attempt());
+    assert_eq!(str::from_utf8(&exported(&history)), str::from_utf8(&bytes));
 }

@@ -5,8 +5,10 @@ mod commands;
 #[cfg(feature = "files")]
 mod exports;
 mod files;
+mod identity;
 #[cfg(feature = "files")]
 mod imports;
+mod results;
 mod resume;
 mod spaces;
 mod support;
