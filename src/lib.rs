@@ -52,6 +52,7 @@ mod task;
 mod trial;
 mod tuner;
 
+pub use data::Kind;
 pub use error::{Error, ErrorKind, Result};
 pub use history::{History, Resolution, StoredTask, Study};
 pub use measurement::Measurement;

@@ -16,8 +16,8 @@ _MOST_SPARSE_CELLS = 20_000_000
 _TRIAL_COLUMNS = ["id", "number", "state", "value", "origin", "failure", "started", "finished"]
 
 
-def split(data: Any, labels: Any) -> tuple[Iterator[Column], int]:
-    """The columns of a table, and the number of classes among its labels."""
+def split(data: Any, labels: Any) -> tuple[Iterator[Column], Column | None]:
+    """The columns of a table, and its target if that is one column."""
     import numpy as np
 
     if hasattr(data, "toarray"):
@@ -40,7 +40,7 @@ def split(data: Any, labels: Any) -> tuple[Iterator[Column], int]:
         raise ValueError(f"data has the shape {data.shape}; give a table of rows and columns")
     cells = getattr(data, "iloc", data)
     columns = (_column(cells[:, index]) for index in range(data.shape[1]))
-    return columns, 0 if labels is None else _classes(np.asarray(labels), len(data))
+    return columns, None if labels is None else _target(labels, len(data))
 
 
 def _column(cells: Any) -> Column:
@@ -72,13 +72,16 @@ def _codes(cells: list[Any]) -> list[int]:
     return [-1 if x is None or x != x else known.setdefault(x, len(known)) for x in cells]
 
 
-def _classes(labels: Any, rows: int) -> int:
+def _target(labels: Any, rows: int) -> Column | None:
+    import numpy as np
+
+    labels = labels if hasattr(labels, "iloc") else np.asarray(labels)
     if labels.shape[:1] != (rows,):
         raise ValueError(f"labels has the shape {labels.shape}, but data has {rows} rows")
-    is_continuous = labels.dtype.kind == "f" and (labels % 1 > 0).any()
-    if is_continuous or labels.size != rows:
-        return 0
-    return len(set(map(str, labels.ravel().tolist())) - {"None", "nan", "<NA>"})
+    if labels.size != rows:
+        return None
+    cells = getattr(labels, "iloc", labels)
+    return _column(cells[(slice(None), *[0] * (labels.ndim - 1))])
 
 
 def trials_frame(tasks: list[tuple[str, list[Trial]]]) -> Any:

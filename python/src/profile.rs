@@ -10,9 +10,21 @@ use scot::data::Columns;
 use crate::convert;
 use crate::errors::run;
 
-/// The size and PCA spectrum of a data set, by which near past tasks are found.
+/// Whether it is nominal, and its cells as doubles.
+type Column = (bool, PyBackedBytes);
+
+fn numbers(bytes: &[u8]) -> impl Iterator<Item = f64> {
+    bytes.as_chunks().0.iter().map(|&cell| f64::from_ne_bytes(cell))
+}
+
+fn codes(bytes: &[u8]) -> impl Iterator<Item = Option<u64>> {
+    numbers(bytes).map(|code| (code >= 0.0).then_some(code as u64))
+}
+
+/// The size, PCA spectrum and landmarks of a data set, by which near past tasks are found.
 ///
-/// `data` is a 2-D array or a pandas frame without the target. `labels` adds the number of classes.
+/// `data` is a 2-D array or a pandas frame without the target, and `labels` is the target. With no
+/// `kind`, text, switches and whole numbers with at most 30 values are classes.
 #[pyclass(module = "scot_tuner", frozen, eq)]
 #[derive(PartialEq)]
 pub struct Profile(pub scot::Profile);
@@ -20,25 +32,42 @@ pub struct Profile(pub scot::Profile);
 #[pymethods]
 impl Profile {
     #[new]
-    #[pyo3(signature = (data, labels=None))]
-    fn new(data: &Bound<PyAny>, labels: Option<&Bound<PyAny>>) -> PyResult<Self> {
+    #[pyo3(signature = (data, labels=None, *, kind=None))]
+    fn new(
+        data: &Bound<PyAny>,
+        labels: Option<&Bound<PyAny>>,
+        kind: Option<&str>,
+    ) -> PyResult<Self> {
         let py = data.py();
+        let kind = run(py, || kind.map(str::parse).transpose())?;
         let split = py.import("scot_tuner._frames")?.call_method1("split", (data, labels))?;
-        let (source, classes): (Bound<PyAny>, usize) = split.extract()?;
+        let (source, target): (Bound<PyAny>, Option<Column>) = split.extract()?;
         let mut columns = Columns::new();
         for column in source.try_iter()? {
-            let (nominal, bytes): (bool, PyBackedBytes) = column?.extract()?;
+            let (nominal, bytes): Column = column?.extract()?;
             columns = run(py, || {
-                let numbers = bytes.as_chunks().0.iter().map(|&cell| f64::from_ne_bytes(cell));
                 Ok(match nominal {
-                    true => {
-                        columns.nominal(numbers.map(|code| (code >= 0.0).then_some(code as u64)))
-                    }
-                    false => columns.numeric(numbers),
+                    true => columns.nominal(codes(&bytes)),
+                    false => columns.numeric(numbers(&bytes)),
                 })
             })?;
         }
-        run(py, || scot::Profile::of_columns(&columns, classes)).map(Self)
+        let profile = || match &target {
+            None => scot::Profile::of_columns(&columns, 0),
+            Some((true, bytes)) => {
+                scot::Profile::of_labelled(&columns, &Columns::labels(codes(bytes)), kind)
+            }
+            Some((false, bytes)) => {
+                scot::Profile::of_labelled(&columns, &Columns::new().numeric(numbers(bytes)), kind)
+            }
+        };
+        run(py, profile).map(Self)
+    }
+
+    /// `"classification"` or `"regression"`; `None` without labels.
+    #[getter]
+    fn kind(&self) -> Option<String> {
+        self.0.kind().map(|kind| kind.to_string())
     }
 
     /// The number of rows.
@@ -78,13 +107,16 @@ impl Profile {
 
     /// What an argument called `data` stands for: a profile, an array, a frame, or `(X, y)`.
     #[staticmethod]
-    pub fn _of(data: &Bound<PyAny>) -> PyResult<Self> {
+    #[pyo3(signature = (data, kind=None))]
+    pub fn _of(data: &Bound<PyAny>, kind: Option<&str>) -> PyResult<Self> {
         if let Ok(profile) = data.cast::<Self>() {
             return Ok(Self(profile.get().0.clone()));
         }
         match data.cast::<PyTuple>() {
-            Ok(pair) if pair.len() == 2 => Self::new(&pair.get_item(0)?, Some(&pair.get_item(1)?)),
-            _ => Self::new(data, None),
+            Ok(pair) if pair.len() == 2 => {
+                Self::new(&pair.get_item(0)?, Some(&pair.get_item(1)?), kind)
+            }
+            _ => Self::new(data, None, kind),
         }
     }
 
@@ -113,7 +145,7 @@ pub fn task(
 ) -> PyResult<Task> {
     let mut task = Task::new(name);
     if let Some(data) = data {
-        task = task.with_profile(Profile::_of(data)?.0);
+        task = task.with_profile(Profile::_of(data, None)?.0);
     }
     if let Some(features) = features {
         let feature = |item: &Bound<PyAny>| convert::number("a feature", item);

@@ -107,21 +107,36 @@ impl Columns {
     /// values, is taken for IDs or free text and does not count.
     #[must_use]
     pub fn nominal<T: Hash + Eq>(mut self, values: impl IntoIterator<Item = Option<T>>) -> Self {
-        let mut known = HashMap::new();
-        let mut code_of = |value| {
-            let next = known.len() as u32;
-            *known.entry(value).or_insert(next)
-        };
-        let mut codes: Vec<u32> =
-            values.into_iter().map(|value| value.map_or(MISSING, &mut code_of)).collect();
+        let (mut codes, mut levels) = encode(values);
         let filled = codes.iter().filter(|&&code| code != MISSING).count();
-        let mut levels = known.len();
         if identifies_rows(levels, filled) || levels > MOST_LEVELS {
             codes.fill(MISSING);
             levels = 0;
         }
-        let levels = (0..levels).map(|code| code.to_string()).collect();
-        self.cells.push(Cells::Nominal { levels, codes });
+        self.cells.push(numbered(codes, levels));
         self
     }
+
+    /// One column of class labels, which may have any number of values. `None` is missing.
+    pub fn labels<T: Hash + Eq>(values: impl IntoIterator<Item = Option<T>>) -> Self {
+        let (codes, levels) = encode(values);
+        Self { cells: vec![numbered(codes, levels)] }
+    }
+}
+
+/// Codes from 0 in order of appearance, and how many there are.
+pub(crate) fn encode<T: Hash + Eq>(
+    values: impl IntoIterator<Item = Option<T>>,
+) -> (Vec<u32>, usize) {
+    let mut known = HashMap::new();
+    let mut code_of = |value| {
+        let next = known.len() as u32;
+        *known.entry(value).or_insert(next)
+    };
+    let codes = values.into_iter().map(|value| value.map_or(MISSING, &mut code_of)).collect();
+    (codes, known.len())
+}
+
+fn numbered(codes: Vec<u32>, levels: usize) -> Cells {
+    Cells::Nominal { levels: (0..levels).map(|code| code.to_string()).collect(), codes }
 }

@@ -4,6 +4,7 @@ mod columns;
 mod dataset;
 #[cfg(feature = "files")]
 mod gauge;
+mod kind;
 pub(crate) mod limits;
 #[cfg(feature = "files")]
 mod names;
@@ -18,10 +19,11 @@ mod source;
 
 pub use columns::Columns;
 pub use dataset::{ColumnKind, ColumnSummary, Dataset, Reading};
+pub use kind::Kind;
 #[cfg(feature = "files")]
 pub use options::ReadOptions;
 
-pub(crate) use columns::{Cells, MISSING, range};
+pub(crate) use columns::{Cells, MISSING, encode, range};
 #[cfg(feature = "files")]
 pub(crate) use dataset::Column;
 #[cfg(feature = "files")]

@@ -2,15 +2,28 @@
 
 /// A spectrum with up to this many components is compared exactly.
 const EXACT: usize = 512;
-/// Of a longer one, this many are kept as they are, and the flat tail is averaged in runs.
-const HEAD: usize = 256;
+/// The same where every pair of many spectra is compared.
+const ROUGH: usize = 24;
 
 /// Local cost |a − b|, counted twice on a diagonal step; no window and no normalisation.
 ///
 /// So a step pays the cost once for each component that it moves past, and that is what lets one
 /// value stand for a run of them. The time is then bounded whatever the spectra's lengths.
 pub(super) fn distance(a: &[f64], b: &[f64]) -> f64 {
-    warp(&runs(a), &runs(b))
+    warp(&runs(a, EXACT), &runs(b, EXACT))
+}
+
+/// A spectrum in few enough runs to be compared with many others.
+pub(super) struct Outline(Vec<Run>);
+
+impl Outline {
+    pub fn of(spectrum: &[f64]) -> Self {
+        Self(runs(spectrum, ROUGH))
+    }
+
+    pub fn distance(&self, other: &Self) -> f64 {
+        warp(&self.0, &other.0)
+    }
 }
 
 struct Run {
@@ -18,14 +31,15 @@ struct Run {
     length: f64,
 }
 
-fn runs(spectrum: &[f64]) -> Vec<Run> {
-    let kept = if spectrum.len() <= EXACT { spectrum.len() } else { HEAD };
+/// Past `most` components, half that many are kept, and the flat tail is averaged in as many runs.
+fn runs(spectrum: &[f64], most: usize) -> Vec<Run> {
+    let kept = if spectrum.len() <= most { spectrum.len() } else { most / 2 };
     let (head, tail) = spectrum.split_at(kept);
     let run = |shares: &[f64]| {
         let length = shares.len() as f64;
         Run { mean: shares.iter().sum::<f64>() / length, length }
     };
-    let tail = tail.chunks(tail.len().div_ceil(EXACT - HEAD).max(1));
+    let tail = tail.chunks(tail.len().div_ceil(most / 2).max(1));
     head.chunks(1).chain(tail).map(run).collect()
 }
 
@@ -70,7 +84,7 @@ mod tests {
         let shapes = [(10, 1.0), (200, 0.5), (300, 2.0), (784, 1.0), (1_000, 0.2), (3_000, 0.7)];
         let spectra = shapes.map(|(length, exponent)| power_law(length, exponent));
         for a in &spectra {
-            assert!(runs(a).len() <= EXACT);
+            assert!(runs(a, EXACT).len() <= EXACT);
             for b in &spectra {
                 let (ours, exact) = (distance(a, b), warp(&whole(a), &whole(b)));
                 assert!((ours - exact).abs() < 0.01, "{ours} against {exact}");

@@ -1,9 +1,13 @@
 //! Tasks, the profiles that describe their data, and how near two of them are.
 
+mod digest;
 mod dtw;
 mod identity;
+mod landmarks;
 mod neighbour;
 mod profile;
+mod response;
+mod signals;
 mod spectrum;
 
 #[cfg(feature = "files")]
@@ -15,6 +19,7 @@ pub use profile::Profile;
 #[cfg(feature = "learners")]
 pub(crate) use identity::WholeData;
 pub(crate) use identity::{Likeness, Protocol, family, free_name};
+pub(crate) use signals::signals;
 
 #[cfg(feature = "files")]
 use crate::{

@@ -1,29 +1,50 @@
 //! What scot knows about a task's data.
 
 use serde::{Deserialize, Serialize};
+use statrs::statistics::Statistics;
 
-use super::dtw;
+use super::landmarks::Landmarks;
+use super::response::Response;
 use super::spectrum::spectrum;
-use crate::data::{Cells, Columns, Dataset, limits};
+use super::{digest, dtw};
+use crate::data::{Cells, Columns, Dataset, Kind, limits};
 use crate::{Error, Result};
 
-/// A data set's size and PCA spectrum.
+/// A data set's size, its PCA spectrum and, if its target is known, its landmarks.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Profile {
     pub(crate) rows: usize,
     pub(crate) classes: usize,
     pub(crate) dimension: usize,
     pub(crate) spectrum: Vec<f64>,
+    /// A profile stored in a history of format 1 has neither of these.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    digest: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    target: Option<TargetProfile>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+struct TargetProfile {
+    kind: Kind,
+    digest: String,
+    /// A quantity's standard deviation, which is the unit of some penalties; 1 for classes.
+    spread: f64,
+    landmarks: Option<Landmarks>,
 }
 
 impl Profile {
-    /// The version of the recipe that turns data into a profile.
+    /// The version of the recipe that turns data into a spectrum.
     pub(crate) const RECIPE: u32 = 1;
 
     /// The profile of a data set.
     pub fn of(data: &Dataset) -> Result<Self> {
-        let classes = data.class_counts().into_iter().filter(|&count| count > 0).count();
-        Self::measure(data.columns.iter().map(|column| &column.cells), data.rows(), classes)
+        let columns: Vec<&Cells> = data.columns.iter().map(|column| &column.cells).collect();
+        let profile = Self::measure(&columns, data.rows())?;
+        Ok(match Response::of_codes(&data.labels) {
+            Response::Classes(_, 0) => profile,
+            response => profile.with_target(&columns, &response),
+        })
     }
 
     /// The profile of feature columns held in memory, which [`Columns`] has an example of.
@@ -42,16 +63,68 @@ impl Profile {
             )));
         }
         limits::check_shape(rows, cells.len())?;
-        Self::measure(cells.iter(), rows, classes)
+        Ok(Self { classes, ..Self::measure(&Vec::from_iter(cells), rows)? })
     }
 
-    fn measure<'a>(
-        columns: impl Iterator<Item = &'a Cells>,
-        rows: usize,
-        classes: usize,
-    ) -> Result<Self> {
-        let (dimension, spectrum) = spectrum(columns, rows)?;
-        Ok(Self { rows, classes, dimension, spectrum })
+    /// The same with the target, as one more column, which finds near tasks much better.
+    /// With no `kind`, categories and whole numbers with at most 30 values are classes.
+    ///
+    /// ```
+    /// use scot::{Kind, Profile, data::Columns};
+    ///
+    /// let sizes = (0..100).map(f64::from);
+    /// let prices = Columns::new().numeric(sizes.clone().map(|size| 80.0 + 2.5 * size));
+    /// let profile = Profile::of_labelled(&Columns::new().numeric(sizes), &prices, None)?;
+    /// assert_eq!(profile.kind(), Some(Kind::Regression));
+    /// # Ok::<(), scot::Error>(())
+    /// ```
+    pub fn of_labelled(columns: &Columns, target: &Columns, kind: Option<Kind>) -> Result<Self> {
+        let profile = Self::of_columns(columns, 0)?;
+        match &target.cells[..] {
+            [target] if target.rows() == profile.rows => {
+                let response = Response::new(target, kind)?;
+                Ok(profile.with_target(&Vec::from_iter(&columns.cells), &response))
+            }
+            _ => {
+                Err(Error::data(format!("give the target as one column of {} rows", profile.rows)))
+            }
+        }
+    }
+
+    fn measure(columns: &[&Cells], rows: usize) -> Result<Self> {
+        let (dimension, spectrum) = spectrum(columns.iter().copied(), rows)?;
+        let digest = Some(digest::of_features(columns));
+        Ok(Self { rows, classes: 0, dimension, spectrum, digest, target: None })
+    }
+
+    fn with_target(self, columns: &[&Cells], response: &Response) -> Self {
+        let (kind, spread) = match response {
+            Response::Classes(..) => (Kind::Classification, 1.0),
+            Response::Quantity(values) => {
+                (Kind::Regression, values.iter().filter(|x| !x.is_nan()).population_std_dev())
+            }
+        };
+        let target = TargetProfile {
+            kind,
+            digest: digest::of_target(response),
+            spread: if spread.is_normal() { spread } else { 1.0 },
+            landmarks: Landmarks::of(columns, response),
+        };
+        Self { classes: response.count_classes(), target: Some(target), ..self }
+    }
+
+    /// What the target is, if the profile tells.
+    pub fn kind(&self) -> Option<Kind> {
+        let by_classes = (self.classes > 0).then_some(Kind::Classification);
+        self.target.as_ref().map(|target| target.kind).or(by_classes)
+    }
+
+    pub(crate) fn spread(&self) -> f64 {
+        self.target.as_ref().map_or(1.0, |target| target.spread)
+    }
+
+    pub(crate) fn landmarks(&self) -> Option<&Landmarks> {
+        self.target.as_ref()?.landmarks.as_ref()
     }
 
     /// The number of rows.
@@ -90,11 +163,19 @@ impl Profile {
         dtw::distance(&self.spectrum, &other.spectrum)
     }
 
-    /// Whether both could describe the same rows. The slack allows for another processor's rounding.
+    /// Whether both could describe the same data, as far as each of them tells.
     pub fn same_data(&self, other: &Self) -> bool {
-        let shape = |of: &Self| (of.rows, of.dimension, of.spectrum.len());
-        shape(self) == shape(other)
-            && self.spectrum.iter().zip(&other.spectrum).all(|(a, b)| (a - b).abs() < 1e-9)
+        let same_features = match (&self.digest, &other.digest) {
+            (Some(ours), Some(theirs)) => ours == theirs,
+            // The slack allows for another processor's rounding.
+            _ => {
+                let shape = |of: &Self| (of.rows, of.dimension, of.spectrum.len());
+                shape(self) == shape(other)
+                    && self.spectrum.iter().zip(&other.spectrum).all(|(a, b)| (a - b).abs() < 1e-9)
+            }
+        };
+        let targets = self.target.as_ref().zip(other.target.as_ref());
+        same_features && targets.is_none_or(|(a, b)| a.kind != b.kind || a.digest == b.digest)
     }
 
     /// log K, log d, log(n/d) and ρ (Bardenet et al., 2013), not yet standardised.
