@@ -9,6 +9,7 @@ pub(crate) mod gp;
 pub(crate) mod kernel;
 pub(crate) mod latent;
 pub(crate) mod likelihood;
+pub(crate) mod metric;
 pub(crate) mod rank_svm;
 pub(crate) mod ranks;
 pub(crate) mod reference_gp;

@@ -2,16 +2,12 @@
 
 use std::sync::Arc;
 
+use super::memo::digest;
 use super::observations::{Observations, Results};
 use crate::error::Result;
-use crate::space::Point;
 
-/// Everything that a fit was made from.
-struct Inputs {
-    past: Vec<Arc<Observations>>,
-    points: Vec<Point>,
-    losses: Vec<f64>,
-}
+/// The past tasks that a fit was made from, and a digest of the target's results.
+type Inputs = (Vec<Arc<Observations>>, u128);
 
 pub(super) struct Cache<T>(Option<(Inputs, T)>);
 
@@ -29,17 +25,13 @@ impl<T> Cache<T> {
         results: &Results,
         fit: impl FnOnce() -> Result<T>,
     ) -> Result<&T> {
+        let results = digest(results);
         let fresh = self.0.take().filter(|(inputs, _)| {
-            inputs.past.iter().map(Arc::as_ptr).eq(past.iter().map(Arc::as_ptr))
-                && inputs.losses == results.losses
-                && inputs.points.iter().eq(results.points.iter().copied())
+            inputs.1 == results && inputs.0.iter().map(Arc::as_ptr).eq(past.iter().map(Arc::as_ptr))
         });
         let entry = match fresh {
             Some(entry) => entry,
-            None => {
-                let points = results.points.iter().copied().cloned().collect();
-                (Inputs { past: past.to_vec(), points, losses: results.losses.clone() }, fit()?)
-            }
+            None => ((past.to_vec(), results), fit()?),
         };
         Ok(&self.0.insert(entry).1)
     }

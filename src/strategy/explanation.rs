@@ -3,14 +3,15 @@
 use std::sync::Arc;
 
 use super::Snapshot;
+use super::nearness::SourceTask;
 use super::observations::Observations;
 use super::prior::Prior;
 use super::scot::{Scot, agrees};
 use super::search::Pool;
 use super::surrogate::Surrogate;
 use crate::error::Result;
+use crate::model::Vector;
 use crate::model::ranks::rank_correlation;
-use crate::model::{Matrix, Vector};
 use crate::space::{Params, Point, Space};
 use crate::task::Task;
 
@@ -22,6 +23,7 @@ const LEAST_NOISE: f64 = 0.15;
 pub(crate) struct Explanation {
     pool: Pool,
     prior: Prior,
+    weights: Vector,
     surrogate: Surrogate,
     sources: Vec<SourceAgreement>,
 }
@@ -43,27 +45,27 @@ impl Explanation {
     pub fn fit(space: &Space, snapshot: Snapshot) -> Result<Self> {
         let pool = Pool::new(space, 0, None);
         let finished = snapshot.target.finished().thinned(MOST_RESULTS);
-        let tried = finished.encode(space);
         let mut scot = Scot::default();
 
         let mut prior = scot.borrowed_prior(&pool, snapshot)?.clone();
-        let scores = prior.scores(&prior.predict(&tried));
-        let loan = |(task, source): (usize, &super::nearness::SourceTask)| SourceAgreement {
+        let scores = prior.scores_of_tried(space, &finished.points).by_source;
+        let agreement = |(task, source): (usize, &SourceTask)| SourceAgreement {
             observations: source.observations.clone(),
             agreement: rank_correlation(scores.column(task).as_slice(), &finished.losses)
                 .filter(|_| finished.len() >= 3),
         };
-        let sources = prior.sources.iter().enumerate().map(loan).collect();
+        let sources = prior.sources.iter().enumerate().map(agreement).collect();
 
         if snapshot.target.has_ranking() && !agrees(&prior, &pool, &finished) {
             prior = scot.own_prior(&pool, snapshot.target.finished())?.clone();
         }
+        let weights = prior.weights(space, &finished);
+        let tried = prior.scores_of_tried(space, &finished.points).weighted(&weights);
         let noise = prior.kernel.noise.max(LEAST_NOISE);
-        let surrogate = Surrogate::fit(prior.predict(&tried), &finished.losses, noise)?;
-        Ok(Self { pool, prior, surrogate, sources })
+        let surrogate = Surrogate::fit(tried, &finished.losses, noise)?;
+        Ok(Self { pool, prior, weights, surrogate, sources })
     }
 
-    /// Heaviest first.
     pub fn sources(&self) -> &[SourceAgreement] {
         &self.sources
     }
@@ -75,11 +77,11 @@ impl Explanation {
         let middle = space.at_quantiles(|_| 0.5);
         let place = |params| space.nearest(space.locate(params).as_ref().unwrap_or(&middle));
         let points: Vec<Point> = settings.iter().map(place).collect();
-        self.means(&space.encode(&points)).data.into()
+        self.means(&points).data.into()
     }
 
-    fn means(&self, encoded: &Matrix) -> Vector {
-        self.surrogate.means(&self.prior.predict(encoded))
+    fn means(&self, points: &[Point]) -> Vector {
+        self.surrogate.means(&self.prior.scores(&self.pool.space, points).weighted(&self.weights))
     }
 
     /// Each parameter's share of the change in the model's mean when it alone is drawn again
@@ -95,7 +97,7 @@ impl Explanation {
             let point = |pair: &[Vec<f64>; 2]| {
                 space.at_quantiles(|axis| pair[usize::from(Some(axis) == redrawn)][axis])
             };
-            self.means(&space.encode(&draws.iter().map(point).collect::<Vec<_>>()))
+            self.means(&draws.iter().map(point).collect::<Vec<_>>())
         };
         let base = means_redrawing(None);
         let effect = |axis| (means_redrawing(Some(axis)) - &base).norm_squared();

@@ -5,21 +5,27 @@ mod cache;
 mod clearance;
 #[cfg(feature = "report")]
 mod explanation;
+mod frame;
+mod group;
+mod memo;
 mod name;
 mod nearness;
 mod observations;
 mod prior;
+mod ranker;
 mod scot;
 mod search;
 mod surrogate;
 mod warm_start;
 
+use std::panic::UnwindSafe;
 use std::sync::Arc;
 
 pub use name::Strategy;
 
 #[cfg(feature = "report")]
 pub(crate) use explanation::Explanation;
+pub(crate) use frame::{Frame, Projection};
 pub(crate) use observations::Observations;
 #[cfg(feature = "learners")]
 pub(crate) use warm_start::aggregate;
@@ -47,6 +53,13 @@ pub(crate) struct Snapshot<'a> {
     pub number: usize,
 }
 
+impl<'a> Snapshot<'a> {
+    /// The past tasks that lie in the target's space. Only the default strategy reads the others.
+    fn unframed(self) -> impl DoubleEndedIterator<Item = &'a Arc<Observations>> {
+        self.past.iter().filter(|task| task.frame.is_none())
+    }
+}
+
 pub(crate) struct Suggestion {
     pub params: Params,
     pub origin: Origin,
@@ -55,14 +68,48 @@ pub(crate) struct Suggestion {
 /// A strategy's pick, or `None` if no setting is left, and its reason.
 type Choice = (Option<Point>, Origin);
 
-/// One strategy at work on one task, with its caches.
+/// One strategy's rule, with its caches.
+trait Method: Send + Sync + UnwindSafe {
+    fn suggest(&mut self, search: &mut Search, snapshot: Snapshot) -> Result<Choice>;
+
+    /// The past tasks that it draws on. Cheap after `suggest`.
+    fn sources(&mut self, _: &Pool, _: Snapshot) -> Result<Vec<SourceTask>> {
+        Ok(Vec::new())
+    }
+}
+
+/// A rule that looks at the target alone.
+impl<F: FnMut(&mut Search, &Observations) -> Choice + Send + Sync + UnwindSafe> Method for F {
+    fn suggest(&mut self, search: &mut Search, snapshot: Snapshot) -> Result<Choice> {
+        Ok(self(search, snapshot.target))
+    }
+}
+
+fn method(strategy: Strategy) -> Box<dyn Method> {
+    match strategy {
+        Strategy::Scot => Box::new(Scot::default()),
+        Strategy::ScotClassic => Box::new(Classic::new(true)),
+        Strategy::CollaborativeDefault => Box::new(Classic::new(false)),
+        Strategy::GlobalDefault => Box::new(GlobalDefault::default()),
+        Strategy::Separate => Box::new(single_task::separate),
+        Strategy::Forest => Box::new(single_task::forest),
+        Strategy::Pso => Box::new(pso::suggest),
+        Strategy::Random => {
+            Box::new(|search: &mut Search, _: &Observations| (search.random(), Origin::Exploration))
+        }
+        Strategy::Grid => {
+            let mut grid = Grid::default();
+            Box::new(move |search: &mut Search, _: &Observations| {
+                (grid.suggest(search), Origin::Exploration)
+            })
+        }
+    }
+}
+
+/// One strategy at work on one task.
 pub(crate) struct Suggester {
-    strategy: Strategy,
+    method: Box<dyn Method>,
     pool: Pool,
-    scot: Scot,
-    classic: Classic,
-    global_default: GlobalDefault,
-    grid: Grid,
 }
 
 impl Suggester {
@@ -77,49 +124,27 @@ impl Suggester {
             return Err(Error::argument("there are no candidates; give at least one setting"));
         }
         let check = |all: &[Params]| all.iter().map(|params| space.check_point(params)).collect();
-        Ok(Self {
-            strategy,
-            pool: Pool::new(space, seed, candidates.map(check).transpose()?),
-            scot: Scot::default(),
-            classic: Classic::default(),
-            global_default: GlobalDefault::default(),
-            grid: Grid::default(),
-        })
+        let pool = Pool::new(space, seed, candidates.map(check).transpose()?);
+        Ok(Self { method: method(strategy), pool })
     }
 
     /// A setting that the target has not tried and is not trying, or `None` if none is left.
     pub fn suggest(&mut self, snapshot: Snapshot) -> Result<Option<Suggestion>> {
         let search = &mut Search::new(&self.pool, snapshot.target, snapshot.number);
-        let (point, origin) = match self.strategy {
-            Strategy::Scot => self.scot.suggest(search, snapshot)?,
-            Strategy::ScotClassic => self.classic.suggest(search, snapshot)?,
-            Strategy::GlobalDefault => self.global_default.suggest(search, snapshot)?,
-            Strategy::CollaborativeDefault => {
-                self.classic.collaborative_default(search, snapshot)?
-            }
-            Strategy::Separate => single_task::separate(search, snapshot.target),
-            Strategy::Random => (search.random(), Origin::Exploration),
-            Strategy::Grid => (self.grid.suggest(search), Origin::Exploration),
-            Strategy::Pso => pso::suggest(search, snapshot.target),
-            Strategy::Forest => single_task::forest(search, snapshot.target),
-        };
+        let (point, origin) = self.method.suggest(search, snapshot)?;
         Ok(point.map(|point| Suggestion { params: self.pool.space.params(&point), origin }))
     }
 
     /// The past tasks that this strategy draws on, heaviest first. Cheap after `suggest`.
     pub fn neighbours(&mut self, snapshot: Snapshot) -> Result<Vec<Neighbour>> {
-        let sources: &[SourceTask] = match self.strategy {
-            Strategy::Scot => &self.scot.borrowed_prior(&self.pool, snapshot)?.sources,
-            Strategy::GlobalDefault => &self.global_default.order(&self.pool, snapshot)?.sources,
-            Strategy::ScotClassic | Strategy::CollaborativeDefault => {
-                self.classic.sources(&self.pool, snapshot)?
-            }
-            _ => &[],
+        let mut sources = self.method.sources(&self.pool, snapshot)?;
+        sources.sort_by_key(|source| source.age);
+        let merged = |readings: &[SourceTask]| Neighbour {
+            task: readings[0].observations.task.name.clone(),
+            weight: readings.iter().map(|reading| reading.weight).sum(),
         };
-        let name = |source: &SourceTask| source.observations.task.name.clone();
-        Ok(sources
-            .iter()
-            .map(|source| Neighbour { task: name(source), weight: source.weight })
-            .collect())
+        let mut neighbours: Vec<_> = sources.chunk_by(|a, b| a.age == b.age).map(merged).collect();
+        neighbours.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+        Ok(neighbours)
     }
 }

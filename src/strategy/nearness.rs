@@ -4,108 +4,101 @@ use std::sync::Arc;
 
 use super::observations::{Observations, Results};
 use super::search::{Pool, nearest_rows};
-use crate::model::ranks::{ascending, mean_ranks, rank_correlation};
+use crate::model::ranks::{ascending, mean_ranks, rank_correlation, standardise};
+use crate::model::{Matrix, Vector, metric};
 use crate::space::{Point, Space};
-use crate::task::Task;
+use crate::task::{Task, signals};
 
-const MOST_SOURCES: usize = 64;
+pub(super) const MOST_SOURCES: usize = 64;
 /// With nothing to describe them, only this many of the newest tasks compete for a place.
 const MOST_SCREENED: usize = 512;
 /// The numbers of the target's results at which they compete again.
 const SCREENINGS: [usize; 2] = [8, 24];
+/// This share of the weight is spread evenly, so that results can still favour a distant task.
+const EVEN_SHARE: f64 = 0.1;
+/// This many of the user's own tasks weigh as much as all memories together.
+const OWN_TASKS_AT_PAR: f64 = 5.0;
 
 /// A past task that the prior draws on.
 #[derive(Clone)]
 pub(super) struct SourceTask {
     pub observations: Arc<Observations>,
     pub weight: f64,
+    /// 0 for the newest past task, and so on.
+    pub age: usize,
 }
 
 impl Pool {
-    /// The pool's points and, if it is open, the sources' best settings.
-    pub fn with_bests_of(&self, sources: &[SourceTask]) -> Vec<Point> {
-        let open = sources.iter().filter(|_| !self.closed);
-        let bests = open.filter_map(|source| source.observations.finished().best());
-        self.points.iter().cloned().chain(bests.map(|best| self.space.nearest(best))).collect()
+    /// If the pool is open, the best settings of those sources that were tuned in its space.
+    pub fn bests_of(&self, sources: &[SourceTask]) -> Vec<Point> {
+        let tasks = sources.iter().map(|source| &source.observations);
+        let bests = (tasks.filter(|task| !self.closed && task.frame.is_none()))
+            .filter_map(|task| task.finished().best());
+        bests.map(|best| self.space.nearest(best)).collect()
     }
+}
+
+fn are_comparable(ours: &Task, theirs: &Task) -> bool {
+    ours.profile.is_some() && theirs.profile.is_some() || ours.shared_features(theirs).is_some()
 }
 
 /// The target's results that [`sources`] may look at: few and rarely changed, to keep fits cached.
 pub(super) fn screening<'a>(target: &'a Observations, past: &[Arc<Observations>]) -> Results<'a> {
-    let finished = target.finished();
-    let described = |other: &Arc<Observations>| {
-        let (ours, theirs) = (&target.task, &other.task);
-        ours.profile.is_some() && theirs.profile.is_some()
-            || shared_features(ours, theirs).is_some()
-    };
-    let needed = past.len() > MOST_SOURCES && !past.iter().any(described);
-    let count = SCREENINGS.into_iter().rfind(|&count| needed && count <= finished.len());
+    let own = || past.iter().filter(|other| other.frame.is_none());
+    let needed = own().count() > MOST_SOURCES
+        && !own().any(|other| are_comparable(&target.task, &other.task));
+    let finished = if needed { target.finished() } else { Results::default() };
+    let count = SCREENINGS.into_iter().rfind(|&count| count <= finished.len());
     finished.first(count.unwrap_or(0))
 }
 
-/// The past tasks worth borrowing from, heaviest first, with weights ∝ 1/√(rank + 2).
-pub(super) fn sources(
+/// The past tasks worth borrowing from, nearest first, with weights ∝ 1/√(rank + 2).
+pub(super) fn sources<'a>(
     space: &Space,
     target: &Task,
-    past: &[Arc<Observations>],
+    past: impl DoubleEndedIterator<Item = &'a Arc<Observations>>,
     screening: &Results,
 ) -> Vec<SourceTask> {
-    let mut ranked: Vec<&Arc<Observations>> =
-        past.iter().rev().filter(|t| t.has_ranking()).collect();
-    let tasks: Vec<&Task> = ranked.iter().map(|observations| &observations.task).collect();
-    let mut ranks = nearness_ranks(target, &tasks);
+    let mut ranked: Vec<(usize, &Arc<Observations>)> =
+        past.rev().filter(|task| task.has_ranking()).enumerate().collect();
+    let mut ranks = nearness_ranks(target, ranked.iter().map(|(_, other)| &other.task));
     if screening.len() > 0 && ranked.len() > MOST_SOURCES {
-        ranked.truncate(MOST_SCREENED);
-        ranks.truncate(MOST_SCREENED);
+        ranked.retain(|(age, other)| *age < MOST_SCREENED && other.frame.is_none());
+        ranks = vec![1.0; ranked.len()];
         // The newest keep half of the places, and the rest go to those that agree best.
-        let sort_key =
-            |other: &&Arc<Observations>| (-agreement(space, screening, other) * 1e9) as i64;
-        ranked[MOST_SOURCES / 2..].sort_by_cached_key(sort_key);
+        let disagreement =
+            |other: &Observations| (-agreement(space, screening, other) * 1e9) as i64;
+        if let Some(older) = ranked.get_mut(MOST_SOURCES / 2..) {
+            older.sort_by_cached_key(|(_, other)| disagreement(other));
+        }
     }
     let mut kept = ascending(&ranks);
-    kept.sort_by_key(|&index| ranked[index].remoteness);
+    kept.sort_by_key(|&index| ranked[index].1.remoteness);
     kept.truncate(MOST_SOURCES);
     kept.sort_by(|&a, &b| ranks[a].total_cmp(&ranks[b]));
-    let kept = || kept.iter().copied();
     let weight = |index: usize| (ranks[index] + 2.0).sqrt().recip();
-    let total: f64 = kept().map(weight).sum();
-    kept()
-        .map(|i| SourceTask { observations: ranked[i].clone(), weight: weight(i) / total })
-        .collect()
+    let total: f64 = kept.iter().copied().map(weight).sum();
+    let source = |index: usize| {
+        let (age, observations) = ranked[index];
+        SourceTask { observations: observations.clone(), weight: weight(index) / total, age }
+    };
+    kept.into_iter().map(source).collect()
 }
 
 /// Rank 1 is the nearest. A task that cannot be compared is placed among the middling ones.
-fn nearness_ranks(target: &Task, others: &[&Task]) -> Vec<f64> {
-    let by_profile = |other: &&Task| Some(target.profile()?.distance(other.profile()?));
-    let mut distances: Vec<Option<f64>> = others.iter().map(by_profile).collect();
-    if distances.iter().all(Option::is_none) {
-        distances = feature_distances(target, others);
-    }
+fn nearness_ranks<'a>(target: &'a Task, others: impl Iterator<Item = &'a Task>) -> Vec<f64> {
+    let tasks: Vec<&Task> = std::iter::once(target).chain(others).collect();
+    let signals = signals(&tasks, 1);
+    let distance = |index: usize| {
+        let parts = signals.iter().map(|signal| signal.weight * signal.distances[index]);
+        are_comparable(target, tasks[index]).then(|| parts.sum())
+    };
+    let distances: Vec<Option<f64>> = (1..tasks.len()).map(distance).collect();
     let known: Vec<f64> = distances.iter().flatten().copied().collect();
     let middling =
         ascending(&known).get(known.len().min(MOST_SOURCES) / 2).map_or(0.0, |&i| known[i]);
     let filled: Vec<f64> = distances.iter().map(|distance| distance.unwrap_or(middling)).collect();
     mean_ranks(&filled).data.into()
-}
-
-pub(super) fn shared_features<'a>(target: &Task, other: &'a Task) -> Option<&'a [f64]> {
-    let length = target.features()?.len();
-    other.features().filter(|features| length > 0 && features.len() == length)
-}
-
-/// The L1 distance between per-column ranks, which no column's scale or outlier can dominate.
-fn feature_distances(target: &Task, others: &[&Task]) -> Vec<Option<f64>> {
-    let rows: Vec<Option<&[f64]>> =
-        others.iter().map(|task| shared_features(target, task)).collect();
-    let mut distances: Vec<Option<f64>> = rows.iter().map(|row| row.map(|_| 0.0)).collect();
-    for (column, &ours) in target.features().unwrap_or_default().iter().enumerate() {
-        let theirs = rows.iter().flatten().map(|row| row[column]);
-        let ranks = mean_ranks(&std::iter::once(ours).chain(theirs).collect::<Vec<_>>());
-        for (distance, rank) in distances.iter_mut().flatten().zip(ranks.iter().skip(1)) {
-            *distance += (rank - ranks[0]).abs();
-        }
-    }
-    distances
 }
 
 /// How well a task's losses at its nearest settings rank the target's results. No fit is needed.
@@ -114,4 +107,48 @@ fn agreement(space: &Space, target: &Results, other: &Observations) -> f64 {
     let nearest = nearest_rows(&other.encode(space), &target.encode(space));
     let guesses: Vec<f64> = nearest.into_iter().map(|row| other.losses[row]).collect();
     rank_correlation(&guesses, &target.losses).unwrap_or(0.0)
+}
+
+/// Weights that add up to 1, by the signals that best tell which of `sources` rank settings alike.
+/// `scores` gives each one's g at some settings, a column for each.
+pub(super) fn learnt_weights(
+    target: &Task,
+    sources: &[SourceTask],
+    scores: impl FnOnce() -> Matrix,
+) -> Vector {
+    let count = sources.len();
+    let others = sources.iter().map(|source| &source.observations.task);
+    let tasks: Vec<&Task> = std::iter::once(target).chain(others).collect();
+    let signals = signals(&tasks, tasks.len());
+    if signals.is_empty() {
+        return Vector::repeat(count, (count as f64).recip());
+    }
+    let mut scores = scores();
+    for mut column in scores.column_iter_mut() {
+        column.copy_from(&standardise(&column.clone_owned()));
+    }
+    let correlations = scores.transpose() * &scores / scores.nrows() as f64;
+    let among_sources: Vec<Matrix> =
+        signals.iter().map(|signal| signal.distances.view((1, 1), (count, count)).into()).collect();
+    let guess = Vector::from_iterator(signals.len(), signals.iter().map(|signal| signal.weight));
+    let theta = metric::fit(&correlations, &among_sources, &guess);
+    let mut logits = Vector::zeros(count);
+    for (signal, theta) in signals.iter().zip(&theta) {
+        logits -= signal.distances.view((1, 0), (count, 1)) * *theta;
+    }
+    (metric::softmax(&logits) * (1.0 - EVEN_SHARE)).add_scalar(EVEN_SHARE / count as f64)
+}
+
+/// Makes the weights add up to 1, of which n own tasks get at least n/(n + 5).
+pub(super) fn favour_own(sources: &mut [&mut SourceTask]) {
+    let is_own = |source: &SourceTask| source.observations.remoteness == 0;
+    let weight_of = |own: bool| -> f64 {
+        sources.iter().filter(|source| is_own(source) == own).map(|source| source.weight).sum()
+    };
+    let (own, remote) = (weight_of(true), weight_of(false));
+    let count = sources.iter().filter(|source| is_own(source)).count() as f64;
+    let share = (own / (own + remote)).max(count / (count + OWN_TASKS_AT_PAR));
+    for source in sources {
+        source.weight *= if is_own(source) { share / own } else { (1.0 - share) / remote };
+    }
 }

@@ -1,5 +1,10 @@
 //! One task's trials as strategies see them: placed in today's space, lower being better.
 
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use super::frame::Frame;
+use super::memo::digest;
 use crate::model::likelihood::Sample;
 use crate::model::ranks::{ascending, normal_scores};
 use crate::model::{Matrix, Vector};
@@ -12,8 +17,12 @@ pub(crate) struct Observations {
     pub task: Task,
     /// 0 in the tuner's own history, 1 in the memory added last, and so on. Lower gets a place first.
     pub remoteness: usize,
+    /// Where the points lie, if not in today's space.
+    pub(super) frame: Option<Arc<Frame>>,
     /// In the order of their numbers.
     pub(super) trials: Vec<Observation>,
+    /// The sum of the trials' digests.
+    digest: u128,
 }
 
 #[derive(Debug, Clone)]
@@ -24,9 +33,24 @@ pub(super) struct Observation {
     pub loss: Option<f64>,
 }
 
+impl Observation {
+    fn digest(&self) -> u128 {
+        self.loss.map_or(0, |loss| digest((self.number, &self.point, loss.to_bits())))
+    }
+}
+
 impl Observations {
     pub fn new(task: Task) -> Self {
-        Self { task, remoteness: 0, trials: Vec::new() }
+        Self { task, remoteness: 0, frame: None, trials: Vec::new(), digest: 0 }
+    }
+
+    /// A task of a memory, with its losses at points of the frame's space.
+    pub fn in_frame(task: Task, frame: Arc<Frame>, results: Vec<(Point, f64)>) -> Self {
+        let mut observations = Self { frame: Some(frame), ..Self::new(task) };
+        for (number, (point, loss)) in results.into_iter().enumerate() {
+            observations.insert(Observation { number, point, loss: Some(loss) });
+        }
+        observations
     }
 
     /// Adds a trial, or replaces the one with its number.
@@ -35,12 +59,24 @@ impl Observations {
         let Some(point) = space.locate(&trial.params) else { return false };
         let loss = (trial.state != State::Running)
             .then(|| trial.value.map_or(f64::INFINITY, |value| direction.loss(value)));
-        let observation = Observation { number: trial.number, point, loss };
-        match self.trials.binary_search_by_key(&trial.number, |known| known.number) {
-            Ok(index) => self.trials[index] = observation,
+        self.insert(Observation { number: trial.number, point, loss });
+        true
+    }
+
+    fn insert(&mut self, observation: Observation) {
+        self.digest = self.digest.wrapping_add(observation.digest());
+        match self.trials.binary_search_by_key(&observation.number, |known| known.number) {
+            Ok(index) => {
+                let replaced = std::mem::replace(&mut self.trials[index], observation);
+                self.digest = self.digest.wrapping_sub(replaced.digest());
+            }
             Err(index) => self.trials.insert(index, observation),
         }
-        true
+    }
+
+    /// Stands for the finished trials.
+    pub(super) fn digest(&self) -> u128 {
+        self.digest
     }
 
     /// How many of the recorded trials have a place in the space.
@@ -70,6 +106,13 @@ impl Observations {
 pub(super) struct Results<'a> {
     pub points: Vec<&'a Point>,
     pub losses: Vec<f64>,
+}
+
+impl Hash for Results<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.points.hash(state);
+        self.losses.iter().for_each(|loss| state.write_u64(loss.to_bits()));
+    }
 }
 
 impl<'a> Results<'a> {

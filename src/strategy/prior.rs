@@ -1,44 +1,51 @@
-//! What the past tasks say before the target has said anything: one kernel for the study, and one
-//! RankSVM per task.
+//! What the past tasks say before the target has said anything.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::nearness::SourceTask;
+use super::group::Group;
+use super::nearness::{MOST_SOURCES, SourceTask, favour_own};
+use super::observations::Results;
 use super::search::Pool;
 use crate::error::Result;
 use crate::model::kernel::{Kernel, Scaled};
 use crate::model::likelihood::fit_kernel;
-use crate::model::{Matrix, Vector, rank_svm};
+use crate::model::ranks::{correlation, normal_scores};
+use crate::model::{Matrix, Vector, metric};
 use crate::space::{Point, Space};
+use crate::task::Task;
 
-const KERNEL_TASKS: usize = 14;
-const KERNEL_TRIALS: usize = 64;
-const RANKED_TRIALS: usize = 128;
 /// The root mean square of the ranking functions over the candidates.
 const SPREAD: f64 = 0.9;
+/// After many results, a task that ranks them all rightly weighs exp(this) times one that cannot.
+const TRUST: f64 = 1.0;
+/// That exponent is halved with this many results past the first two.
+const HALF_TRUSTED: f64 = 8.0;
 
 #[derive(Clone)]
 pub(super) struct Prior {
+    /// One for each column of the scores. A task that is read in several ways has several.
     pub sources: Vec<SourceTask>,
+    /// In the target's space.
     pub kernel: Kernel,
-    rankers: Vec<Ranker>,
+    groups: Vec<Group>,
+    /// Each gₜ is its RankSVM less its centre, times its factor.
+    centres_and_factors: Vec<(f64, f64)>,
     pub candidates: Vec<Point>,
     pub encoded_candidates: Matrix,
-    pub at_candidates: PriorPrediction,
+    pub at_candidates: Scores,
     /// Each gₜ at the settings that the target has tried, which every suggestion needs again.
     at_tried: Arc<Mutex<HashMap<Point, Matrix>>>,
 }
 
-/// g(x) = Σ αᵢ Matérn(xᵢ, x) − centre.
+/// Some points, and each gₜ there: a column for each source.
 #[derive(Clone)]
-struct Ranker {
+pub(super) struct Scores {
     points: Scaled,
-    coefficients: Vector,
-    centre: f64,
+    pub by_source: Matrix,
 }
 
-/// Some points, with what the past tasks make of them.
+/// Some points, with what the past tasks together make of them.
 #[derive(Clone)]
 pub(super) struct PriorPrediction {
     pub points: Scaled,
@@ -50,115 +57,123 @@ pub(super) struct PriorPrediction {
     pub disagreements: Vector,
 }
 
-/// One kernel for all tasks, from the normal scores of the heaviest few.
-pub(super) fn fit_study_kernel(space: &Space, sources: &[SourceTask]) -> Kernel {
-    let sample =
-        |source: &SourceTask| source.observations.finished().thinned(KERNEL_TRIALS).scored(space);
-    let samples: Vec<_> = sources.iter().take(KERNEL_TASKS).map(sample).collect();
-    fit_kernel(space.width(), &samples)
-}
-
-fn fit_ranker(space: &Space, kernel: &Kernel, source: &SourceTask) -> Result<Ranker> {
-    let results = source.observations.finished().thinned(RANKED_TRIALS);
-    let points = kernel.scale(&results.encode(space));
-    let covariance = points.correlations(&points) * kernel.amplitude;
-    let cost = 1.0 / (results.len() as f64 * kernel.noise);
-    let coefficients = rank_svm::fit(covariance, &[&results.losses], cost)?;
-    Ok(Ranker { points, coefficients, centre: 0.0 })
-}
-
 impl Prior {
-    /// With no sources this is the history-free prior: a mean of 0, and `kernel` alone.
-    pub fn fit(pool: &Pool, sources: Vec<SourceTask>, kernel: Kernel) -> Result<Self> {
-        let space = &pool.space;
-        let fit = |source| fit_ranker(space, &kernel, source);
-        let mut rankers: Vec<Ranker> = sources.iter().map(fit).collect::<Result<_>>()?;
+    /// A mean of 0, and `kernel` alone.
+    pub fn history_free(pool: &Pool, kernel: Kernel) -> Result<Self> {
+        Self::assemble(pool, Vec::new(), kernel)
+    }
 
-        let candidates = pool.with_bests_of(&sources);
-        let encoded_candidates = space.encode(&candidates);
-        let points = kernel.scale(&encoded_candidates);
-        let mut scores = rank(&rankers, &points);
-        normalise(&mut rankers, &mut scores);
-        let at_candidates = PriorPrediction::new(points, scores, &sources);
-        let at_tried = Arc::default();
+    pub fn fit(pool: &Pool, target: &Task, sources: Vec<SourceTask>) -> Result<Self> {
+        let mut groups = Group::fit_all(&pool.space, target, sources)?;
+        favour_own(&mut groups.iter_mut().flat_map(|group| &mut group.sources).collect::<Vec<_>>());
+        let weight = |group: &&Group| group.sources.iter().map(|source| source.weight).sum::<f64>();
+        let heaviest = groups.iter().max_by(|a, b| weight(a).total_cmp(&weight(b)));
+        let kernel = match (heaviest, || fit_kernel(pool.space.width(), &[])) {
+            (Some(group), guess) => group.kernel_in(pool, guess),
+            (None, guess) => guess(),
+        };
+        let groups = groups.into_iter().flat_map(|group| group.by_projection(MOST_SOURCES));
+        Self::assemble(pool, groups.collect(), kernel)
+    }
+
+    fn assemble(pool: &Pool, groups: Vec<Group>, kernel: Kernel) -> Result<Self> {
+        let sources: Vec<_> = groups.iter().flat_map(|group| group.sources.clone()).collect();
+        let bests = pool.bests_of(&sources);
+        let rows = pool.points.len() + bests.len();
+        let (mut by_source, mut centres_and_factors) = (Matrix::zeros(rows, sources.len()), vec![]);
+        for group in &groups {
+            let mut scores = by_source.columns_mut(centres_and_factors.len(), group.sources.len());
+            scores.rows_mut(0, pool.points.len()).copy_from(&group.scores_at_pool(pool)?);
+            let at_bests = group.scores(&pool.space, &Vec::from_iter(&bests));
+            scores.rows_mut(pool.points.len(), bests.len()).copy_from(&at_bests);
+            // One factor for all, so that a task with few or noisy trials stays quiet.
+            let variance = scores.row_variance().mean();
+            let factor = SPREAD / variance.sqrt().max(1e-6);
+            centres_and_factors.extend(scores.row_mean().iter().map(|&centre| (centre, factor)));
+        }
+        normalise(&mut by_source, &centres_and_factors);
+        let candidates: Vec<Point> = pool.points.iter().cloned().chain(bests).collect();
+        let encoded_candidates = pool.space.encode(&candidates);
         Ok(Self {
+            at_candidates: Scores { points: kernel.scale(&encoded_candidates), by_source },
             sources,
             kernel,
-            rankers,
+            groups,
+            centres_and_factors,
             candidates,
             encoded_candidates,
-            at_candidates,
-            at_tried,
+            at_tried: Arc::default(),
         })
     }
 
-    pub fn predict(&self, encoded: &Matrix) -> PriorPrediction {
-        let points = self.kernel.scale(encoded);
-        let scores = rank(&self.rankers, &points);
-        PriorPrediction::new(points, scores, &self.sources)
+    /// Whether some sources were measured in another space, and so lend no settings of their own.
+    pub fn is_framed(&self) -> bool {
+        self.groups.iter().any(Group::is_framed)
     }
 
-    pub fn predict_tried(&self, space: &Space, tried: &[&Point]) -> PriorPrediction {
-        let mut known = self.at_tried.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut scores = Matrix::zeros(tried.len(), self.rankers.len());
-        for (mut row, &point) in
-            scores.row_iter_mut().zip(tried).filter(|_| !self.rankers.is_empty())
-        {
-            // One at a time, so that rounding does not depend on what was already known.
-            let alone = || rank(&self.rankers, &self.kernel.scale(&space.encode([point])));
-            row.copy_from(known.entry(point.clone()).or_insert_with(alone));
-        }
-        PriorPrediction::new(
-            self.kernel.scale(&space.encode(tried.iter().copied())),
-            scores,
-            &self.sources,
-        )
-    }
-
-    /// gₜ, a column per task.
-    pub fn scores(&self, prediction: &PriorPrediction) -> Matrix {
-        let mut scores = prediction.deviations.clone();
-        for (mut column, source) in scores.column_iter_mut().zip(&self.sources) {
-            column.axpy(1.0, &prediction.means, source.weight.sqrt().recip());
-        }
+    fn rank(&self, space: &Space, points: &[&Point]) -> Matrix {
+        let by_group = self.groups.iter().map(|group| group.scores(space, points).data);
+        let columns = by_group.flat_map(Vec::from).collect();
+        let mut scores = Matrix::from_vec(points.len(), self.sources.len(), columns);
+        normalise(&mut scores, &self.centres_and_factors);
         scores
     }
+
+    pub fn scores(&self, space: &Space, points: &[Point]) -> Scores {
+        let by_source = self.rank(space, &Vec::from_iter(points));
+        Scores { points: self.kernel.scale(&space.encode(points)), by_source }
+    }
+
+    pub fn scores_of_tried(&self, space: &Space, tried: &[&Point]) -> Scores {
+        let mut known = self.at_tried.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut by_source = Matrix::zeros(tried.len(), self.sources.len());
+        for (mut row, &point) in
+            by_source.row_iter_mut().zip(tried).filter(|_| !self.sources.is_empty())
+        {
+            // One at a time, so that rounding does not depend on what was already known.
+            row.copy_from(known.entry(point.clone()).or_insert_with(|| self.rank(space, &[point])));
+        }
+        Scores { points: self.kernel.scale(&space.encode(tried.iter().copied())), by_source }
+    }
+
+    /// How well each source ranks the target's results, from −1 to 1, if it tells them apart.
+    pub fn agreements(&self, space: &Space, finished: &Results) -> Vec<Option<f64>> {
+        let (ours, scores) =
+            (normal_scores(&finished.losses), self.scores_of_tried(space, &finished.points));
+        scores.by_source.column_iter().map(|theirs| correlation(&ours, &theirs.into())).collect()
+    }
+
+    /// wₜ: each source's weight by nearness, raised or lowered by its agreement with the results.
+    pub fn weights(&self, space: &Space, finished: &Results) -> Vector {
+        if self.sources.is_empty() {
+            return Vector::zeros(0);
+        }
+        let count = (finished.len() as f64 - 2.0).max(0.0);
+        let trust = TRUST * count / (count + HALF_TRUSTED);
+        let logits = (self.sources.iter().zip(self.agreements(space, finished)))
+            .map(|(source, agreement)| source.weight.ln() + trust * agreement.unwrap_or(0.0));
+        metric::softmax(&Vector::from_iterator(self.sources.len(), logits))
+    }
 }
 
-fn rank(rankers: &[Ranker], points: &Scaled) -> Matrix {
-    let mut scores = points.expansions(rankers.iter().map(|g| (&g.points, &g.coefficients)));
-    for (mut column, ranker) in scores.column_iter_mut().zip(rankers) {
-        column.add_scalar_mut(-ranker.centre);
-    }
-    scores
-}
-
-/// Centres each ranking function over the candidates, and scales them all by one factor, so that
-/// a task with few or noisy trials stays quiet.
-fn normalise(rankers: &mut [Ranker], scores: &mut Matrix) {
-    for (mut column, ranker) in scores.column_iter_mut().zip(&mut *rankers) {
-        ranker.centre = column.mean();
-        column.add_scalar_mut(-ranker.centre);
-    }
-    let factor = SPREAD / (scores.norm_squared() / scores.len() as f64).sqrt().max(1e-6);
-    *scores *= factor;
-    for ranker in rankers {
-        ranker.coefficients *= factor;
-        ranker.centre *= factor;
+fn normalise(scores: &mut Matrix, centres_and_factors: &[(f64, f64)]) {
+    for (mut column, (centre, factor)) in scores.column_iter_mut().zip(centres_and_factors) {
+        column.apply(|score| *score = (*score - centre) * factor);
     }
 }
 
-impl PriorPrediction {
-    fn new(points: Scaled, mut scores: Matrix, sources: &[SourceTask]) -> Self {
+impl Scores {
+    pub fn weighted(self, weights: &Vector) -> PriorPrediction {
+        let Self { points, by_source: mut deviations } = self;
         let mut means = Vector::zeros(points.len());
-        for (column, source) in scores.column_iter().zip(sources) {
-            means.axpy(source.weight, &column, 1.0);
+        for (column, &weight) in deviations.column_iter().zip(weights) {
+            means.axpy(weight, &column, 1.0);
         }
         let mut disagreements = Vector::zeros(points.len());
-        for (mut column, source) in scores.column_iter_mut().zip(sources) {
-            column.axpy(-source.weight.sqrt(), &means, source.weight.sqrt());
-            disagreements += column.component_mul(&column);
+        for (mut column, weight) in deviations.column_iter_mut().zip(weights) {
+            column.axpy(-weight.sqrt(), &means, weight.sqrt());
+            disagreements.cmpy(1.0, &column, &column, 1.0);
         }
-        Self { points, means, deviations: scores, disagreements }
+        PriorPrediction { points, means, deviations, disagreements }
     }
 }

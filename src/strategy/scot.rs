@@ -2,15 +2,14 @@
 
 use super::cache::Cache;
 use super::clearance::{Clearance, switches};
-use super::nearness::{screening, sources};
+use super::nearness::{SourceTask, screening, sources};
 use super::observations::Results;
-use super::prior::{Prior, fit_study_kernel};
+use super::prior::Prior;
 use super::search::{Effort, Pool, Search};
 use super::surrogate::Surrogate;
-use super::warm_start::{nearest_spectra, portfolio_scores};
-use super::{Choice, Snapshot};
+use super::warm_start::{nearest_consensus, next_in_portfolio};
+use super::{Choice, Method, Snapshot};
 use crate::error::Result;
-use crate::model::Matrix;
 use crate::model::likelihood::fit_kernel_to_order;
 use crate::model::ranks::{correlation, normal_scores};
 use crate::space::Point;
@@ -33,8 +32,8 @@ pub(super) struct Scot {
     own: Cache<Prior>,
 }
 
-impl Scot {
-    pub fn suggest(&mut self, search: &mut Search, snapshot: Snapshot) -> Result<Choice> {
+impl Method for Scot {
+    fn suggest(&mut self, search: &mut Search, snapshot: Snapshot) -> Result<Choice> {
         let (pool, target) = (search.pool, snapshot.target);
         let prior = self.borrowed_prior(pool, snapshot)?;
         let (finished, running) = (target.finished(), target.running());
@@ -48,16 +47,14 @@ impl Scot {
 
         let is_early = target.trials.len() <= PORTFOLIO_TRIALS;
         let consensus =
-            is_early.then(|| nearest_spectra(&pool.space, target, &prior.sources)).flatten();
+            is_early.then(|| nearest_consensus(&pool.space, target, &prior.sources)).flatten();
         let warm_trials =
             PORTFOLIO_TRIALS.min(prior.sources.len()) + usize::from(consensus.is_some());
         if let Some(consensus) = consensus.filter(|_| target.trials.len() == 1) {
             return Ok((search.near(&consensus), Origin::WarmStart));
         }
         if target.trials.len() < warm_trials {
-            let chosen = pool.space.encode(target.trials.iter().map(|trial| &trial.point));
-            let scores = portfolio_scores(prior, &chosen);
-            return Ok((search.best_of(&prior.candidates, &scores), Origin::WarmStart));
+            return Ok((next_in_portfolio(search, prior, target), Origin::WarmStart));
         }
 
         let finished = finished.thinned(MOST_RESULTS);
@@ -73,12 +70,21 @@ impl Scot {
         improve(search, prior, &finished, &running)
     }
 
+    fn sources(&mut self, pool: &Pool, snapshot: Snapshot) -> Result<Vec<SourceTask>> {
+        let prior = self.borrowed_prior(pool, snapshot)?;
+        let weights = prior.weights(&pool.space, &snapshot.target.finished().thinned(MOST_RESULTS));
+        let reweighted =
+            |(source, &weight): (&SourceTask, _)| SourceTask { weight, ..source.clone() };
+        Ok(prior.sources.iter().zip(&weights).map(reweighted).collect())
+    }
+}
+
+impl Scot {
     pub fn borrowed_prior(&mut self, pool: &Pool, snapshot: Snapshot) -> Result<&Prior> {
         let screening = screening(snapshot.target, snapshot.past);
         self.borrowed.get(snapshot.past, &screening, || {
-            let sources = sources(&pool.space, &snapshot.target.task, snapshot.past, &screening);
-            let kernel = fit_study_kernel(&pool.space, &sources);
-            Prior::fit(pool, sources, kernel)
+            let task = &snapshot.target.task;
+            Prior::fit(pool, task, sources(&pool.space, task, snapshot.past.iter(), &screening))
         })
     }
 
@@ -89,7 +95,7 @@ impl Scot {
         let results = finished.first(refits.take_while(|&at| at <= count).last().unwrap_or(0));
         self.own.get(&[], &results, || {
             let sample = results.clone().thinned(KERNEL_TRIALS).scored(&pool.space);
-            Prior::fit(pool, Vec::new(), fit_kernel_to_order(sample))
+            Prior::history_free(pool, fit_kernel_to_order(sample))
         })
     }
 
@@ -105,7 +111,8 @@ impl Scot {
 
 /// Whether the target's results so far go with the past tasks' mean ranking.
 pub(super) fn agrees(prior: &Prior, pool: &Pool, finished: &Results) -> bool {
-    let means = prior.predict_tried(&pool.space, &finished.points).means;
+    let weights = prior.weights(&pool.space, &Results::default());
+    let means = prior.scores_of_tried(&pool.space, &finished.points).by_source * weights;
     correlation(&normal_scores(&finished.losses), &means).is_some_and(|r| r > 0.0)
 }
 
@@ -117,28 +124,32 @@ fn improve(
     running: &[&Point],
 ) -> Result<Choice> {
     let tried = finished.points.iter().chain(running.iter().rev().take(MOST_RUNNING)).copied();
-    let tried = prior.predict_tried(&search.pool.space, &tried.collect::<Vec<_>>());
+    let space = &search.pool.space;
+    let weights = prior.weights(space, finished);
+    let tried = prior.scores_of_tried(space, &tried.collect::<Vec<_>>()).weighted(&weights);
     let surrogate = Surrogate::fit(tried, &finished.losses, prior.kernel.noise)?;
     let origin = if finished.len() == 0 { Origin::WarmStart } else { Origin::Model };
-    let mut scores = surrogate.log_expected_improvements(&prior.at_candidates);
+    let mut scores =
+        surrogate.log_expected_improvements(&prior.at_candidates.clone().weighted(&weights));
     if search.pool.closed {
         return Ok((search.best_of(&prior.candidates, &scores), origin));
     }
 
-    let space = &search.pool.space;
     let clearance = Clearance::around(space, &prior.kernel, finished);
     clearance.demote(&prior.encoded_candidates, &mut scores);
-    let score = |points: &Matrix| {
-        let mut scores = surrogate.log_expected_improvements(&prior.predict(points));
-        clearance.demote(points, &mut scores);
+    let score = |points: &[Point]| {
+        let prediction = prior.scores(space, points).weighted(&weights);
+        let mut scores = surrogate.log_expected_improvements(&prediction);
+        clearance.demote(&space.encode(points), &mut scores);
         scores
     };
-    let effort = if prior.sources.is_empty() { Effort::FINE } else { Effort::COARSE };
+    let effort =
+        if prior.sources.is_empty() || prior.is_framed() { Effort::FINE } else { Effort::COARSE };
     let point = search.maximise(&prior.candidates, &scores, effort, score);
     if let Some(proposal) = point.as_ref().filter(|_| search.number().is_multiple_of(3)) {
         let switches = switches(search, finished, proposal);
         if !switches.is_empty() {
-            let scores = score(&space.encode(&switches));
+            let scores = score(&switches);
             return Ok((search.best_of(&switches, &scores), Origin::Exploration));
         }
     }

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
+use super::memo::digest;
 use super::observations::Observations;
 use crate::model::ranks::ascending;
 use crate::model::{Matrix, Vector};
@@ -38,6 +39,8 @@ pub(super) struct Pool {
     pub encoded: Matrix,
     /// Whether these are all the settings that may be suggested, rather than a Sobol sample.
     pub closed: bool,
+    /// Stands for the points.
+    pub key: u128,
     seed: u64,
 }
 
@@ -52,7 +55,8 @@ impl Pool {
         let mut points = listed.unwrap_or_else(sample);
         let mut seen = HashSet::new();
         points.retain(|point| seen.insert(point.clone()));
-        Self { encoded: space.encode(&points), space: space.clone(), points, closed, seed }
+        let (encoded, key) = (space.encode(&points), digest(&points));
+        Self { encoded, space: space.clone(), points, closed, key, seed }
     }
 
     /// A generator of its own for each purpose or trial number.
@@ -188,7 +192,7 @@ impl<'a> Search<'a> {
         points: &[Point],
         scores: &[f64],
         effort: Effort,
-        score: impl Fn(&Matrix) -> Vec<f64>,
+        score: impl Fn(&[Point]) -> Vec<f64>,
     ) -> Option<Point> {
         if self.pool.closed {
             return self.best_of(points, scores);
@@ -206,7 +210,7 @@ impl<'a> Search<'a> {
             let count = leaders.len();
             let moves: Vec<Point> =
                 (0..effort.moves).map(|i| self.moved(&leaders[i % count].0, size)).collect();
-            let scores = score(&self.pool.space.encode(&moves));
+            let scores = score(&moves);
             for (index, (point, score)) in moves.into_iter().zip(scores).enumerate() {
                 if score > leaders[index % count].1 && self.is_untried(&point) {
                     leaders[index % count] = (point, score);

@@ -3,6 +3,7 @@
 use super::nearness::SourceTask;
 use super::observations::Observations;
 use super::prior::Prior;
+use super::search::{Effort, Search};
 use crate::model::{Matrix, Vector};
 use crate::space::{Point, Space};
 
@@ -10,30 +11,47 @@ const NEIGHBOURS: usize = 3;
 /// A poor rank costs more than a good one gains, so a setting's cost on a task is exp(0.7·g).
 const CAUTION: f64 = 0.7;
 
-/// How well each candidate would complete a portfolio: −Σ wₜ min(cost on t over it and `chosen`).
-pub(super) fn portfolio_scores(prior: &Prior, chosen: &Matrix) -> Vec<f64> {
-    let chosen = prior.scores(&prior.predict(chosen));
-    let candidates = prior.scores(&prior.at_candidates);
-    let mut scores = Vector::zeros(candidates.nrows());
-    for (task, source) in prior.sources.iter().enumerate() {
-        let so_far = chosen.column(task).iter().copied().fold(f64::INFINITY, f64::min);
-        let costs = candidates.column(task).map(|g| (CAUTION * g.min(so_far)).exp());
-        scores.axpy(-source.weight, &costs, 1.0);
+/// The setting that best completes the portfolio of the target's trials so far: it minimises
+/// Σ wₜ min(cost on t over it and them).
+pub(super) fn next_in_portfolio(
+    search: &mut Search,
+    prior: &Prior,
+    target: &Observations,
+) -> Option<Point> {
+    let space = &search.pool.space;
+    let chosen: Vec<&Point> = target.trials.iter().map(|trial| &trial.point).collect();
+    let chosen = prior.scores_of_tried(space, &chosen).by_source;
+    let score = |candidates: &Matrix| -> Vec<f64> {
+        let mut scores = Vector::zeros(candidates.nrows());
+        for (task, source) in prior.sources.iter().enumerate() {
+            let so_far = chosen.column(task).iter().copied().fold(f64::INFINITY, f64::min);
+            // Once every task has its best, the mean decides between candidates that add nothing.
+            let cost = |g: f64| (CAUTION * g.min(so_far)).exp() + 1e-9 * g;
+            scores.axpy(-source.weight, &candidates.column(task).map(cost), 1.0);
+        }
+        scores.data.into()
+    };
+    let scores = score(&prior.at_candidates.by_source);
+    if !prior.is_framed() {
+        return search.best_of(&prior.candidates, &scores);
     }
-    // Once every task has its best, the mean decides between candidates that add nothing.
-    (scores - &prior.at_candidates.means * 1e-9).data.into()
+    let of_moves = |moves: &[Point]| score(&prior.scores(space, moves).by_source);
+    search.maximise(&prior.candidates, &scores, Effort::FINE, of_moves)
 }
 
-/// The consensus of the tasks with the nearest spectra (Horváth et al., 2021), if there are any.
-pub(super) fn nearest_spectra(
+/// The consensus of the nearest tasks' best settings (Horváth et al., 2021), if they have profiles.
+pub(super) fn nearest_consensus(
     space: &Space,
     target: &Observations,
     sources: &[SourceTask],
 ) -> Option<Point> {
     target.task.profile()?;
-    let profiled = sources.iter().filter(|source| source.observations.task.profile().is_some());
-    let bests = profiled.filter_map(|source| source.observations.finished().best());
-    let bests: Vec<&Point> = bests.take(NEIGHBOURS).collect();
+    let mut heaviest: Vec<&SourceTask> = sources.iter().collect();
+    heaviest.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+    let tasks = heaviest.into_iter().map(|source| &source.observations);
+    let profiled = tasks.filter(|task| task.frame.is_none() && task.task.profile().is_some());
+    let bests: Vec<&Point> =
+        profiled.filter_map(|task| task.finished().best()).take(NEIGHBOURS).collect();
     (!bests.is_empty()).then(|| aggregate(space, &bests))
 }
 

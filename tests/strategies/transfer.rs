@@ -123,8 +123,8 @@ fn a_distant_task_of_ones_own_keeps_its_place_beside_a_large_memory() {
     tuner.ask().unwrap();
     let neighbours = tuner.neighbours().unwrap();
     assert_eq!(
-        (neighbours.len(), neighbours[0].task(), neighbours[63].task()),
-        (64, "task 0", "own")
+        (neighbours.len(), neighbours[0].task(), neighbours[1].task()),
+        (64, "own", "task 0")
     );
 
     // As `scot recommend` has it, where the user's history is the memory added last.

@@ -7,13 +7,13 @@ use crate::model::kernel::Kernel;
 use crate::model::ranks::standardise;
 use crate::model::reference_gp::ReferenceGp;
 use crate::model::{Matrix, Vector, rank_svm};
-use crate::space::Space;
+use crate::space::{Point, Space};
 use crate::strategy::cache::Cache;
-use crate::strategy::nearness::{SourceTask, shared_features, sources};
+use crate::strategy::nearness::{SourceTask, sources};
 use crate::strategy::observations::Results;
-use crate::strategy::prior::fit_study_kernel;
+use crate::strategy::ranker::StudyKernel;
 use crate::strategy::search::{Effort, Pool, Search};
-use crate::strategy::{Choice, Snapshot};
+use crate::strategy::{Choice, Method, Snapshot};
 use crate::task::Task;
 use crate::trial::Origin;
 
@@ -29,6 +29,8 @@ const NOISE: f64 = 0.01;
 
 #[derive(Default)]
 pub(in crate::strategy) struct Classic {
+    /// Whether it learns from the target; without that it is the collaborative default.
+    feedback: bool,
     study: Cache<Study>,
     /// The pool's posterior means under the past tasks alone.
     default_scores: Cache<Vec<f64>>,
@@ -41,8 +43,11 @@ struct Study {
     kernel: Kernel,
 }
 
-impl Classic {
-    pub fn suggest(&mut self, search: &mut Search, snapshot: Snapshot) -> Result<Choice> {
+impl Method for Classic {
+    fn suggest(&mut self, search: &mut Search, snapshot: Snapshot) -> Result<Choice> {
+        if !self.feedback {
+            return self.collaborative_default(search, snapshot);
+        }
         let (pool, finished) = (search.pool, snapshot.target.finished().thinned(TARGET_POINTS));
         let study = Study::cached(&mut self.study, pool, snapshot)?;
         if study.sources.is_empty() && !snapshot.target.has_ranking() {
@@ -55,16 +60,23 @@ impl Classic {
         let forecast = |settings: &Matrix| process.forecast(&study.at_target(settings));
         let best = forecast(&finished.encode(&pool.space)).means.min();
         let score = |settings: &Matrix| log_expected_improvements(&forecast(settings), best);
-        let point = search.maximise(&pool.points, &score(&pool.encoded), Effort::COARSE, score);
+        let of_moves = |moves: &[Point]| score(&pool.space.encode(moves));
+        let point = search.maximise(&pool.points, &score(&pool.encoded), Effort::COARSE, of_moves);
         Ok((point, Origin::Model))
     }
 
+    fn sources(&mut self, pool: &Pool, snapshot: Snapshot) -> Result<Vec<SourceTask>> {
+        Ok(Study::cached(&mut self.study, pool, snapshot)?.sources.clone())
+    }
+}
+
+impl Classic {
+    pub fn new(feedback: bool) -> Self {
+        Self { feedback, ..Self::default() }
+    }
+
     /// The joint model's settings from its best mean down, with no feedback from the target.
-    pub fn collaborative_default(
-        &mut self,
-        search: &mut Search,
-        snapshot: Snapshot,
-    ) -> Result<Choice> {
+    fn collaborative_default(&mut self, search: &mut Search, snapshot: Snapshot) -> Result<Choice> {
         let (pool, none) = (search.pool, Results::default());
         let study = Study::cached(&mut self.study, pool, snapshot)?;
         if study.sources.is_empty() {
@@ -76,18 +88,14 @@ impl Classic {
         })?;
         Ok((search.best_of(&pool.points, scores), Origin::WarmStart))
     }
-
-    pub fn sources(&mut self, pool: &Pool, snapshot: Snapshot) -> Result<&[SourceTask]> {
-        Ok(&Study::cached(&mut self.study, pool, snapshot)?.sources)
-    }
 }
 
 impl Study {
     fn cached<'a>(cache: &'a mut Cache<Self>, pool: &Pool, snapshot: Snapshot) -> Result<&'a Self> {
         cache.get(snapshot.past, &Results::default(), || {
             let (space, target) = (&pool.space, &snapshot.target.task);
-            let mut sources = sources(space, target, snapshot.past, &Results::default());
-            let mut kernel = fit_study_kernel(space, &sources);
+            let mut sources = sources(space, target, snapshot.unframed(), &Results::default());
+            let mut kernel = StudyKernel::fit(space, &sources)?.kernel.clone();
             sources.truncate(PAST_TASKS);
             let weight = (sources.len() as f64).recip();
             sources.iter_mut().for_each(|source| source.weight = weight);
@@ -140,7 +148,7 @@ impl Study {
 fn descriptors(target: &Task, sources: &[SourceTask]) -> Matrix {
     let tasks = || sources.iter().map(|source| &source.observations.task).chain([target]);
     let four = tasks().map(|task| Some(task.profile()?.descriptors().to_vec()));
-    let supplied = tasks().map(|task| Some(shared_features(target, task)?.to_vec()));
+    let supplied = tasks().map(|task| Some(target.shared_features(task)?.to_vec()));
     let Some::<Vec<Vec<f64>>>(rows) = four.collect::<Option<_>>().or_else(|| supplied.collect())
     else {
         let apart = |row, _| if row == sources.len() { 0.5 * DESCRIPTOR_LENGTH } else { 0.0 };

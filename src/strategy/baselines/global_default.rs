@@ -7,7 +7,7 @@ use crate::strategy::cache::Cache;
 use crate::strategy::nearness::{SourceTask, sources};
 use crate::strategy::observations::Results;
 use crate::strategy::search::{Pool, Search, nearest_rows};
-use crate::strategy::{Choice, Snapshot};
+use crate::strategy::{Choice, Method, Snapshot};
 use crate::task::Task;
 use crate::trial::Origin;
 
@@ -16,14 +16,14 @@ const MOST_TRIALS: usize = 512;
 #[derive(Default)]
 pub(in crate::strategy) struct GlobalDefault(Cache<Order>);
 
-pub(in crate::strategy) struct Order {
-    pub sources: Vec<SourceTask>,
+struct Order {
+    sources: Vec<SourceTask>,
     candidates: Vec<Point>,
     scores: Vec<f64>,
 }
 
-impl GlobalDefault {
-    pub fn suggest(&mut self, search: &mut Search, snapshot: Snapshot) -> Result<Choice> {
+impl Method for GlobalDefault {
+    fn suggest(&mut self, search: &mut Search, snapshot: Snapshot) -> Result<Choice> {
         let order = self.order(search.pool, snapshot)?;
         Ok(if order.sources.is_empty() {
             (search.random(), Origin::Exploration)
@@ -32,13 +32,19 @@ impl GlobalDefault {
         })
     }
 
+    fn sources(&mut self, pool: &Pool, snapshot: Snapshot) -> Result<Vec<SourceTask>> {
+        Ok(self.order(pool, snapshot)?.sources.clone())
+    }
+}
+
+impl GlobalDefault {
     /// Past tasks rarely share their settings, so each gives the loss at its nearest one.
-    pub fn order(&mut self, pool: &Pool, snapshot: Snapshot) -> Result<&Order> {
+    fn order(&mut self, pool: &Pool, snapshot: Snapshot) -> Result<&Order> {
         let none = Results::default();
         self.0.get(snapshot.past, &none, || {
             // A target with no description makes every task count the same.
-            let sources = sources(&pool.space, &Task::new(""), snapshot.past, &none);
-            let candidates = pool.with_bests_of(&sources);
+            let sources = sources(&pool.space, &Task::new(""), snapshot.unframed(), &none);
+            let candidates = [pool.points.clone(), pool.bests_of(&sources)].concat();
             let encoded = pool.space.encode(&candidates);
             let mut scores = Vector::zeros(candidates.len());
             for source in &sources {

@@ -7,6 +7,7 @@ use crate::model::gp::Forecast;
 use crate::model::likelihood::{Sample, fit_kernel};
 use crate::model::ranks::standardise;
 use crate::model::reference_gp::ReferenceGp;
+use crate::space::Point;
 use crate::strategy::Choice;
 use crate::strategy::observations::Observations;
 use crate::strategy::search::{Effort, Search};
@@ -48,5 +49,6 @@ fn explore(search: &mut Search, target: &Observations) -> Choice {
 fn improve(search: &mut Search, sample: &Sample, forecast: impl Fn(&Matrix) -> Forecast) -> Choice {
     let pool = search.pool;
     let score = |points: &Matrix| log_expected_improvements(&forecast(points), sample.values.min());
-    (search.maximise(&pool.points, &score(&pool.encoded), Effort::FINE, score), Origin::Model)
+    let of_moves = |moves: &[Point]| score(&pool.space.encode(moves));
+    (search.maximise(&pool.points, &score(&pool.encoded), Effort::FINE, of_moves), Origin::Model)
 }

@@ -1,0 +1,24 @@
+//! Past tasks that were measured in another space than the target's.
+
+use std::fmt;
+use std::panic::{RefUnwindSafe, UnwindSafe};
+
+use crate::space::{Point, Space};
+
+/// Takes a setting of the target to the one in a frame that does the same.
+pub(crate) type Projection =
+    Box<dyn Fn(&Point) -> Point + Send + Sync + UnwindSafe + RefUnwindSafe>;
+
+/// The space in which some past tasks are fitted, and how the target's settings are read there.
+pub(crate) struct Frame {
+    pub space: Space,
+    /// Several where the target's settings leave something open, such as the number of trees.
+    /// Never empty.
+    pub projections: Vec<Projection>,
+}
+
+impl fmt::Debug for Frame {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Frame").field("space", &self.space).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,149 @@
+//! The past tasks that share a space, fitted: the study's own, or those of one memory.
+
+use std::sync::Arc;
+
+use super::frame::Frame;
+use super::memo::memoised;
+use super::nearness::{SourceTask, learnt_weights};
+use super::ranker::{Ranker, StudyKernel, rank};
+use super::search::Pool;
+use crate::error::Result;
+use crate::model::kernel::{Kernel, Scaled};
+use crate::model::{Matrix, Vector};
+use crate::space::{Point, Space};
+use crate::task::Task;
+
+/// About this many of their own settings show which tasks rank alike.
+const COMPARED_SETTINGS: usize = 256;
+
+/// Some past tasks' rankers, and the way from the target's settings to their space.
+#[derive(Clone)]
+pub(super) struct Group {
+    /// The frame and the index of a projection, or `None` in the target's own space.
+    reading: Option<(Arc<Frame>, usize)>,
+    kernel: Arc<StudyKernel>,
+    pub sources: Vec<SourceTask>,
+    rankers: Vec<Arc<Ranker>>,
+}
+
+impl Group {
+    /// One group for each frame among `sources`. The weights of each add up to its size.
+    pub fn fit_all(
+        space: &Space,
+        target: &Task,
+        mut sources: Vec<SourceTask>,
+    ) -> Result<Vec<Self>> {
+        let frame = |source: &SourceTask| source.observations.frame.as_ref().map(Arc::as_ptr);
+        let mut groups = Vec::new();
+        while let Some(first) = sources.first().map(frame) {
+            let members = sources.extract_if(.., |source| frame(source) == first);
+            groups.push(Self::fit(space, target, members.collect())?);
+        }
+        groups.sort_by_key(|group| group.reading.is_some());
+        Ok(groups)
+    }
+
+    fn fit(space: &Space, target: &Task, mut sources: Vec<SourceTask>) -> Result<Self> {
+        let frame = sources.first().and_then(|source| source.observations.frame.clone());
+        let space = frame.as_ref().map_or(space, |frame| &frame.space);
+        let kernel = StudyKernel::fit(space, &sources)?;
+        let fit = |source: &SourceTask| kernel.ranker(space, &source.observations);
+        let rankers: Vec<_> = sources.iter().map(fit).collect::<Result<_>>()?;
+        let weights = learnt_weights(target, &sources, || {
+            let each = COMPARED_SETTINGS.div_ceil(sources.len());
+            let tried = sources.iter().flat_map(|s| s.observations.finished().thinned(each).points);
+            rank(&rankers, &kernel.kernel.scale(&space.encode(tried)))
+        });
+        for (source, weight) in sources.iter_mut().zip(&weights) {
+            source.weight = weight * weights.len() as f64;
+        }
+        Ok(Self { reading: frame.map(|frame| (frame, 0)), kernel, sources, rankers })
+    }
+
+    /// One group for each projection. A task is read through several of them only if it has the
+    /// weight of that many out of `places`; otherwise the tasks take turns.
+    pub fn by_projection(self, places: usize) -> Vec<Self> {
+        let Some((frame, _)) = &self.reading else { return vec![self] };
+        let count = frame.projections.len();
+        let empty = |index| Self {
+            reading: Some((frame.clone(), index)),
+            kernel: self.kernel.clone(),
+            sources: Vec::new(),
+            rankers: Vec::new(),
+        };
+        let mut groups: Vec<Self> = (0..count).map(empty).collect();
+        for (turn, (source, ranker)) in self.sources.iter().zip(&self.rankers).enumerate() {
+            let copies = ((source.weight * places as f64).round() as usize).clamp(1, count);
+            for copy in 0..copies {
+                let group = &mut groups[(turn + copy) % count];
+                let weight = source.weight / copies as f64;
+                group.sources.push(SourceTask { weight, ..source.clone() });
+                group.rankers.push(ranker.clone());
+            }
+        }
+        groups.retain(|group| !group.sources.is_empty());
+        groups
+    }
+
+    pub fn is_framed(&self) -> bool {
+        self.reading.is_some()
+    }
+
+    fn place(&self, space: &Space, points: &[&Point]) -> Scaled {
+        self.kernel.kernel.scale(&match &self.reading {
+            None => space.encode(points.iter().copied()),
+            Some((frame, index)) => {
+                let projected = points.iter().map(|point| frame.projections[*index](point));
+                frame.space.encode(&projected.collect::<Vec<_>>())
+            }
+        })
+    }
+
+    /// Each task's g at some of the target's settings, a column for each.
+    pub fn scores(&self, space: &Space, points: &[&Point]) -> Matrix {
+        rank(&self.rankers, &self.place(space, points))
+    }
+
+    /// The same at the pool's points.
+    pub fn scores_at_pool(&self, pool: &Pool) -> Result<Matrix> {
+        if self.is_framed() {
+            return Ok(self.scores(&pool.space, &Vec::from_iter(&pool.points)));
+        }
+        let points = self.kernel.kernel.scale(&pool.encoded);
+        let mut scores = Matrix::zeros(points.len(), self.rankers.len());
+        for (mut column, ranker) in scores.column_iter_mut().zip(self.rankers.chunks(1)) {
+            let fit = || Ok((rank(ranker, &points), points.len()));
+            column.copy_from(&*memoised((ranker[0].key, pool.key), fit)?);
+        }
+        Ok(scores)
+    }
+
+    /// The group's kernel as the target's space sees it: a parameter's length is how far it must
+    /// move to cover one length in the frame. One that the frame lacks gets that of `guess`.
+    pub fn kernel_in(&self, pool: &Pool, guess: impl Fn() -> Kernel) -> Kernel {
+        const BASES: usize = 8;
+        if !self.is_framed() {
+            return self.kernel.kernel.clone();
+        }
+        let space = &pool.space;
+        let mut lengths = guess().lengths.into_iter();
+        let of_axis = |(axis, (_, param)): (usize, (&str, &crate::Param))| {
+            let [low, high] = [0.1, 0.9].map(|end| {
+                let share = |base: usize, at: usize| (base * (2 * at + 1) % BASES) as f64 + 0.5;
+                let moved = |base| {
+                    space.at_quantiles(|at| {
+                        if at == axis { end } else { share(base, at) / BASES as f64 }
+                    })
+                };
+                self.place(space, &Vec::from_iter(&Vec::from_iter((0..BASES).map(moved))))
+            });
+            let apart: Vector = low.squared_distances(&high).diagonal();
+            let (span, columns) = param.choices().map_or((0.8, 1), |all| (2f64.sqrt(), all.len()));
+            let length = span * (5.0 / apart.mean()).sqrt();
+            let own = lengths.by_ref().take(columns).collect::<Vec<_>>().into_iter();
+            own.map(move |usual| if apart.mean() > 1e-9 { length.min(3.0 * usual) } else { usual })
+        };
+        let lengths = space.iter().enumerate().flat_map(of_axis).collect();
+        Kernel { lengths, ..self.kernel.kernel }
+    }
+}

@@ -1,0 +1,69 @@
+//! One kernel for a group of past tasks, and one RankSVM for each of them.
+
+use std::sync::Arc;
+
+use super::memo::{digest, memoised};
+use super::nearness::SourceTask;
+use super::observations::Observations;
+use crate::error::Result;
+use crate::model::kernel::{Kernel, Scaled};
+use crate::model::likelihood::fit_kernel;
+use crate::model::{Matrix, Vector, rank_svm};
+use crate::space::Space;
+
+const KERNEL_TASKS: usize = 14;
+const KERNEL_TRIALS: usize = 64;
+const RANKED_TRIALS: usize = 128;
+
+/// The kernel that the rankers of some tasks share.
+pub(super) struct StudyKernel {
+    pub kernel: Kernel,
+    /// Stands for the kernel and its space.
+    pub key: u128,
+}
+
+/// g(x) = Σ αᵢ Matérn(xᵢ, x).
+pub(super) struct Ranker {
+    points: Scaled,
+    coefficients: Vector,
+    /// Stands for all that it was fitted to.
+    pub key: u128,
+}
+
+impl StudyKernel {
+    /// From the normal scores of the newest few tasks. While they are still being tuned, it sees
+    /// their trials in instalments, since a new kernel means fitting every ranker again.
+    pub fn fit(space: &Space, sources: &[SourceTask]) -> Result<Arc<Self>> {
+        let mut newest: Vec<&SourceTask> = sources.iter().collect();
+        newest.sort_by_key(|source| source.age);
+        let finished: Vec<_> =
+            newest.iter().take(KERNEL_TASKS).map(|source| source.observations.finished()).collect();
+        let longest = finished.iter().map(|results| results.len()).max().unwrap_or(0);
+        let instalments = std::iter::successors(Some(2), |at| Some(at + 1 + at / 2));
+        let seen = instalments.take_while(|&at| at < longest).last().unwrap_or(2);
+        let samples: Vec<_> = finished.into_iter().map(|results| results.first(seen)).collect();
+        let key = digest((format!("{space:?}"), &samples));
+        memoised(key, || {
+            let scored = samples.into_iter().map(|all| all.thinned(KERNEL_TRIALS).scored(space));
+            let kernel = fit_kernel(space.width(), &scored.collect::<Vec<_>>());
+            Ok((Self { kernel, key }, space.width()))
+        })
+    }
+
+    pub fn ranker(&self, space: &Space, task: &Observations) -> Result<Arc<Ranker>> {
+        let key = digest((self.key, task.digest()));
+        memoised(key, || {
+            let results = task.finished().thinned(RANKED_TRIALS);
+            let points = self.kernel.scale(&results.encode(space));
+            let covariance = points.correlations(&points) * self.kernel.amplitude;
+            let cost = (results.len() as f64 * self.kernel.noise).recip();
+            let coefficients = rank_svm::fit(covariance, &[&results.losses], cost)?;
+            Ok((Ranker { points, coefficients, key }, results.len() * (space.width() + 3)))
+        })
+    }
+}
+
+/// Each ranker's g at some points, a column for each.
+pub(super) fn rank(rankers: &[Arc<Ranker>], points: &Scaled) -> Matrix {
+    points.expansions(rankers.iter().map(|g| (&g.points, &g.coefficients)))
+}
