@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use crate::Task;
-use crate::data::{Dataset, ReadOptions};
+use crate::data::{Dataset, ReadOptions, Reading};
+use crate::{Kind, Profile, Task};
 use serde::{Deserialize, Serialize};
 
 use crate::cli::output::{self, Outcome};
@@ -12,9 +12,12 @@ const HEADING: &str = "Reading data";
 
 #[derive(clap::Args, Clone, Debug, Default, Serialize, Deserialize)]
 pub struct DataOptions {
-    /// The column of classes, by name or by position from 1 [default: the last]
+    /// The column to predict, by name or by position from 1 [default: the last]
     #[arg(long, value_name = "COLUMN", help_heading = HEADING)]
     target: Option<String>,
+    /// classification or regression [default: classes if text, or at most 30 whole numbers]
+    #[arg(long, value_name = "KIND", help_heading = HEADING)]
+    pub kind: Option<Kind>,
     /// Leave these columns out
     #[arg(long, value_name = "COLUMN,...", help_heading = HEADING)]
     ignore: Vec<String>,
@@ -51,7 +54,7 @@ impl DataOptions {
     /// Reads a data set, and prints its warnings and the target that was assumed.
     pub fn read(&self, path: &Path) -> Outcome<Dataset> {
         let data = self.read_quietly(path)?;
-        self.report(path, data.target(), data.warnings());
+        self.report(path, data.reading());
         Ok(data)
     }
 
@@ -62,19 +65,30 @@ impl DataOptions {
     /// A task with the profile and the fingerprint of a file whose target may be continuous.
     pub fn describe(&self, name: &str, path: &Path) -> Outcome<Task> {
         let (task, reading) = Task::read(name, path, &self.options())?;
-        self.report(path, reading.target(), reading.warnings());
+        self.report(path, &reading);
         Ok(task)
     }
 
-    fn report(&self, path: &Path, target: &str, warnings: &[String]) {
-        let file = path.display();
-        for warning in warnings {
+    /// The profile of a file whose target is classes or a quantity.
+    pub fn profile(&self, path: &Path) -> Outcome<(Profile, Reading)> {
+        let (profile, reading) = Profile::read(path, &self.options())?;
+        self.report(path, &reading);
+        Ok((profile, reading))
+    }
+
+    fn report(&self, path: &Path, reading: &Reading) {
+        let (file, target) = (path.display(), reading.target().replace(char::is_control, " "));
+        for warning in reading.warnings() {
             output::warn(format_args!("{file}: {warning}"));
         }
         if self.target.is_none() {
             output::note(format_args!(
-                "{file}: the target is the last column, `{}`; --target names another",
-                target.replace(char::is_control, " ")
+                "{file}: the target is the last column, `{target}`; --target names another"
+            ));
+        }
+        if let Some(kind) = reading.assumed_kind() {
+            output::note(format_args!(
+                "{file}: the numbers in `{target}` are taken for {kind}; --kind settles that"
             ));
         }
     }
@@ -82,6 +96,7 @@ impl DataOptions {
     fn options(&self) -> ReadOptions {
         let mut options = ReadOptions::new();
         options = self.target.iter().fold(options, ReadOptions::target);
+        options = self.kind.into_iter().fold(options, ReadOptions::kind);
         options = self.ignore.iter().fold(options, ReadOptions::ignore);
         options = self.numeric.iter().fold(options, ReadOptions::numeric);
         options = self.nominal.iter().fold(options, ReadOptions::nominal);

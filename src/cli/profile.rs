@@ -3,19 +3,19 @@
 use std::path::PathBuf;
 
 use crate::Profile;
-use crate::data::{ColumnKind, Dataset};
+use crate::data::{ColumnKind, Reading};
 use console::{Alignment, measure_text_width, pad_str};
-use serde_json::json;
+use serde_json::{Map, json};
 
 use crate::cli::data_options::DataOptions;
-use crate::cli::output::{self, Failure, Outcome};
+use crate::cli::output::{self, Outcome};
 
 /// Past this many, columns that were read plainly are counted and not listed.
 const LISTED_COLUMNS: usize = 200;
 const LISTED_COMPONENTS: usize = 20;
 const BAR_WIDTH: f64 = 40.0;
 
-/// Show how a data file is understood: its columns, its classes and its PCA spectrum
+/// Show how a data file is understood: its columns, target, landmarks and PCA spectrum
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  scot profile examples/data/penguins.csv --target species --ignore year"
@@ -31,44 +31,45 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let data = args.reading.read(&args.data)?;
-    let profile = Profile::of(&data)
-        .map_err(|error| Failure::Failed(format!("{}: {error}", args.data.display())))?;
+    let (profile, reading) = args.reading.profile(&args.data)?;
     if args.json {
-        return output::print_json(&document(&data, &profile));
+        return output::print_json(&document(&reading, &profile));
     }
-    let summary = format!(
-        "{} rows, {} classes, {} encoded columns",
-        profile.rows(),
-        profile.classes(),
-        profile.dimension()
-    );
-    output::print([summary, columns(&data), classes(&data), spectrum(&profile)].join("\n\n"))
+    let (rows, dimension) = (profile.rows(), profile.dimension());
+    let summary = match profile.classes() {
+        0 => format!("Regression: {rows} rows, {dimension} encoded columns"),
+        count => {
+            format!("Classification: {rows} rows, {count} classes, {dimension} encoded columns")
+        }
+    };
+    let mut parts = vec![summary, columns(&reading)];
+    parts.extend(classes(&reading, rows).into_iter().chain(landmarks(&profile)));
+    parts.push(spectrum(&profile));
+    output::print(parts.join("\n\n"))
 }
 
-fn document(data: &Dataset, profile: &Profile) -> serde_json::Value {
-    let columns = data.summaries().iter().map(|column| {
+fn document(reading: &Reading, profile: &Profile) -> serde_json::Value {
+    let columns = reading.summaries().iter().map(|column| {
         json!({"name": column.name(), "kind": column.kind().to_string(), "detail": column.detail()})
     });
-    let counts = class_counts(data).map(|(name, rows)| (name.clone(), json!(rows)));
+    let counts = reading.class_counts().iter().map(|(name, rows)| (name.clone(), json!(rows)));
+    let errors = profile.landmark_errors().map(|(name, error)| (name.to_owned(), json!(error)));
     json!({
         "rows": profile.rows(),
         "classes": profile.classes(),
         "dimension": profile.dimension(),
         "rho": profile.rho(),
         "spectrum": profile.spectrum(),
-        "target": data.target(),
-        "class_counts": counts.collect::<serde_json::Map<_, _>>(),
+        "target": reading.target(),
+        "kind": profile.kind(),
+        "class_counts": Map::from_iter(counts),
+        "landmarks": Map::from_iter(errors),
         "columns": columns.collect::<Vec<_>>(),
     })
 }
 
-fn class_counts(data: &Dataset) -> impl Iterator<Item = (&String, usize)> {
-    data.classes().iter().zip(data.class_counts()).filter(|&(_, rows)| rows > 0)
-}
-
-fn columns(data: &Dataset) -> String {
-    let all = data.summaries();
+fn columns(reading: &Reading) -> String {
+    let all = reading.summaries();
     let listed = all.iter().enumerate().filter(|(index, column)| {
         *index < LISTED_COLUMNS || matches!(column.kind(), ColumnKind::Target | ColumnKind::LeftOut)
     });
@@ -81,13 +82,22 @@ fn columns(data: &Dataset) -> String {
     }
 }
 
-fn classes(data: &Dataset) -> String {
-    let digits = data.rows().to_string().len();
-    let row = |(name, rows): (_, usize)| {
-        let percent = 100.0 * rows as f64 / data.rows() as f64;
-        (String::as_str(name), format!("{rows:digits$}  {percent:4.1}%"))
-    };
-    section("Classes", &class_counts(data).map(row).collect::<Vec<_>>())
+fn classes(reading: &Reading, total: usize) -> Option<String> {
+    let digits = total.to_string().len();
+    let rows: Vec<_> = (reading.class_counts().iter())
+        .map(|(name, rows)| {
+            let percent = 100.0 * *rows as f64 / total as f64;
+            (name.as_str(), format!("{rows:digits$}  {percent:4.1}%"))
+        })
+        .collect();
+    (!rows.is_empty()).then(|| section("Classes", &rows))
+}
+
+fn landmarks(profile: &Profile) -> Option<String> {
+    const TITLE: &str = "Landmarks: quick learners' squared error, as a share of a constant's";
+    let rows: Vec<_> =
+        profile.landmark_errors().map(|(name, error)| (name, format!("{error:.3}"))).collect();
+    (!rows.is_empty()).then(|| section(TITLE, &rows))
 }
 
 fn spectrum(profile: &Profile) -> String {

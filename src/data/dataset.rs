@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use xxhash_rust::xxh3::Xxh3;
 
+use super::Kind;
 use super::columns::{Cells, MISSING, count_codes};
 
 /// Feature columns and one class label per row.
@@ -29,8 +30,10 @@ pub struct Reading {
     pub(super) target: String,
     /// Stands for the labels when the target is not classes.
     pub(super) target_hash: Option<u64>,
+    pub(super) assumed_kind: Option<Kind>,
+    pub(super) class_counts: Vec<(String, usize)>,
     pub(super) summaries: Vec<ColumnSummary>,
-    pub(super) warnings: Vec<String>,
+    pub(crate) warnings: Vec<String>,
 }
 
 /// What became of one of a file's columns.
@@ -49,7 +52,7 @@ pub enum ColumnKind {
     Numeric,
     /// A feature with categories.
     Nominal,
-    /// The classes.
+    /// The classes, or the quantity to predict.
     Target,
     /// Not used.
     LeftOut,
@@ -89,6 +92,11 @@ impl Dataset {
     /// What was skipped, left out or assumed while reading, for the user to see.
     pub fn warnings(&self) -> &[String] {
         &self.reading.warnings
+    }
+
+    /// How the file was understood.
+    pub fn reading(&self) -> &Reading {
+        &self.reading
     }
 
     /// The rows with these indices, in this order. An index past the last row selects nothing.
@@ -150,6 +158,21 @@ impl Reading {
     /// The name of the target column.
     pub fn target(&self) -> &str {
         &self.target
+    }
+
+    /// What a target of numbers was taken for, if the options did not say.
+    pub fn assumed_kind(&self) -> Option<Kind> {
+        self.assumed_kind
+    }
+
+    /// Each class that the file has, with its number of rows. A quantity has none.
+    pub fn class_counts(&self) -> &[(String, usize)] {
+        &self.class_counts
+    }
+
+    /// How each of the file's columns was understood, in the file's order.
+    pub fn summaries(&self) -> &[ColumnSummary] {
+        &self.summaries
     }
 
     /// What was skipped, left out or assumed, for the user to see.

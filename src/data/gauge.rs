@@ -44,7 +44,11 @@ impl Gauge {
             let expected = 1.5 * rows as f64 * file.bytes as f64 / read as f64;
             limits::check_shape(expected as usize, columns).is_err()
         };
-        self.file.take_if(is_on_course).map_or(Ok(()), |file| file.count_on(rows, columns, line))
+        self.file
+            .take_if(is_on_course)
+            .map_or(Ok(()), |file| file.count_on(rows, columns, line))?;
+        // The columns are full, and the next row doubles them.
+        limits::check_room(rows * columns * size_of::<f64>())
     }
 }
 

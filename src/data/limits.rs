@@ -17,14 +17,15 @@ pub(crate) const FILE_BYTES: Limit = Limit::new(4 << 30, "bytes (4 GiB) in a fil
 #[cfg(feature = "files")]
 pub(crate) const LINE_BYTES: Limit =
     Limit::new(16 << 20, "bytes (16 MiB) in a line", "check that this is a table, a row a line");
+#[cfg(any(feature = "parquet", feature = "xlsx"))]
+pub(crate) const CELL_BYTES: Limit =
+    Limit::new(16 << 20, "bytes (16 MiB) in a cell", "shorten the cell, or remove its column");
 #[cfg(feature = "files")]
 pub(crate) const CLASSES: Limit =
     Limit::new(1_000, "classes", "name the column of classes with --target, or merge rare ones");
 pub(crate) const ROWS: Limit = Limit::new(10_000_000, "rows", FEWER_ROWS);
 pub(crate) const COLUMNS: Limit = Limit::new(100_000, "encoded columns", FEWER_COLUMNS);
 pub(crate) const CELLS: Limit = Limit::new(250_000_000, "cells (rows × columns)", FEWER_ROWS);
-pub(crate) const COMPONENTS: Limit =
-    Limit::new(5_000, "rows and as many encoded columns at once", FEWER_ROWS);
 
 impl Limit {
     const fn new(most: u64, counted: &'static str, way_out: &'static str) -> Self {
@@ -46,4 +47,23 @@ pub(crate) fn check_shape(rows: usize, columns: usize) -> Result<()> {
     ROWS.check(rows)?;
     COLUMNS.check(columns)?;
     CELLS.check(rows.saturating_mul(columns))
+}
+
+/// Refuses data that is about to take more memory than the system will grant. A small file can
+/// stand for a large table, and an allocation that fails later would end the process.
+#[cfg(feature = "files")]
+pub(crate) fn check_room(bytes: impl TryInto<usize>) -> Result<()> {
+    let bytes = bytes.try_into().unwrap_or(usize::MAX);
+    // The memory is never touched, so asking costs next to nothing.
+    let mut room = Vec::<u8>::new();
+    let granted = room.try_reserve_exact(bytes.saturating_add(bytes / 4));
+    std::hint::black_box(&room);
+    granted.map_err(|_| out_of_room(bytes))
+}
+
+#[cfg(feature = "files")]
+pub(crate) fn out_of_room(bytes: usize) -> Error {
+    let needed = bytes >> 20;
+    let message = format!("too large: {needed} MiB more do not fit in memory; {FEWER_ROWS}");
+    Error::new(ErrorKind::TooLarge, message)
 }

@@ -1,4 +1,4 @@
-//! Classification data sets, and the readers of their files.
+//! Data sets, and the readers of their files.
 
 mod columns;
 mod dataset;
@@ -16,6 +16,8 @@ mod read;
 mod sheet;
 #[cfg(feature = "files")]
 mod source;
+#[cfg(feature = "files")]
+mod undecoded;
 
 pub use columns::Columns;
 pub use dataset::{ColumnKind, ColumnSummary, Dataset, Reading};

@@ -24,6 +24,15 @@ pub(super) fn quoted(text: &str) -> String {
     shown + if text.chars().nth(SHOWN).is_some() { "…`" } else { "`" }
 }
 
+/// A file's texts in a sentence: `a`, `b` and `c`.
+pub(super) fn listed(texts: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let texts: Vec<String> = texts.into_iter().map(|text| quoted(text.as_ref())).collect();
+    match &texts[..] {
+        [first @ .., last] if !first.is_empty() => format!("{} and {last}", first.join(", ")),
+        _ => texts.concat(),
+    }
+}
+
 /// The way out of a misspelt name, when the known names come from a file.
 pub(super) fn suggestion<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     // Comparing two texts takes the product of their lengths.

@@ -1,5 +1,7 @@
 //! What a caller can settle that the reader would otherwise work out.
 
+use super::Kind;
+
 /// How to read a data file. Whatever is not set is worked out from the file.
 ///
 /// A column is named as in the header, in any letter case, or by its position from 1.
@@ -10,6 +12,7 @@
 #[derive(Debug, Clone, Default)]
 pub struct ReadOptions {
     pub(super) target: Option<String>,
+    pub(super) kind: Option<Kind>,
     pub(super) treatments: Vec<(String, Treatment)>,
     pub(super) missing: Vec<String>,
     pub(super) separator: Option<char>,
@@ -40,10 +43,17 @@ impl ReadOptions {
         Self::default()
     }
 
-    /// The column of classes, in place of the last one.
+    /// The column to predict, in place of the last one.
     #[must_use]
     pub fn target(mut self, column: impl Into<String>) -> Self {
         self.target = Some(column.into());
+        self
+    }
+
+    /// Whether the target is classes or a quantity. A [`Dataset`](super::Dataset) needs classes.
+    #[must_use]
+    pub fn kind(mut self, kind: Kind) -> Self {
+        self.kind = Some(kind);
         self
     }
 

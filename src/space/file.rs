@@ -48,7 +48,10 @@ impl Space {
 
     fn from_tables(tables: &Map<String, Json>) -> Result<Self> {
         let params: Result<Vec<_>> = (tables.iter())
-            .map(|(name, table)| Ok((name, read_param(table).map_err(|e| refuse(name, e))?)))
+            .map(|(name, table)| {
+                let param = check_undotted(name, table).and_then(|()| read_param(table));
+                Ok((name, param.map_err(|cause| refuse(name, cause))?))
+            })
             .collect();
         Self::new(params?)
     }
@@ -65,6 +68,16 @@ fn is_finite(value: &toml::Value) -> bool {
         toml::Value::Table(table) => table.values().all(is_finite),
         _ => true,
     }
+}
+
+/// TOML reads `[model.lr]` as a table `lr` inside a table `model`.
+fn check_undotted(name: &str, table: &Json) -> Result<(), String> {
+    let is_own = |key: &str| ["when", "values"].iter().any(|own| key.eq_ignore_ascii_case(own));
+    let mut inner = table.as_object().into_iter().flatten().filter(|(key, _)| !is_own(key));
+    let Some((key, table)) = inner.find(|(_, value)| value.is_object()) else { return Ok(()) };
+    let name = format!("{name}.{key}");
+    check_undotted(&name, table)?;
+    Err(format!("a name with a dot needs quotes; write [{name:?}]"))
 }
 
 fn read_param(table: &Json) -> Result<Param, String> {
@@ -108,6 +121,13 @@ fn read_param(table: &Json) -> Result<Param, String> {
     if let Some(conditions) = entry("when") {
         let example = "`when` must be a table, such as { kernel = [\"rbf\"] }";
         for (parent, values) in conditions.as_object().ok_or(example)? {
+            let dotted =
+                values.as_object().and_then(|inner| inner.keys().find(|key| *key != "null"));
+            if let Some(key) = dotted {
+                return Err(format!(
+                    "in `when`, a name with a dot needs quotes, as in \"{parent}.{key}\""
+                ));
+            }
             let listed = if values.is_array() { values.clone() } else { json!([values]) };
             param = param.when(parent, read_values(&listed)?);
         }

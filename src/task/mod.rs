@@ -6,12 +6,11 @@ mod identity;
 mod landmarks;
 mod neighbour;
 mod profile;
+#[cfg(feature = "files")]
+mod read;
 mod response;
 mod signals;
 mod spectrum;
-
-#[cfg(feature = "files")]
-use std::path::Path;
 
 pub use neighbour::Neighbour;
 pub use profile::Profile;
@@ -20,12 +19,6 @@ pub use profile::Profile;
 pub(crate) use identity::WholeData;
 pub(crate) use identity::{Likeness, Protocol, family, free_name};
 pub(crate) use signals::signals;
-
-#[cfg(feature = "files")]
-use crate::{
-    Result,
-    data::{Dataset, ReadOptions, Reading},
-};
 
 /// A study on one data set.
 ///
@@ -46,31 +39,6 @@ impl Task {
     /// A task known only by its name.
     pub fn new(name: impl Into<String>) -> Self {
         Self { name: name.into(), profile: None, features: None, fingerprint: None, protocol: None }
-    }
-
-    /// A task with the profile and the fingerprint of a data file, and how the file was read.
-    ///
-    /// Unlike [`Dataset::read`], this takes any target: with a continuous one, the profile has
-    /// no classes.
-    ///
-    /// ```
-    /// use scot::{Task, data::ReadOptions};
-    ///
-    /// let options = ReadOptions::new().target("alcohol");
-    /// let (task, _) = Task::read("wine", "examples/data/winequality-red.csv", &options)?;
-    /// assert_eq!(task.profile().map(|profile| profile.classes()), Some(0));
-    /// # Ok::<(), scot::Error>(())
-    /// ```
-    #[cfg(feature = "files")]
-    pub fn read(
-        name: impl Into<String>,
-        path: impl AsRef<Path>,
-        options: &ReadOptions,
-    ) -> Result<(Self, Reading)> {
-        let data = Dataset::read_any_target(path.as_ref(), options)?;
-        let profile = Profile::of(&data).map_err(|error| error.at(path.as_ref().display()))?;
-        let task = Self::new(name).with_profile(profile).with_fingerprint(data.fingerprint());
-        Ok((task, Reading::clone(&data.reading)))
     }
 
     /// Describes the task's data, so that the nearest past tasks count most. Where there is no

@@ -119,6 +119,12 @@ impl Profile {
         self.target.as_ref().map(|target| target.kind).or(by_classes)
     }
 
+    /// Each landmark's name, and its squared error as a share of a constant's. There are none if
+    /// the target is not known or there are too few rows.
+    pub fn landmark_errors(&self) -> impl Iterator<Item = (&'static str, f64)> {
+        self.landmarks().into_iter().flat_map(Landmarks::errors)
+    }
+
     pub(crate) fn spread(&self) -> f64 {
         self.target.as_ref().map_or(1.0, |target| target.spread)
     }

@@ -4,15 +4,19 @@
 //! value that occurs in a nominal one. ZᵀZ and ZZᵀ have the same eigenvalues but for zeros, so
 //! the smaller is built, a block of Z at a time.
 
-use std::ops::Range;
-
 use nalgebra::DMatrix;
+use rand::SeedableRng;
+use rand::rngs::ChaCha8Rng;
+use rand::seq::index;
 
 use crate::data::{Cells, MISSING, limits, range};
 use crate::{Error, Result};
 
 /// Rows or columns of Z in one matrix product.
 const BLOCK: usize = 256;
+/// The time grows with the cube of Z's smaller side. Past this, a sample of the rows stands for Z.
+const LARGEST_EXACT: usize = 5_000;
+const SAMPLED_ROWS: usize = 1_000;
 
 /// The number of encoded columns, and each component's share of the variance, largest first.
 pub(super) fn spectrum<'a>(
@@ -31,11 +35,13 @@ pub(super) fn spectrum<'a>(
         return Err(Error::data("there is nothing to profile: every column is constant or an ID"));
     }
     limits::COLUMNS.check(dimension)?;
-    limits::COMPONENTS.check(dimension.min(rows))?;
-    let products = if dimension <= rows {
+    let products = if dimension.min(rows) > LARGEST_EXACT {
+        let sample = index::sample(&mut ChaCha8Rng::seed_from_u64(0), rows, SAMPLED_ROWS);
+        row_products(&numeric, &nominal, &sample.into_vec())
+    } else if dimension <= rows {
         column_products(&numeric, &nominal, rows, dimension)
     } else {
-        row_products(&numeric, &nominal, rows)
+        row_products(&numeric, &nominal, &Vec::from_iter(0..rows))
     };
     let mut shares: Vec<f64> =
         products.symmetric_eigenvalues().iter().map(|value| value.max(0.0)).collect();
@@ -65,11 +71,9 @@ impl<'a> Numeric<'a> {
         Self { values, scale, mean, inverse_deviation: (values.len() as f64 / squares).sqrt() }
     }
 
-    fn standardised(&self, rows: Range<usize>) -> impl Iterator<Item = f64> {
-        self.values[rows].iter().map(|value| {
-            let score = (value * self.scale - self.mean) * self.inverse_deviation;
-            if score.is_nan() { 0.0 } else { score }
-        })
+    fn standardise(&self, value: f64) -> f64 {
+        let score = (value * self.scale - self.mean) * self.inverse_deviation;
+        if score.is_nan() { 0.0 } else { score }
     }
 }
 
@@ -117,9 +121,8 @@ impl<'a> Nominal<'a> {
         self.shares.len()
     }
 
-    fn places(&self, rows: Range<usize>) -> impl Iterator<Item = usize> {
-        let place = |&code: &u32| self.places.get(code as usize).copied().unwrap_or(self.mode);
-        self.codes[rows].iter().map(place)
+    fn place(&self, row: usize) -> usize {
+        self.places.get(self.codes[row] as usize).copied().unwrap_or(self.mode)
     }
 }
 
@@ -143,7 +146,9 @@ fn column_products(
     for start in (0..rows).step_by(BLOCK) {
         let block = start..rows.min(start + BLOCK);
         let mut scores = Vec::with_capacity(block.len() * numbers);
-        numeric.iter().for_each(|column| scores.extend(column.standardised(block.clone())));
+        for column in numeric {
+            scores.extend(column.values[block.clone()].iter().map(|&x| column.standardise(x)));
+        }
         let scores = DMatrix::from_vec(block.len(), numbers, scores);
         let by_row = scores.transpose();
         products.view_mut((0, 0), (numbers, numbers)).gemm(1.0, &by_row, &scores, 1.0);
@@ -151,7 +156,7 @@ fn column_products(
         let mut offset = numbers;
         let mut indicators: Vec<Vec<usize>> = Vec::with_capacity(nominal.len());
         for column in nominal {
-            let ones: Vec<usize> = column.places(block.clone()).map(|at| offset + at).collect();
+            let ones: Vec<usize> = block.clone().map(|row| offset + column.place(row)).collect();
             for (row, &one) in ones.iter().enumerate() {
                 let mut sums =
                     products.generic_view_mut((0, one), (nalgebra::Dyn(numbers), nalgebra::U1));
@@ -180,16 +185,19 @@ fn column_products(
     products
 }
 
-/// ZZᵀ.
-fn row_products(numeric: &[Numeric<'_>], nominal: &[Nominal<'_>], rows: usize) -> DMatrix<f64> {
-    let numbers = numeric.iter().map(|column| column.standardised(0..rows).collect::<Vec<f64>>());
+/// ZZᵀ, of these rows.
+fn row_products(numeric: &[Numeric<'_>], nominal: &[Nominal<'_>], rows: &[usize]) -> DMatrix<f64> {
+    let numbers = numeric.iter().map(|column| {
+        rows.iter().map(|&row| column.standardise(column.values[row])).collect::<Vec<f64>>()
+    });
     let indicators = nominal.iter().flat_map(|column| {
         column.shares.iter().enumerate().map(move |(place, &share)| {
             let score = |at| (f64::from(at == place) - share) / indicator_deviation(share);
-            column.places(0..rows).map(score).collect()
+            rows.iter().map(|&row| score(column.place(row))).collect()
         })
     });
     let mut columns = numbers.chain(indicators).peekable();
+    let rows = rows.len();
     let mut products = DMatrix::zeros(rows, rows);
     while columns.peek().is_some() {
         let scores = columns.by_ref().take(BLOCK).collect::<Vec<_>>().concat();

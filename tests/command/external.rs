@@ -132,3 +132,51 @@ fn a_name_cannot_lead_a_log_out_of_its_folder() {
     assert!(!desk.path("up").exists());
     assert_eq!(std::fs::read_dir(desk.path("history.db.logs/s")).unwrap().count(), 1);
 }
+
+/// The arguments that a script gets in each trial of a space with these choices, and the warnings.
+fn arguments_seen(choices: &[(&str, &str)], arguments: &str) -> (Vec<String>, String) {
+    let desk = Desk::new();
+    let table = |(name, values): &(_, _)| format!("[{name}]\ntype = 'choice'\nvalues = {values}\n");
+    desk.write("space.toml", choices.iter().map(table).collect::<String>());
+    let mut tune = desk.tune("", r#"echo "$#: $*" >> seen; echo 1"#);
+    tune.arg("script").args(arguments.split(' '));
+    let warnings = run(tune).expect(0).err;
+    let mut seen: Vec<String> = desk.read("seen").lines().map(String::from).collect();
+    seen.sort();
+    (seen, warnings)
+}
+
+#[test]
+fn a_switch_that_is_off_is_left_out() {
+    let switch = [("augment", "[true, false]"), ("depth", "[3]")];
+    let seen = |arguments| arguments_seen(&switch, arguments).0;
+    assert_eq!(seen("-v {augment:--flip} {depth}"), ["2: -v 3", "3: -v --flip 3"]);
+    assert_eq!(seen("{augment:--flip}"), ["2: --depth 3", "3: --flip --depth 3"]);
+    let flags = [("speed", "['--fast', '--slow', '']")];
+    assert_eq!(arguments_seen(&flags, "{speed:} x").0, ["1: x", "2: --fast x", "2: --slow x"]);
+}
+
+#[test]
+fn other_placeholders_pass_empty_text_and_false_as_they_are() {
+    let (seen, warnings) = arguments_seen(&[("a", "['--augment', '']")], "{a} x");
+    assert_eq!(seen, ["2:  x", "2: --augment x"]);
+    assert!(warnings.contains("{a:} leaves that out"), "{warnings}");
+    let (seen, _) = arguments_seen(&[("a", "[false]")], "--a {a} {a:1} ${a:-x}");
+    assert_eq!(seen, ["4: --a false {a:1} ${a:-x}"]);
+}
+
+#[test]
+fn a_result_after_a_progress_bar_is_read() {
+    let desk = Desk::new();
+    run(desk.tune("--trials 1", r"printf '\r 50%%\r100%% 8it/s'; echo scot: 0.5")).expect(0);
+    assert_eq!(desk.trials()[0]["value"], 0.5);
+}
+
+#[test]
+fn named_metrics_are_all_stored_and_the_first_is_the_result() {
+    let desk = Desk::new();
+    run(desk.tune("--trials 1", "echo scot: recall=0.93 latency=12.5; echo done")).expect(0);
+    let trial = &desk.trials()[0];
+    assert_eq!(trial["value"], 0.93);
+    assert_eq!(trial["metrics"], json!({ "recall": 0.93, "latency": 12.5 }));
+}

@@ -77,3 +77,39 @@ fn a_daemon_that_keeps_the_pipes_open_stalls_nothing() {
     kill_process(daemon, Signal::KILL).unwrap();
     done.expect(0);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+#[expect(unsafe_code, reason = "only the process itself can become a subreaper")]
+fn as_a_subreaper_scot_gets_each_status_and_leaves_no_zombies() {
+    use std::os::unix::process::CommandExt;
+
+    let desk = Desk::new();
+    let script = "[ -s left ] && kill -0 $(cat left) && exit 9
+        sleep 600 & echo $! > left; echo {x}; exit $SCOT_TRIAL";
+    let mut tune = desk.tune("--trials 2", script);
+    let adopt = || Ok(rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?);
+    // SAFETY: `adopt` makes two system calls and nothing else.
+    unsafe { tune.pre_exec(adopt) };
+    run(tune).expect(0);
+    let trials = desk.trials();
+    assert_eq!(column(&trials, "state"), ["complete", "failed"]);
+    assert!(trials[1]["failure"].as_str().unwrap().starts_with("exit status 1"));
+}
+
+#[test]
+#[expect(unsafe_code, reason = "only the process itself can ignore a signal")]
+fn a_parent_that_ignores_its_children_does_not_make_scot_do_so() {
+    use std::os::unix::process::CommandExt;
+
+    let desk = Desk::new();
+    let mut tune = desk.tune("--trials 1", "echo {x}");
+    // SAFETY: `signal` is async-signal-safe.
+    unsafe {
+        tune.pre_exec(|| {
+            libc::signal(libc::SIGCHLD, libc::SIG_IGN);
+            Ok(())
+        });
+    }
+    run(tune).expect(0);
+}

@@ -190,3 +190,58 @@ fn the_fingerprint_follows_every_cell() {
     let first: String = PENGUINS.split_inclusive('\n').take(201).collect();
     assert_same(&clean.select_rows(&(0..200).collect::<Vec<_>>()), &read(first));
 }
+
+#[test]
+fn numbers_that_merge_as_categories_are_named() {
+    let versions = with_target(|row| ["1.1", "1.10", "2.0"][row % 3].into());
+    assert_warns(&read(&versions), &["line 3", "`y`", "`1.1` and `1.10`", "--nominal"]);
+    let codes = with_target(|row| ["1", "01", "001", "2"][row % 4].into());
+    for text in
+        [codes.clone(), codes.replace('\n', ",\n"), codes.replace(',', ";").replace('.', ",")]
+    {
+        assert_warns(&read(&text), &["`1`, `01` and `001`"]);
+        let apart = try_read(&text, &ReadOptions::new().nominal("y")).unwrap();
+        assert_eq!((apart.classes().len(), apart.warnings().len()), (4, 0));
+    }
+    let long = with_target(|row| (9_007_199_254_740_992 + row % 3).to_string());
+    assert_warns(&read(long), &["`9007199254740992` and `9007199254740993`"]);
+    let feature = with_column(|row| ["1.1", "1.10", "beta"][row % 3].into());
+    assert_warns(&read(feature), &["`c`", "`1.1` and `1.10`"]);
+    assert!(read(with_column(|row| ["1.1", "1.10", "2"][row % 3].into())).warnings().is_empty());
+}
+
+#[test]
+fn amounts_in_several_currencies_get_a_warning() {
+    let prices =
+        |signs: [&str; 3]| read(with_column(|row| format!("{}{}.5", signs[row % 3], row * 7)));
+    assert_warns(&prices(["$", "¥", "€"]), &["line 3", "column 1 (`c`)", "`$`, `¥` and `€`"]);
+    assert!(prices(["$", "-$", ""]).warnings().is_empty());
+}
+
+#[test]
+fn a_target_that_looks_like_something_else_gets_a_warning() {
+    let dates = with_target(|row| format!("2024-03-{:02}", 1 + row % 30));
+    assert_warns(&read(&dates), &["column 2 (`y`)", "dates", "30 classes in 40 rows", "--target"]);
+    assert!(try_read(&dates, &ReadOptions::new().nominal("y")).unwrap().warnings().is_empty());
+    assert_warns(&read(with_target(|row| format!("0{}/03/2024", 1 + row % 3))), &["dates"]);
+    assert_warns(&read(with_target(|row| format!("{} kg", row % 15))), &["amounts"]);
+    assert_warns(&read(with_target(|row| format!("name {}", row % 30))), &["seldom repeats"]);
+}
+
+/// A changed fingerprint would part a file from its stored task.
+#[test]
+fn fingerprints_are_those_of_the_first_release() {
+    assert_eq!(read(PENGUINS).fingerprint(), "5fdc791e3ccf162e");
+    let stored = |target: &str, kind| {
+        let options = ReadOptions::new().target(target);
+        let options = Option::into_iter(kind).fold(options, ReadOptions::kind);
+        Task::read("penguins", file(PENGUINS).path(), &options).unwrap().0
+    };
+    for (target, fingerprint) in [("body_mass_g", "105c62150ca829f8"), ("year", "63acf7fe3316806d")]
+    {
+        for kind in [None, Some(scot::Kind::Classification), Some(scot::Kind::Regression)] {
+            let task = stored(target, kind);
+            assert_eq!(task.clone().with_fingerprint(fingerprint), task, "{target}");
+        }
+    }
+}

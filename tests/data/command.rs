@@ -52,3 +52,18 @@ fn a_bad_file_fails_and_a_bad_flag_is_wrong_usage() {
     assert_eq!(profile("", &[]).0, Some(1));
     assert_eq!(profile(PENGUINS, &["--decimal", ";"]).0, Some(2));
 }
+
+#[test]
+fn it_says_which_kind_numbers_were_taken_for() {
+    let (_, stdout, stderr) = profile(PENGUINS, &["--target", "body_mass_g"]);
+    assert_mentions(&stderr, &["`body_mass_g` are taken for regression", "--kind"]);
+    assert_mentions(&stdout, &["Regression: 342 rows", "2700 to 6300", "Landmarks", "ridge"]);
+    assert_mentions(&profile(PENGUINS, &["--target", "year"]).2, &["taken for classification"]);
+
+    let (_, stdout, stderr) =
+        profile(PENGUINS, &["--json", "--target", "year", "--kind", "regression"]);
+    let document: serde_json::Value = serde_json::from_str(&stdout).unwrap();
+    assert_eq!((stderr.as_str(), document["kind"].as_str()), ("", Some("regression")));
+    assert_eq!(document["classes"], 0);
+    assert!(document["landmarks"]["ridge"].as_f64().unwrap() > 0.8);
+}

@@ -133,6 +133,14 @@ fn other_encodings_are_named_and_never_merge_values_unseen() {
     let named = try_read(&latin, &ReadOptions::new().encoding("latin1")).unwrap();
     assert_eq!(named.classes()[0], "Adélie");
 
+    let names = ["Müller", "Möller", "Müller"];
+    let alike =
+        table("x,name,y", |row| format!("0.{},{},{}", row % 7, names[row % 2], names[row % 3]));
+    let undecoded = read(encode(&alike, encoding_rs::WINDOWS_1252));
+    assert_eq!(undecoded.class_counts(), [27, 13]);
+    assert_same(&undecoded, &read(&alike));
+    assert_warns(&undecoded, &["`y`", "--encoding"]);
+
     let russian = PENGUINS.replace("Adelie", "да").replace("Gentoo", "ну");
     assert_refused(encode(&russian, encoding_rs::WINDOWS_1251), &["not UTF-8", "--encoding"]);
     assert_refused_with(PENGUINS, &ReadOptions::new().encoding("elvish"), &["elvish"]);

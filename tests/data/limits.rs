@@ -50,7 +50,15 @@ fn columns_and_classes_have_limits() {
 }
 
 #[test]
-fn a_spectrum_has_a_limit_on_its_smaller_side() {
-    let wide = |columns: Columns, _| columns.nominal((0..5_001).map(|row| Some(row % 1_000)));
-    assert_too_large(Profile::of_columns(&(0..6).fold(Columns::new(), wide), 0), "5000 rows");
+fn a_spectrum_too_large_to_compute_is_taken_from_a_sample() {
+    // Each column is the same 900 groups, so the whole table has 899 equal components.
+    let wide = |columns: Columns, _| columns.nominal((0..20_700).map(|row| Some(row % 900)));
+    let profile = Profile::of_columns(&(0..6).fold(Columns::new(), wide), 0).unwrap();
+    assert_eq!(
+        (profile.rows(), profile.dimension(), profile.spectrum().len()),
+        (20_700, 5_400, 1_000)
+    );
+    // 1,000 rows hold about 900 (1 − e^(−10/9)) = 604 of the groups.
+    let components = profile.spectrum().iter().filter(|&&share| share > 1e-9).count();
+    assert!((570..650).contains(&components), "{components}");
 }

@@ -5,8 +5,11 @@ mod arff;
 mod columns;
 #[cfg(feature = "cli")]
 mod command;
+mod kinds;
 mod layout;
 mod limits;
+#[cfg(all(feature = "cli", target_os = "linux"))]
+mod oversized;
 mod reference;
 mod round_trip;
 mod spectrum;

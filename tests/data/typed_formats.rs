@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use parquet::data_type::{ByteArrayType, DataType, DoubleType};
+use parquet::data_type::{ByteArrayType, DataType, DoubleType, FixedLenByteArrayType};
 use parquet::file::metadata::KeyValue;
 use parquet::file::writer::{SerializedColumnWriter, SerializedFileWriter};
 use parquet::schema::parser::parse_message_type;
@@ -25,7 +25,10 @@ fn fill(sheet: &mut Worksheet, table: &Table, top: u32, left: u16) {
     }
 }
 
-fn write_column<T: DataType>(column: &mut SerializedColumnWriter<'_>, cells: Vec<Option<T::T>>) {
+pub fn write_column<T: DataType>(
+    column: &mut SerializedColumnWriter<'_>,
+    cells: Vec<Option<T::T>>,
+) {
     let present: Vec<i16> = cells.iter().map(|cell| cell.is_some().into()).collect();
     let values: Vec<T::T> = cells.into_iter().flatten().collect();
     column.typed::<T>().write_batch(&values, Some(&present), None).unwrap();
@@ -135,4 +138,46 @@ fn damaged_files_are_refused() {
     assert_refused(&bytes[..bytes.len() / 2], &["Parquet"]);
     assert_refused(b"PK\x03\x04 and no more", &["xlsx"]);
     assert_refused(b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", &["xls", "CSV"]);
+}
+
+/// Two dozen rows of `x`, then a column `odd` of this type, then `y`.
+fn parquet_with(odd: &str, cell: impl Fn(u8) -> Vec<u8>) -> Vec<u8> {
+    let schema =
+        format!("message table {{ optional double x; optional {odd}; optional double y; }}");
+    let schema = Arc::new(parse_message_type(&schema).unwrap());
+    let mut writer = SerializedFileWriter::new(Vec::new(), schema, Arc::default()).unwrap();
+    let mut group = writer.next_row_group().unwrap();
+    for modulus in [7, 0, 2] {
+        let mut column = group.next_column().unwrap().unwrap();
+        if modulus == 0 {
+            let cells = (0..24).map(|row| Some(cell(row).into()));
+            write_column::<FixedLenByteArrayType>(&mut column, cells.collect());
+        } else {
+            let cells = (0..24).map(|row| Some(f64::from(row % modulus)));
+            write_column::<DoubleType>(&mut column, cells.collect());
+        }
+        column.close().unwrap();
+    }
+    group.close().unwrap();
+    writer.into_inner().unwrap()
+}
+
+#[test]
+fn uuids_and_bytes_are_categories_and_intervals_are_left_out() {
+    let csv = |odd: fn(u8) -> u8| {
+        let rows = (0..24).map(|row| format!("{},k{},{}\n", row % 7, odd(row), row % 2));
+        read("x,odd,y\n".to_owned() + &rows.collect::<String>())
+    };
+    let uuids =
+        read(parquet_with("fixed_len_byte_array(16) odd (UUID)", |row| vec![0xf0 + row % 3; 16]));
+    assert_mentions(uuids.summaries()[1].detail(), &["`f1f1f1f1-f1f1-f1f1-f1f1-f1f1f1f1f1f1`"]);
+    let bytes = read(parquet_with("fixed_len_byte_array(1) odd", |row| vec![0xf0 + row % 3]));
+    for data in [uuids, bytes] {
+        assert_same(&data, &csv(|row| row % 3));
+        assert!(data.warnings().is_empty());
+    }
+    let intervals = parquet_with("fixed_len_byte_array(12) odd (INTERVAL)", |row| vec![row; 12]);
+    assert_same(&read(&intervals), &csv(|_| 0));
+    assert_warns(&read(&intervals), &["column 2 (`odd`) is left out", "intervals"]);
+    assert_refused_with(&intervals, &ReadOptions::new().target("odd"), &["intervals", "--target"]);
 }

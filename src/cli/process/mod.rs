@@ -15,37 +15,67 @@ pub use pipes::{Pipes, Stream};
 const GRACE: Duration = Duration::from_millis(500);
 
 /// A child that leads its own process group. Dropping it kills the whole group.
-pub struct Group(Box<dyn ChildWrapper>);
+pub struct Group {
+    leader: Box<dyn ChildWrapper>,
+    status: Option<ExitStatus>,
+}
 
 impl Group {
     pub fn spawn(mut command: Command) -> io::Result<Self> {
         #[cfg(unix)]
         guard::watch(&mut command)?;
-        spawn_leader(command).map(Self)
+        Ok(Self { leader: spawn_leader(command)?, status: None })
     }
 
     pub fn leader(&mut self) -> &mut dyn ChildWrapper {
-        self.0.as_mut()
+        self.leader.as_mut()
     }
 
     /// The leader's exit status, waiting at most this long for it.
     pub fn wait(&mut self, patience: Duration) -> io::Result<Option<ExitStatus>> {
-        let start = Instant::now();
+        until(patience, || self.reap().map(|_| self.status))
+    }
+
+    /// Collects the members that have ended, and says whether scot has no child left among them.
+    ///
+    /// As PID 1 or a subreaper, scot is also the parent of whatever the leader leaves behind.
+    /// The wrapper's own `try_wait` loses the leader's status while one of those lives.
+    #[cfg(unix)]
+    fn reap(&mut self) -> io::Result<bool> {
+        use std::os::unix::process::ExitStatusExt;
+
+        use rustix::io::Errno;
+        use rustix::process::{Pid, WaitOptions, waitpgid};
+
+        let group = Pid::from_raw(self.leader.id() as i32).ok_or(Errno::SRCH)?;
         loop {
-            let status = self.0.try_wait()?;
-            if status.is_some() || start.elapsed() >= patience {
-                return Ok(status);
+            match waitpgid(group, WaitOptions::NOHANG) {
+                Ok(Some((member, status))) if member == group => {
+                    self.status = Some(ExitStatus::from_raw(status.as_raw()));
+                }
+                Ok(Some(_)) => {}
+                Ok(None) => return Ok(false),
+                Err(Errno::CHILD) if self.status.is_some() => return Ok(true),
+                // The leader has moved to another group.
+                Err(Errno::CHILD) => {
+                    self.status = self.leader.inner_mut().try_wait()?;
+                    return Ok(self.status.is_some());
+                }
+                Err(cause) => return Err(cause.into()),
             }
-            // Short pauses at first, as a process that has closed its pipes is about to exit.
-            let pause = (start.elapsed() / 2).max(Duration::from_micros(100));
-            std::thread::sleep(pause.min(Duration::from_millis(10)));
         }
+    }
+
+    #[cfg(not(unix))]
+    fn reap(&mut self) -> io::Result<bool> {
+        self.status = self.leader.try_wait()?;
+        Ok(self.status.is_some())
     }
 
     /// Asks the group to end, and gives its leader a moment to do so.
     pub fn terminate(&mut self) {
         #[cfg(unix)]
-        if self.0.signal(signal_hook::consts::SIGTERM).is_ok() {
+        if self.leader.signal(signal_hook::consts::SIGTERM).is_ok() {
             let _ = self.wait(GRACE);
         }
     }
@@ -54,13 +84,37 @@ impl Group {
 impl Drop for Group {
     fn drop(&mut self) {
         // This fails if the group is already gone, which is just as good.
-        let _ = self.0.start_kill();
-        let _ = self.wait(GRACE);
-        guard::forget(self.0.id());
+        let _ = self.leader.start_kill();
+        let _ = until(GRACE, || Ok(self.reap()?.then_some(())));
+        guard::forget(self.leader.id());
+    }
+}
+
+/// The first answer of `look`, unless it has none for this long.
+fn until<T>(
+    patience: Duration,
+    mut look: impl FnMut() -> io::Result<Option<T>>,
+) -> io::Result<Option<T>> {
+    let start = Instant::now();
+    loop {
+        let answer = look()?;
+        if answer.is_some() || start.elapsed() >= patience {
+            return Ok(answer);
+        }
+        // Short pauses at first, as a process that has closed its pipes is about to exit.
+        let pause = (start.elapsed() / 2).max(Duration::from_micros(100));
+        std::thread::sleep(pause.min(Duration::from_millis(10)));
     }
 }
 
 fn spawn_leader(command: Command) -> io::Result<Box<dyn ChildWrapper>> {
+    #[cfg(unix)]
+    #[expect(unsafe_code, reason = "there is no safe way to restore a signal's default")]
+    // SAFETY: no handler is installed. A parent that ignores SIGCHLD hands that down, and the
+    // system would then discard every exit status.
+    unsafe {
+        libc::signal(libc::SIGCHLD, libc::SIG_DFL);
+    }
     let mut command = CommandWrap::from(command);
     #[cfg(unix)]
     command.wrap(process_wrap::std::ProcessGroup::leader());

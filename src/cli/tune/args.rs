@@ -20,7 +20,7 @@ const COMMAND: &str = "Your own command";
     override_usage = "scot tune DATA... --learner LEARNER [OPTIONS]
        scot tune --space FILE --study NAME --task NAME... [OPTIONS] -- COMMAND...",
     after_help = "Examples:
-  scot tune penguins.csv --run species --learner svm
+  scot tune penguins.csv --target species --learner svm
   scot tune a.csv b.arff --learner tree --trials 50 --holdout 0.2
   scot tune --space space.toml --study churn --task acme globex --maximize --jobs 4 \\
       -- python train.py --customer {task} --rate {rate}"

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use super::arff_tokens::{Token, Tokens};
-use super::assemble::{Contents, Parsed};
 use super::collector::Collector;
 use super::dates::{self, DateFormat};
+use super::parsed::{Contents, Parsed};
 use super::plan::Plan;
 use super::table::CellReader;
 use crate::data::gauge::Gauge;

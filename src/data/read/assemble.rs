@@ -3,89 +3,72 @@
 use std::sync::Arc;
 
 use super::collector::Collector;
-use super::plan::Plan;
+use super::parsed::{Contents, Parsed};
 use super::quantity::Quantity;
 use super::spelling::Conventions;
+use super::target::Classes;
 use super::{feature, target};
+use crate::data::columns::count_codes;
 use crate::data::dataset::{Reading, hash_cells};
 use crate::data::names::quoted;
 use crate::data::options::Treatment;
-use crate::data::{Cells, Column, ColumnKind, ColumnSummary, Dataset, MISSING, Numbers, limits};
+use crate::data::{
+    Cells, Column, ColumnKind, ColumnSummary, Dataset, Kind, MISSING, Numbers, limits,
+};
 use crate::{Error, Result};
 
-/// A file's columns, as its parser found them.
-pub(super) struct Parsed {
-    pub names: Vec<String>,
-    /// The columns that the header leaves without a name.
-    pub unnamed: Vec<bool>,
-    pub columns: Vec<Contents>,
-    pub plan: Plan,
-    /// Each row's line.
-    pub lines: Vec<usize>,
-    pub numbers: Numbers,
-    /// Whether spellings such as `None` and `-` can mean a missing value.
-    pub usual_missing: bool,
-    pub warnings: Vec<String>,
-}
-
-pub(super) enum Contents {
-    /// The format says what type the column has.
-    Declared(Cells),
-    Untyped(Collector),
-}
-
-/// What the target may be.
+/// What a file is read for, which decides what its target may be.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Target {
-    Classes,
-    Any,
+pub(super) enum Purpose {
+    Learning,
+    Profiling,
 }
 
-pub(super) fn dataset(mut parsed: Parsed, accepted: Target) -> Result<Dataset> {
+/// A data set, whose labels are all missing unless a learner could use them.
+pub(crate) struct Assembled {
+    pub data: Dataset,
+    /// Categories for classes and numbers for a quantity, or else why the target is neither.
+    pub response: Result<Cells>,
+}
+
+pub(super) fn dataset(
+    mut parsed: Parsed,
+    purpose: Purpose,
+    kind: Option<Kind>,
+) -> Result<Assembled> {
     if parsed.lines.is_empty() {
         return Err(Error::data("there are no rows under the header"));
     }
-    let target = choose_target(&parsed)?;
+    let target = parsed.target()?;
     let columns = std::mem::take(&mut parsed.columns);
     let untyped = columns.iter().filter_map(|contents| match contents {
         Contents::Untyped(column) => Some(column),
-        Contents::Declared(_) => None,
+        _ => None,
     });
     let conventions = Conventions::of(untyped, parsed.usual_missing);
-    let mut assembly = Assembly { parsed, conventions, summaries: Vec::new(), target_hash: None };
-    let mut dataset = Dataset::new(Vec::new(), Vec::new(), Vec::new());
+    let reading = Reading { target: parsed.names[target].clone(), ..Reading::default() };
+    let mut assembly = Assembly { parsed, conventions, reading };
+    let mut data = Dataset::new(Vec::new(), Vec::new(), Vec::new());
+    let mut response = Err(Error::data("there is no target"));
     for (index, contents) in columns.into_iter().enumerate() {
         if index == target {
-            (dataset.classes, dataset.labels) = assembly.classes(index, contents, accepted)?;
+            ((data.classes, data.labels), response) =
+                assembly.target(index, contents, purpose, kind)?;
         } else {
-            dataset.columns.extend(assembly.feature(index, contents)?);
+            data.columns.extend(assembly.feature(index, contents)?);
         }
     }
-    if assembly.target_hash.is_none() {
-        assembly.drop_unlabelled(&mut dataset, target);
+    if assembly.reading.target_hash.is_none()
+        && let Some(kept) = assembly.drop_unlabelled(&mut data, target)
+    {
+        response = response.map(|cells| cells.select_rows(&kept));
     }
     limits::COLUMNS
-        .check(dataset.columns.iter().map(|column| encoded_width(&column.cells)).sum::<usize>())?;
-    assembly.check_something_varies(&dataset)?;
-    let Assembly { mut parsed, summaries, target_hash, .. } = assembly;
-    let target = parsed.names.swap_remove(target);
-    dataset.reading =
-        Arc::new(Reading { target, target_hash, summaries, warnings: abridge(parsed.warnings) });
-    Ok(dataset)
-}
-
-/// The column that was named, or else the last that is neither ignored nor a stray separator's.
-fn choose_target(parsed: &Parsed) -> Result<usize> {
-    let is_padding = |index: usize| {
-        let made_up = parsed.names[index] == format!("V{}", index + 1);
-        made_up && matches!(&parsed.columns[index], Contents::Untyped(column) if column.is_empty())
-    };
-    let ignored = |index: usize| parsed.plan.treatments[index] == Some(Treatment::Ignore);
-    let last = || (0..parsed.names.len()).rfind(|&index| !ignored(index) && !is_padding(index));
-    let target = parsed.plan.target.or_else(last);
-    target.ok_or_else(|| {
-        Error::argument("every column is ignored or empty; keep a target and a feature")
-    })
+        .check(data.columns.iter().map(|column| encoded_width(&column.cells)).sum::<usize>())?;
+    assembly.check_something_varies(&data)?;
+    let warnings = abridge(assembly.parsed.warnings);
+    data.reading = Arc::new(Reading { warnings, ..assembly.reading });
+    Ok(Assembled { data, response })
 }
 
 fn encoded_width(cells: &Cells) -> usize {
@@ -110,32 +93,55 @@ fn abridge(mut warnings: Vec<String>) -> Vec<String> {
 struct Assembly {
     parsed: Parsed,
     conventions: Conventions,
-    summaries: Vec<ColumnSummary>,
-    target_hash: Option<u64>,
+    reading: Reading,
 }
 
 impl Assembly {
-    fn classes(
+    /// The learners' classes, and the target as a profile takes it.
+    fn target(
         &mut self,
         index: usize,
         contents: Contents,
-        accepted: Target,
-    ) -> Result<(Vec<String>, Vec<u32>)> {
-        let cells = self.typed(index, contents)?;
+        purpose: Purpose,
+        asked: Option<Kind>,
+    ) -> Result<(Classes, Result<Cells>)> {
+        let (place, forced) = (self.place(index), self.parsed.plan.treatments[index].is_some());
+        let merged = contents.notation().and_then(|notation| notation.merged_spellings(&place));
+        let quantity = self.quantity(index, &contents);
+        let amounts = quantity.as_ref().filter(|_| asked == Some(Kind::Regression));
+        let cells = self.typed(index, contents, amounts)?;
         self.check_decoded(index, &cells)?;
-        let forced = self.parsed.plan.treatments[index].is_some();
-        match target::classes(&cells, forced, &self.place(index)) {
-            Ok((classes, labels)) => {
-                self.summarise(index, ColumnKind::Target, feature::list_levels(&classes, &labels));
-                Ok((classes, labels))
-            }
-            Err(_) if accepted == Target::Any => {
-                self.summarise(index, ColumnKind::Target, feature::describe(&cells));
-                self.target_hash = Some(hash_cells(&cells));
-                Ok((Vec::new(), vec![MISSING; cells.rows()]))
-            }
-            Err(refusal) => Err(refusal),
+        // The fingerprint goes by these classes, so the kind of a profile must not change them.
+        let classes = match (purpose, asked) {
+            (Purpose::Learning, Some(_)) => Ok(target::classes(&cells, true, &place)?),
+            (Purpose::Learning, None) => Ok(target::plausible_classes(&cells, forced, &place)?),
+            (Purpose::Profiling, _) => target::plausible_classes(&cells, forced, &place),
+        };
+        let kind = match purpose {
+            Purpose::Learning => Kind::Classification,
+            Purpose::Profiling => asked.unwrap_or_else(|| Kind::of(&cells)),
+        };
+        let response = match target::as_kind(&cells, kind, forced || asked.is_some(), &place) {
+            Err(refusal) if asked.is_some() => return Err(refusal),
+            response => response,
+        };
+        let is_numeric = matches!(cells, Cells::Numeric(_));
+        self.reading.assumed_kind =
+            (asked.is_none() && is_numeric && response.is_ok()).then_some(kind);
+        let mut detail = feature::describe(&cells);
+        if let Ok(Cells::Nominal { levels, codes }) = &response {
+            detail = feature::list_levels(levels, codes);
+            let counts = levels.iter().cloned().zip(count_codes(codes, levels.len()));
+            self.reading.class_counts = counts.filter(|&(_, rows)| rows > 0).collect();
+            let doubt = target::doubt(&cells, quantity.as_ref(), &place).filter(|_| !forced);
+            self.parsed.warnings.extend(merged.into_iter().chain(doubt));
         }
+        self.summarise(index, ColumnKind::Target, detail);
+        let classes = classes.unwrap_or_else(|_| {
+            self.reading.target_hash = Some(hash_cells(&cells));
+            (Vec::new(), vec![MISSING; cells.rows()])
+        });
+        Ok((classes, response))
     }
 
     fn feature(&mut self, index: usize, contents: Contents) -> Result<Option<Column>> {
@@ -143,20 +149,14 @@ impl Assembly {
         if treatment == Some(Treatment::Ignore) {
             return Ok(self.leave_out(index, "as asked".to_owned()));
         }
-        let numbers = self.parsed.numbers;
-        let quantity = match &contents {
-            Contents::Untyped(column) if treatment != Some(Treatment::Nominal) => {
-                Quantity::of(column, &self.conventions.words(column), numbers)
-            }
-            _ => None,
-        };
-        let contents = match (contents, &quantity) {
-            (Contents::Untyped(column), Some(quantity)) => Contents::Declared(Cells::Numeric(
-                column.into_numeric(|word| quantity.value(word, numbers)),
-            )),
-            (contents, _) => contents,
-        };
-        let cells = self.typed(index, contents)?;
+        if let Contents::Unreadable(reason) = contents {
+            self.parsed.warnings.push(format!("{} is left out: {reason}", self.place(index)));
+            return Ok(self.leave_out(index, reason.to_owned()));
+        }
+        let merged =
+            contents.notation().and_then(|notation| notation.merged_spellings(&self.place(index)));
+        let quantity = self.quantity(index, &contents);
+        let cells = self.typed(index, contents, quantity.as_ref())?;
         if feature::count_missing(&cells) == cells.rows() {
             return Ok(self.leave_out(index, "no values".to_owned()));
         }
@@ -170,15 +170,40 @@ impl Assembly {
             Cells::Numeric(_) => ColumnKind::Numeric,
             Cells::Nominal { .. } => ColumnKind::Nominal,
         };
+        self.parsed.warnings.extend(merged.filter(|_| kind == ColumnKind::Nominal));
         let remark =
             quantity.map(|quantity| format!("; {}", quantity.remark())).unwrap_or_default();
         self.summarise(index, kind, feature::describe(&cells) + &remark);
         Ok(Some(Column { name: self.parsed.names[index].clone(), cells }))
     }
 
+    /// What a column's words are, if they are numbers in disguise.
+    fn quantity(&self, index: usize, contents: &Contents) -> Option<Quantity> {
+        match (contents, self.parsed.plan.treatments[index]) {
+            (Contents::Untyped(column), None | Some(Treatment::Numeric)) => {
+                Quantity::of(column, &self.conventions.words(column), self.parsed.numbers)
+            }
+            _ => None,
+        }
+    }
+
     /// The cells in the type that was asked for, or declared, or that they look like.
-    fn typed(&mut self, index: usize, contents: Contents) -> Result<Cells> {
-        let place = self.place(index);
+    fn typed(
+        &mut self,
+        index: usize,
+        contents: Contents,
+        quantity: Option<&Quantity>,
+    ) -> Result<Cells> {
+        let (place, numbers) = (self.place(index), self.parsed.numbers);
+        self.parsed
+            .warnings
+            .extend(contents.notation().and_then(|notation| notation.mixed_signs(&place)));
+        let contents = match (contents, quantity) {
+            (Contents::Untyped(column), Some(quantity)) => Contents::Declared(Cells::Numeric(
+                column.into_numeric(|word| quantity.value(word, numbers)),
+            )),
+            (contents, _) => contents,
+        };
         let mut cells = match (contents, self.parsed.plan.treatments[index]) {
             (Contents::Untyped(column), Some(Treatment::Nominal)) => column.into_nominal_as_spelt(),
             (Contents::Untyped(column), Some(Treatment::Numeric)) => {
@@ -205,6 +230,9 @@ impl Assembly {
                 Cells::Numeric(codes.iter().map(|code| value(code).unwrap_or(f64::NAN)).collect())
             }
             (Contents::Declared(cells), _) => cells,
+            (Contents::Unreadable(reason), _) => {
+                return Err(Error::data(format!("{place}: {reason}; name another with --target")));
+            }
         };
         if let Cells::Numeric(values) = &mut cells
             && let Some(row) = values.iter().position(|value| value.is_infinite())
@@ -272,8 +300,9 @@ impl Assembly {
         Ok(())
     }
 
-    fn drop_unlabelled(&mut self, dataset: &mut Dataset, target: usize) {
-        let Some(first) = dataset.labels.iter().position(|&label| label == MISSING) else { return };
+    /// The rows that are kept, unless that is all of them.
+    fn drop_unlabelled(&mut self, dataset: &mut Dataset, target: usize) -> Option<Vec<usize>> {
+        let first = dataset.labels.iter().position(|&label| label == MISSING)?;
         let kept: Vec<usize> =
             (0..dataset.rows()).filter(|&row| dataset.labels[row] != MISSING).collect();
         self.parsed.warnings.push(format!(
@@ -288,13 +317,15 @@ impl Assembly {
             column.cells = column.cells.select_rows(&kept);
         }
         dataset.labels.retain(|&label| label != MISSING);
+        Some(kept)
     }
 
     fn check_something_varies(&self, dataset: &Dataset) -> Result<()> {
         if dataset.columns.iter().any(|column| !column.cells.is_constant()) {
             return Ok(());
         }
-        let left_out = self.summaries.iter().find(|summary| summary.kind == ColumnKind::LeftOut);
+        let left_out =
+            self.reading.summaries.iter().find(|summary| summary.kind == ColumnKind::LeftOut);
         Err(Error::data(match left_out {
             Some(ColumnSummary { name, detail, .. }) => format!(
                 "every column but the target is constant or left out ({}: {detail}), so there is \
@@ -312,7 +343,11 @@ impl Assembly {
     }
 
     fn summarise(&mut self, index: usize, kind: ColumnKind, detail: String) {
-        self.summaries.push(ColumnSummary { name: self.parsed.names[index].clone(), kind, detail });
+        self.reading.summaries.push(ColumnSummary {
+            name: self.parsed.names[index].clone(),
+            kind,
+            detail,
+        });
     }
 
     fn place(&self, index: usize) -> String {

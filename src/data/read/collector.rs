@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::notation::Notation;
 use crate::data::{Cells, MISSING};
 
 /// A word's cell is a NaN that carries the word's index, so a column of numbers costs no more than
@@ -21,9 +22,16 @@ pub(super) struct Collector {
     indices: HashMap<String, usize>,
     /// In order of appearance.
     pub words: Vec<Word>,
+    pub notation: Box<Notation>,
+    /// Whether its numbers may become categories, so that their spellings matter.
+    pub may_be_nominal: bool,
 }
 
 impl Collector {
+    pub fn new(may_be_target: bool) -> Self {
+        Self { may_be_nominal: may_be_target, ..Self::default() }
+    }
+
     pub fn of_numbers(values: &[f64]) -> Self {
         let mut column = Self::default();
         values.iter().for_each(|&value| column.push_number(value));
@@ -33,6 +41,15 @@ impl Collector {
     #[inline]
     pub fn push_number(&mut self, value: f64) {
         self.cells.push(if value.is_nan() { f64::NAN } else { value });
+    }
+
+    /// Adds a number, and notes what its `cell` says besides.
+    pub fn push_written_number(&mut self, value: f64, cell: &str, line: usize) {
+        self.push_number(value);
+        self.notation.note_sign(cell, line);
+        if self.may_be_nominal {
+            self.notation.note_spelling(value, cell, line);
+        }
     }
 
     pub fn push_missing(&mut self) {
@@ -49,6 +66,7 @@ impl Collector {
 
     pub fn push_word(&mut self, text: &str, line: usize) {
         if !self.push_known_word(text) {
+            self.may_be_nominal = true;
             self.cells.push(word_cell(self.words.len()));
             self.indices.insert(text.to_owned(), self.words.len());
             self.words.push(Word { text: text.to_owned(), first_line: line, count: 1 });

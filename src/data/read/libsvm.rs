@@ -1,13 +1,13 @@
 //! LIBSVM text: a label, then `index:value` for each feature that is not 0.
 
-use super::assemble::{Contents, Parsed};
 use super::collector::Collector;
+use super::parsed::{Contents, Parsed};
 use super::plan::Plan;
 use super::table::CellReader;
 use crate::data::names::quoted;
 use crate::data::source::Text;
 use crate::data::{Cells, Numbers, ReadOptions, limits};
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 
 /// Whether most of a file's first lines are a label and then pairs.
 pub(super) fn starts(head: &str) -> bool {
@@ -58,6 +58,8 @@ pub(super) fn parse(text: Text, options: &ReadOptions) -> Result<Parsed> {
         limits::check_shape(lines.len(), entries.len().saturating_sub(1))
     })?;
 
+    check_indices(&entries, &lines)?;
+    limits::check_room(lines.len() * entries.len() * size_of::<f64>())?;
     // LIBSVM counts from 1 and scikit-learn from 0.
     let first = usize::from(entries.first().is_some_and(Vec::is_empty));
     let indices = (first..entries.len()).map(|index| index.to_string());
@@ -79,6 +81,23 @@ pub(super) fn parse(text: Text, options: &ReadOptions) -> Result<Parsed> {
         usual_missing: false,
         warnings: Vec::new(),
     })
+}
+
+/// One stray index must not turn a small file into a large table of zeros.
+fn check_indices(entries: &[Vec<(u32, f64)>], lines: &[usize]) -> Result<()> {
+    const MOST_EMPTY_CELLS: usize = 10_000_000;
+    let used = entries.iter().filter(|column| !column.is_empty()).count();
+    let is_hollow =
+        entries.len() > 100 * used && (entries.len() - used) * lines.len() > MOST_EMPTY_CELLS;
+    let Some(&(row, _)) = entries.last().and_then(|last| last.first()).filter(|_| is_hollow) else {
+        return Ok(());
+    };
+    let (line, index) = (lines[row as usize], entries.len() - 1);
+    let message = format!(
+        "line {line}: too large: index {index} makes as many columns, of which {used} are used; \
+         correct it, or number the features without gaps"
+    );
+    Err(Error::new(ErrorKind::TooLarge, message))
 }
 
 fn tokens(line: &str) -> impl Iterator<Item = &str> {

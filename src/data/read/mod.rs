@@ -7,8 +7,10 @@ mod collector;
 mod dates;
 mod feature;
 mod libsvm;
+mod notation;
 #[cfg(feature = "parquet")]
 mod parquet;
+mod parsed;
 mod plan;
 mod quantity;
 mod spelling;
@@ -21,9 +23,9 @@ use std::path::Path;
 use super::gauge::Gauge;
 use super::sheet::Sheet;
 use super::source::{Source, read_error};
-use super::{Dataset, ReadOptions};
-use crate::Result;
-use assemble::Target;
+use super::{Dataset, Kind, ReadOptions};
+use crate::{Error, Result};
+use assemble::{Assembled, Purpose};
 
 impl Dataset {
     /// Reads CSV, TSV, ARFF or LIBSVM text, which may be gzipped, an xlsx workbook or Parquet.
@@ -38,21 +40,27 @@ impl Dataset {
     /// # Ok::<(), scot::Error>(())
     /// ```
     pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Self> {
-        read(path.as_ref(), options, Target::Classes)
+        if options.kind == Some(Kind::Regression) {
+            return Err(Error::argument(
+                "scot's own learners need classes, and cannot do regression; \
+                 drop --kind regression, or tune a program of your own",
+            ));
+        }
+        read(path.as_ref(), options, Purpose::Learning).map(|assembled| assembled.data)
     }
 
-    /// Reads a file for its profile. If its target is not classes, there are none, and no labels.
-    pub(crate) fn read_any_target(path: &Path, options: &ReadOptions) -> Result<Self> {
-        read(path, options, Target::Any)
+    /// Reads a file for its profile and its fingerprint.
+    pub(crate) fn read_any_target(path: &Path, options: &ReadOptions) -> Result<Assembled> {
+        read(path, options, Purpose::Profiling)
     }
 }
 
-fn read(path: &Path, options: &ReadOptions, target: Target) -> Result<Dataset> {
-    let dataset = parse(path, options).and_then(|parsed| assemble::dataset(parsed, target));
-    dataset.map_err(|error| error.at(path.display()))
+fn read(path: &Path, options: &ReadOptions, purpose: Purpose) -> Result<Assembled> {
+    let assemble = |parsed| assemble::dataset(parsed, purpose, options.kind);
+    parse(path, options).and_then(assemble).map_err(|error| error.at(path.display()))
 }
 
-fn parse(path: &Path, options: &ReadOptions) -> Result<assemble::Parsed> {
+fn parse(path: &Path, options: &ReadOptions) -> Result<parsed::Parsed> {
     let name = path.to_string_lossy().to_lowercase();
     let named_arff = name.trim_end_matches(".gz").ends_with(".arff");
     let file = File::open(path).map_err(read_error)?;

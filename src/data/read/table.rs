@@ -2,8 +2,8 @@
 
 use std::sync::mpsc;
 
-use super::assemble::{Contents, Parsed};
 use super::collector::Collector;
+use super::parsed::{Contents, Parsed};
 use super::plan::Plan;
 use crate::data::gauge::Gauge;
 use crate::data::options::Treatment;
@@ -51,7 +51,12 @@ fn gather(
     cells: &CellReader<'_>,
     plan: &Plan,
 ) -> Result<(Vec<Collector>, Vec<usize>)> {
-    let mut columns: Vec<Collector> = sheet.header().iter().map(|_| Collector::default()).collect();
+    let kept = |&column: &usize| plan.treatments[column] != Some(Treatment::Ignore);
+    let last =
+        || (0..sheet.header().len()).rfind(|column| kept(column) && sheet.is_in_use(*column));
+    let target = plan.target.or_else(last);
+    let mut columns: Vec<Collector> =
+        (0..sheet.header().len()).map(|column| Collector::new(Some(column) == target)).collect();
     let mut lines = Vec::new();
     std::thread::scope(|scope| -> Result<()> {
         let (send_full, full) = mpsc::sync_channel::<Vec<Row>>(QUEUED_BATCHES);
@@ -121,6 +126,7 @@ impl<'a> CellReader<'a> {
             // Most cells of a large file are bare numbers, which need no trimming or lookup.
             if plain
                 && treatment.is_none()
+                && !column.may_be_nominal
                 && let Ok(value) = fast_float2::parse(row.raw_bytes(index))
             {
                 column.push_number(value);
@@ -149,7 +155,7 @@ impl<'a> CellReader<'a> {
     pub fn push(&self, column: &mut Collector, cell: &str, line: usize) {
         if column.words.is_empty() || !column.push_known_word(cell) {
             match self.numbers.parse_formatted(cell) {
-                Some(value) => column.push_number(self.unless_missing(value)),
+                Some(value) => column.push_written_number(self.unless_missing(value), cell, line),
                 None => self.push_text(column, cell, line),
             }
         }

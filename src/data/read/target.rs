@@ -1,26 +1,57 @@
-//! Turns the target column into classes, or says why it has none.
+//! Reads the target column as classes or as a quantity, or says why it is neither.
 
 use std::collections::HashSet;
 
 use super::collector::Collector;
+use super::dates::is_local_date;
+use super::quantity::Quantity;
 use crate::data::columns::{count_codes, identifies_rows};
 use crate::data::names::quoted;
-use crate::data::{Cells, limits};
+use crate::data::{Cells, Kind, limits};
 use crate::{Error, Result};
 
 const WAY_OUT: &str = "name the column of classes with --target";
 
-/// The classes' names and each row's class, which may be missing. `place` names the column.
-pub(super) fn classes(cells: &Cells, forced: bool, place: &str) -> Result<(Vec<String>, Vec<u32>)> {
-    let refuse = |problem: String| Err(Error::data(format!("the target, {place}, {problem}")));
+/// The classes' names and each row's class, which may be missing.
+pub(super) type Classes = (Vec<String>, Vec<u32>);
+
+fn refusal(place: &str, problem: &str) -> Error {
+    Error::data(format!("the target, {place}, {problem}"))
+}
+
+/// The target as a `kind`: categories for classes, and numbers for a quantity.
+pub(super) fn as_kind(cells: &Cells, kind: Kind, forced: bool, place: &str) -> Result<Cells> {
+    match (kind, cells) {
+        (Kind::Classification, _) => {
+            classes(cells, forced, place).map(|(levels, codes)| Cells::Nominal { levels, codes })
+        }
+        (Kind::Regression, Cells::Nominal { .. }) => Err(refusal(
+            place,
+            "is categories, and regression needs numbers; name another with --target, \
+             or drop --kind regression",
+        )),
+        _ if cells.is_constant() => Err(refusal(place, "never varies; name another with --target")),
+        _ => Ok(cells.clone()),
+    }
+}
+
+/// The classes for a learner that has not been told that there are any.
+pub(super) fn plausible_classes(cells: &Cells, forced: bool, place: &str) -> Result<Classes> {
+    if matches!(cells, Cells::Numeric(values) if is_continuous(values)) {
+        let problem = format!(
+            "is continuous: it has many different numbers, and scot's learners need classes; \
+             {WAY_OUT}, or give this one to --nominal if each number is a class"
+        );
+        return Err(refusal(place, &problem));
+    }
+    classes(cells, forced, place)
+}
+
+/// `forced` allows a different class in nearly every row. `place` names the column.
+pub(super) fn classes(cells: &Cells, forced: bool, place: &str) -> Result<Classes> {
+    let refuse = |problem: String| Err(refusal(place, &problem));
     let (classes, labels) = match cells {
         Cells::Nominal { levels, codes } => (levels.clone(), codes.clone()),
-        Cells::Numeric(values) if is_continuous(values) => {
-            return refuse(format!(
-                "is continuous: it has many different numbers, and scot's learners need classes; \
-                 {WAY_OUT}, or give this one to --nominal if each number is a class"
-            ));
-        }
         Cells::Numeric(values) => {
             return classes(&Collector::of_numbers(values).into_nominal_as_spelt(), true, place);
         }
@@ -48,6 +79,25 @@ pub(super) fn classes(cells: &Cells, forced: bool, place: &str) -> Result<(Vec<S
                 .map_err(|error| error.at(format_args!("the target, {place}")))
         }
     }
+}
+
+/// A warning if words were more likely meant as something else. `quantity` is what they look like.
+pub(super) fn doubt(cells: &Cells, quantity: Option<&Quantity>, place: &str) -> Option<String> {
+    let Cells::Nominal { levels, codes } = cells else { return None };
+    let counts = count_codes(codes, levels.len());
+    let (classes, rows) =
+        (counts.iter().filter(|&&count| count > 0).count(), counts.iter().sum::<usize>());
+    let likeness = match quantity {
+        Some(Quantity::Dates(_)) => "holds dates",
+        Some(_) => "holds amounts, which --kind regression reads as such",
+        None if levels.iter().all(|level| is_local_date(level)) => "holds dates",
+        None if classes > 20 && classes * 2 > rows => "seldom repeats a value",
+        None => return None,
+    };
+    Some(format!(
+        "the target, {place}, {likeness}; it is read as {classes} classes in {rows} rows, \
+         which --nominal confirms; otherwise {WAY_OUT}"
+    ))
 }
 
 /// Whether numbers are a quantity. Ratings and codes repeat, and codes leave no gaps.

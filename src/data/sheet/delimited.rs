@@ -1,18 +1,21 @@
 //! Rows of text with a separator between the cells.
 
-use std::io::Read;
+use std::io::{Read, Take};
 
 use csv::StringRecord;
 
 use super::{Numbers, Row, Rows, most_common};
+use crate::data::limits;
 use crate::data::source::{Text, read_error};
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 
 /// In order of preference: a comma is the likeliest to be inside cells, a space aside.
 const SEPARATORS: [u8; 5] = *b"\t;|, ";
+const BUFFER_BYTES: usize = 1 << 16;
 
 pub(super) struct Delimited<R> {
-    reader: csv::Reader<R>,
+    /// The text seems to end when one row has taken too much of it.
+    reader: csv::Reader<Take<R>>,
     separator: u8,
 }
 
@@ -77,13 +80,23 @@ impl<R: Read> Delimited<R> {
             .delimiter(separator)
             .has_headers(false)
             .flexible(true)
-            .buffer_capacity(1 << 16)
-            .from_reader(text);
+            .buffer_capacity(BUFFER_BYTES)
+            .from_reader(text.take(0));
         Self { reader, separator }
     }
 
     fn split(&mut self, row: &mut Row) -> Result<bool> {
-        let found = self.reader.read_record(&mut row.record).map_err(|cause| {
+        self.reader.get_mut().set_limit(limits::LINE_BYTES.most + 4 * BUFFER_BYTES as u64);
+        let first_line = self.reader.position().line();
+        let found = self.reader.read_record(&mut row.record);
+        if self.reader.get_ref().limit() == 0 {
+            let message = format!(
+                "line {first_line}: the row that starts here goes on for more than 16 MiB; \
+                 close its quote or remove it"
+            );
+            return Err(Error::new(ErrorKind::TooLarge, message));
+        }
+        let found = found.map_err(|cause| {
             let message = cause.to_string();
             match cause.into_kind() {
                 csv::ErrorKind::Io(cause) => read_error(cause),

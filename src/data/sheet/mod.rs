@@ -2,11 +2,17 @@
 //!
 //! Its errors name the line but not the file, which the caller adds with [`Error::at`].
 
+#[cfg(feature = "xlsx")]
+mod archive;
 mod delimited;
 mod header;
 mod number;
 #[cfg(feature = "parquet")]
 mod parquet;
+#[cfg(feature = "parquet")]
+mod parquet_cell;
+#[cfg(feature = "parquet")]
+mod parquet_size;
 mod row;
 #[cfg(feature = "xlsx")]
 mod workbook;
@@ -14,8 +20,8 @@ mod workbook;
 use std::collections::{BTreeMap, VecDeque};
 use std::path::Path;
 
-pub(super) use number::is_placeholder;
 pub(crate) use number::{Numbers, is_missing};
+pub(super) use number::{is_placeholder, is_sign};
 #[cfg(feature = "parquet")]
 pub(super) use parquet::Parquet;
 pub(crate) use row::Row;
@@ -155,6 +161,12 @@ impl Sheet {
         self.header_row.is_some()
     }
 
+    /// Whether a column has a name, or a value in the rows that have been read ahead.
+    pub(super) fn is_in_use(&self, column: usize) -> bool {
+        !self.header[column].is_empty()
+            || self.ahead.iter().any(|row| !is_missing(row.cell(column)))
+    }
+
     /// The column with this name, or else with this name in another letter case.
     pub fn column(&self, name: &str) -> Option<usize> {
         let exact = self.header.iter().position(|known| known == name);
@@ -264,15 +276,15 @@ impl Sheet {
 fn first_rows(rows: &mut dyn Rows, header: Header) -> Result<Vec<Row>> {
     let first_line = if let Header::Line(line) = header { line } else { 0 };
     let mut first = Vec::new();
-    let mut cells = 0;
+    let (mut cells, mut bytes) = (0, 0);
     let mut row = Row::default();
     while first.len() < 1_000
-        && (cells < 100_000 || first.len() < 12)
+        && ((cells < 100_000 && bytes < 64 << 20) || first.len() < 12)
         && read_filled(rows, &mut row)?
     {
-        limits::COLUMNS.check(row.width().saturating_sub(2))?;
         if row.line >= first_line {
             cells += row.width();
+            bytes += row.bytes();
             first.push(std::mem::take(&mut row));
         }
     }
@@ -289,7 +301,7 @@ fn first_rows(rows: &mut dyn Rows, header: Header) -> Result<Vec<Row>> {
 fn read_filled(rows: &mut dyn Rows, row: &mut Row) -> Result<bool> {
     while rows.read(row)? {
         if !row.is_blank_from(0) {
-            return Ok(true);
+            return limits::COLUMNS.check(row.width().saturating_sub(2)).map(|()| true);
         }
     }
     Ok(false)

@@ -3,6 +3,13 @@
 use super::Row;
 use crate::{Error, Result};
 
+const CURRENCIES: [char; 7] = ['$', '€', '£', '¥', '₹', '₩', '₽'];
+
+/// Whether a character may stand beside a number and say what it counts.
+pub(in crate::data) fn is_sign(character: char) -> bool {
+    character == '%' || CURRENCIES.contains(&character)
+}
+
 /// Whether a cell is empty or a spelling that means "missing" and nothing else.
 pub(crate) fn is_missing(cell: &str) -> bool {
     const ANY_CASE: [&str; 9] =
@@ -82,7 +89,6 @@ impl Numbers {
     }
 
     fn parse_decorated(self, cell: &str) -> Option<f64> {
-        const CURRENCIES: [char; 7] = ['$', '€', '£', '¥', '₹', '₩', '₽'];
         if let Some(percent) = cell.strip_suffix('%') {
             // Moving the exponent gives the very number that 0.391 is; dividing 39.1 may not.
             return format!("{}e-2", self.parse(percent.trim_end())?).parse().ok();

@@ -1,11 +1,10 @@
 //! A Parquet file, by rows or by columns. The names count as line 1, as they would in CSV.
 
-use std::fmt::Write;
 use std::fs::File;
+use std::ops::Range;
 use std::path::Path;
 
-use jiff::Timestamp;
-use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type as Physical};
+use parquet::basic::{ConvertedType, Type as Physical};
 use parquet::column::reader::get_typed_column_reader;
 use parquet::data_type::{DataType, DoubleType, Int32Type, Int64Type};
 use parquet::errors::ParquetError;
@@ -15,10 +14,12 @@ use parquet::record::Field;
 use parquet::record::reader::RowIter;
 use parquet::schema::types::{Type, TypePtr};
 
-use super::number::write_number;
+use super::parquet_cell::{as_text, has_nanoseconds};
+use super::parquet_size::Size;
 use super::row::trim;
 use super::{Row, Rows, guarded};
 use crate::data::limits;
+use crate::data::names::quoted;
 use crate::data::source::read_error;
 use crate::{Error, Result};
 
@@ -31,8 +32,10 @@ struct Column {
     field: TypePtr,
     /// Its place among the fields of a row.
     position: usize,
-    /// Its first place among the stored columns, of which a nested field has several.
-    leaf: usize,
+    /// Its places among the stored columns, of which a nested field has several.
+    leaves: Range<usize>,
+    /// The decoder cannot read these.
+    has_intervals: bool,
 }
 
 impl Parquet {
@@ -46,7 +49,13 @@ impl Parquet {
         for leaf in 0..schema.num_columns() {
             let position = schema.get_column_root_idx(leaf);
             if columns.last().is_none_or(|last| last.position != position) {
-                columns.push(Column { field: fields[position].clone(), position, leaf });
+                let field = fields[position].clone();
+                columns.push(Column { field, position, leaves: leaf..leaf, has_intervals: false });
+            }
+            if let Some(column) = columns.last_mut() {
+                column.leaves.end += 1;
+                column.has_intervals |=
+                    schema.column(leaf).converted_type() == ConvertedType::INTERVAL;
             }
         }
         // pandas stores a frame's index last, where it would be taken for the target.
@@ -66,9 +75,27 @@ impl Parquet {
         counts.fold(0, |rows, more| rows.saturating_add(more.try_into().unwrap_or(0)))
     }
 
+    pub fn has_intervals(&self, column: usize) -> bool {
+        self.columns[column].has_intervals
+    }
+
+    /// Refuses these columns if they unpack to more than a text file may hold.
+    pub fn check_size(&self, columns: impl Iterator<Item = usize>) -> Result<()> {
+        let mut size = Size::default();
+        for column in columns.map(|column| &self.columns[column]) {
+            let measured =
+                guarded(|| column.leaves.clone().try_for_each(|leaf| size.add(&self.reader, leaf)));
+            measured.map_err(|error| {
+                error.at(format_args!("column {}", quoted(column.field.name())))
+            })?;
+        }
+        // Each row's line is kept too.
+        limits::check_room((size.values + self.rows()).saturating_mul(size_of::<f64>()))
+    }
+
     /// A column that is stored as plain numbers, NaN where it has none; `None` for any other.
     pub fn numbers(&self, column: usize) -> Result<Option<Vec<f64>>> {
-        let Column { field, leaf, .. } = &self.columns[column];
+        let Column { field, leaves: Range { start: leaf, .. }, .. } = &self.columns[column];
         let stored = self.reader.metadata().file_metadata().schema_descr().column(*leaf);
         let plain = matches!(
             stored.converted_type(),
@@ -110,11 +137,10 @@ impl Parquet {
     /// Calls `visit` with each cell of a column, as text, and its line.
     pub fn each_text(&self, column: usize, mut visit: impl FnMut(&str, usize)) -> Result<()> {
         let field = &self.columns[column].field;
-        let root = self.reader.metadata().file_metadata().schema().name();
-        let alone = Type::group_type_builder(root).with_fields(vec![field.clone()]).build();
+        let alone = self.projection(vec![field.clone()])?;
         guarded(|| {
             let (mut text, mut rows) = (String::new(), 0);
-            for row in self.reader.get_row_iter(Some(alone.map_err(damaged)?)).map_err(damaged)? {
+            for row in self.reader.get_row_iter(Some(alone)).map_err(damaged)? {
                 for (_, value) in row.map_err(damaged)?.get_column_iter() {
                     rows += 1;
                     visit(trim(as_text(&mut text, value, field)), rows + 1);
@@ -124,13 +150,25 @@ impl Parquet {
         })
     }
 
+    fn projection(&self, fields: Vec<TypePtr>) -> Result<Type> {
+        let root = self.reader.metadata().file_metadata().schema().name();
+        Type::group_type_builder(root).with_fields(fields).build().map_err(damaged)
+    }
+
     fn check_length(&self, rows: usize) -> Result<()> {
         let short = || damaged(ParquetError::General("its columns differ in length".to_owned()));
         (rows == self.rows()).then_some(()).ok_or_else(short)
     }
 
     pub(super) fn into_rows(self) -> Result<Box<dyn Rows>> {
-        let rows = guarded(|| Ok(RowIter::from_file_into(Box::new(self.reader))))?;
+        self.check_size(0..self.columns.len())?;
+        let readable = self.columns.iter().filter(|column| !column.has_intervals);
+        let projection = self.projection(readable.map(|column| column.field.clone()).collect())?;
+        let rows = guarded(|| {
+            RowIter::from_file_into(Box::new(self.reader))
+                .project(Some(projection))
+                .map_err(damaged)
+        })?;
         Ok(Box::new(ParquetRows { rows, columns: self.columns, line: 0 }))
     }
 }
@@ -152,14 +190,20 @@ impl Rows for ParquetRows {
         }
         guarded(|| {
             let Some(values) = self.rows.next() else { return Ok(false) };
-            let values = values.map_err(damaged)?.into_columns();
+            let mut values = values.map_err(damaged)?.into_columns().into_iter();
             let mut text = String::new();
             for column in &self.columns {
-                let value = values.get(column.position).map_or(&Field::Null, |(_, value)| value);
-                row.record.push_field(as_text(&mut text, value, &column.field));
+                let value = if column.has_intervals { None } else { values.next() };
+                let value = value.map_or(Field::Null, |(_, value)| value);
+                row.record.push_field(as_text(&mut text, &value, &column.field));
             }
             Ok(true)
         })
+    }
+
+    fn warning(&self) -> Option<String> {
+        let name = quoted(self.columns.iter().find(|column| column.has_intervals)?.field.name());
+        Some(format!("column {name} is read as empty: scot cannot read Parquet's intervals"))
     }
 }
 
@@ -172,40 +216,7 @@ fn pandas_index(metadata: &FileMetaData) -> Vec<serde_json::Value> {
     names().unwrap_or_default()
 }
 
-/// Timestamps of this precision are handed over as plain integers.
-fn has_nanoseconds(field: &Type) -> bool {
-    let logical = field.get_basic_info().logical_type_ref();
-    matches!(logical, Some(LogicalType::Timestamp(stamp)) if stamp.unit == TimeUnit::NANOS)
-}
-
-fn as_text<'a>(text: &'a mut String, value: &Field, field: &Type) -> &'a str {
-    text.clear();
-    let mut write_time = |count: i64, nanoseconds_each: i128| {
-        // Past the year 9999 a time is a placeholder, so it is left missing.
-        let time = Timestamp::from_nanosecond(i128::from(count) * nanoseconds_each);
-        time.map_or(Ok(()), |time| write!(text, "{time}"))
-    };
-    // Writing to a string cannot fail.
-    let _ = match value {
-        Field::Null => Ok(()),
-        Field::Long(count) if has_nanoseconds(field) => write_time(*count, 1),
-        Field::TimestampMicros(count) => write_time(*count, 1_000),
-        Field::TimestampMillis(count) => write_time(*count, 1_000_000),
-        Field::Date(days) => write_time(i64::from(*days), 86_400_000_000_000),
-        Field::TimeMillis(count) => write!(text, "{count}"),
-        Field::TimeMicros(count) => write!(text, "{count}"),
-        Field::Float16(number) => write_number(text, number),
-        Field::Float(number) => write_number(text, number),
-        Field::Double(number) => write_number(text, number),
-        Field::Decimal(_) => write_number(text, value),
-        Field::Str(string) => text.write_str(string),
-        Field::Bytes(bytes) => text.write_str(&String::from_utf8_lossy(bytes.data())),
-        other => write!(text, "{other}"),
-    };
-    text
-}
-
-fn damaged(cause: ParquetError) -> Error {
+pub(super) fn damaged(cause: ParquetError) -> Error {
     let cause = cause.to_string().replace(char::is_control, " ");
     Error::data(format!("this is not a readable Parquet file ({cause}); write it again"))
 }

@@ -1,5 +1,6 @@
 //! The rows of one sheet of an xlsx workbook.
 
+use std::collections::HashMap;
 use std::fmt::Write;
 use std::fs::File;
 use std::io::BufReader;
@@ -9,7 +10,7 @@ use std::path::Path;
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
 
 use super::number::write_number;
-use super::{Row, Rows, guarded};
+use super::{Row, Rows, archive, guarded};
 use crate::data::limits;
 use crate::data::names::{quoted, suggestion};
 use crate::{Error, Result};
@@ -35,6 +36,7 @@ struct Cell {
 /// The sheet with this name, or else the visible one with the most cells.
 pub(super) fn open(path: &Path, name: Option<&str>) -> Result<Box<dyn Rows>> {
     guarded(|| {
+        archive::check_size(path)?;
         let mut workbook: Workbook = calamine::open_workbook(path).map_err(damaged)?;
         let mut sheets = Vec::new();
         for name in candidates(&workbook, name)? {
@@ -71,14 +73,27 @@ impl Worksheet {
     fn read(workbook: &mut Workbook, name: &str) -> Result<Self> {
         let mut sheet = Self::default();
         let mut reader = workbook.worksheet_cells_reader(name).map_err(damaged)?;
+        let (mut shared, mut shown) = (HashMap::new(), 0);
         while let Some(cell) = reader.next_cell().map_err(damaged)? {
+            sheet.make_room()?;
             let start = sheet.text.len();
-            write_value(&mut sheet.text, cell.get_value());
-            limits::FILE_BYTES.check(sheet.text.len() + 1)?;
+            let mut write = || {
+                write_value(&mut sheet.text, cell.get_value());
+                start..sheet.text.len()
+            };
+            let text = match cell.get_value() {
+                // A workbook stores a text once, however many cells show it, and so does this.
+                DataRef::SharedString(text) => {
+                    shared.entry(*text as *const str).or_insert_with(write).clone()
+                }
+                _ => write(),
+            };
+            shown = text.len().saturating_add(shown);
+            limits::FILE_BYTES.check(shown.saturating_add(1))?;
             limits::CELLS.check(sheet.cells.len())?;
-            if sheet.text.len() > start {
+            if !text.is_empty() {
                 let (row, column) = cell.get_position();
-                sheet.cells.push(Cell { row, column, text: start as u32..sheet.text.len() as u32 });
+                sheet.cells.push(Cell { row, column, text: text.start as u32..text.end as u32 });
             }
         }
         drop(reader);
@@ -95,6 +110,13 @@ impl Worksheet {
         Ok(sheet)
     }
 
+    /// Room for one more cell, which fails gently.
+    fn make_room(&mut self) -> Result<()> {
+        let text = self.text.try_reserve(limits::CELL_BYTES.most as usize);
+        let held = self.text.len() + size_of_val(&self.cells[..]);
+        text.and(self.cells.try_reserve(1)).map_err(|_| limits::out_of_room(held))
+    }
+
     /// A cell merged down over several rows is stored only in the first, and means them all.
     fn fill_merged(&mut self, workbook: &mut Workbook, name: &str) -> Result<()> {
         let stored = self.cells.len();
@@ -107,7 +129,10 @@ impl Worksheet {
             };
             let (top, column) = region.start;
             let below = top.saturating_add(1)..=region.end.0.min(last_row);
-            limits::CELLS.check(self.cells.len() + below.size_hint().0)?;
+            let more = below.size_hint().0;
+            limits::CELLS.check(self.cells.len() + more)?;
+            let held = size_of_val(&self.cells[..]);
+            self.cells.try_reserve(more).map_err(|_| limits::out_of_room(held))?;
             let text = self.cells[first].text.clone();
             self.cells.extend(below.map(|row| Cell { row, column, text: text.clone() }));
         }
@@ -135,6 +160,10 @@ impl Rows for Worksheet {
             let text = cell.text.start as usize..cell.text.end as usize;
             texts[(cell.column - self.columns.start) as usize] = &self.text[text];
         }
+        let bytes: usize = texts.iter().map(|text| text.len()).sum();
+        limits::LINE_BYTES
+            .check(bytes)
+            .map_err(|error| error.at(format_args!("line {}", row.line)))?;
         row.record.extend(texts);
         Ok(true)
     }

@@ -14,7 +14,7 @@ pub(super) struct Case {
 }
 
 /// The weight of each class among some cases.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub(super) struct Tally {
     pub classes: Vec<f64>,
     pub total: f64,
@@ -101,7 +101,7 @@ impl Split {
     }
 }
 
-fn weight(cases: &[Case]) -> f64 {
+pub(super) fn weight(cases: &[Case]) -> f64 {
     cases.iter().map(|case| case.weight).sum()
 }
 
@@ -112,11 +112,14 @@ pub(super) struct Node {
     /// `None` for a leaf, which has no children.
     pub split: Option<Split>,
     pub children: Vec<Node>,
+    /// The estimated errors once it is pruned, unless a split in it shares out a case. More cases
+    /// would change those shares, whereas they only add to the tallies of any other subtree.
+    pub settled: Option<f64>,
 }
 
 impl Node {
     pub fn leaf(tally: Tally) -> Self {
-        Self { tally, split: None, children: Vec::new() }
+        Self { tally, split: None, children: Vec::new(), settled: None }
     }
 
     pub fn make_leaf(&mut self) {

@@ -2,7 +2,7 @@
 
 use statrs::distribution::{ContinuousCDF, Normal};
 
-use super::node::{Case, Node, SLACK, Tally};
+use super::node::{Case, Node, SLACK, Tally, weight};
 use crate::data::Dataset;
 use crate::learners::model::first_largest;
 
@@ -36,15 +36,27 @@ impl<'a> Pessimist<'a> {
 
     /// Prunes from the leaves up, recounting `cases` on the way, and returns the estimated errors.
     pub fn prune(&self, node: &mut Node, cases: &[Case]) -> f64 {
-        node.tally = Tally::of(cases, self.data);
+        let tally = Tally::of(cases, self.data);
+        // Raising leaves most of a subtree with the cases that it had.
+        if let Some(errors) = node.settled.filter(|_| tally == node.tally) {
+            return errors;
+        }
+        node.tally = tally;
         let as_leaf = self.estimate(&node.tally);
         while let Some(split) = node.split {
-            let branches = node.children.iter_mut().zip(split.deal(cases, self.data));
-            let as_tree: f64 = branches.map(|(child, cases)| self.prune(child, &cases)).sum();
+            let mut dealt = split.deal(cases, self.data);
+            let shares_none = dealt.iter().map(Vec::len).sum::<usize>() == cases.len();
+            let branches = node.children.iter_mut().zip(&dealt);
+            let as_tree: f64 = branches.map(|(child, cases)| self.prune(child, cases)).sum();
             let largest = largest_child(node);
-            let as_branch = match self.subtree_raising {
-                true => self.estimate_with(&node.children[largest], cases),
-                false => f64::INFINITY,
+            let branch = &node.children[largest];
+            let as_branch = if !self.subtree_raising {
+                f64::INFINITY
+            } else if branch.settled.is_some() {
+                dealt.swap_remove(largest);
+                self.estimate_with_more(branch, &dealt.concat())
+            } else {
+                self.estimate_with(branch, cases)
             };
             if as_leaf < as_tree.min(as_branch) + PREFERENCE + SLACK {
                 node.make_leaf();
@@ -52,10 +64,36 @@ impl<'a> Pessimist<'a> {
                 let raised = node.children.swap_remove(largest);
                 (node.split, node.children) = (raised.split, raised.children);
             } else {
+                let is_settled = node.children.iter().all(|child| child.settled.is_some());
+                node.settled = (shares_none && is_settled).then_some(as_tree);
                 return as_tree;
             }
         }
+        node.settled = Some(as_leaf);
         as_leaf
+    }
+
+    /// The estimated errors of a settled subtree with `more` cases than its own. A deep tree
+    /// splits off a few cases at a time, and only those need to travel down it.
+    fn estimate_with_more(&self, node: &Node, more: &[Case]) -> f64 {
+        if let Some(errors) = node.settled.filter(|_| more.is_empty()) {
+            return errors;
+        }
+        let Some(split) = node.split else {
+            let mut tally = Tally::of(more, self.data);
+            tally.classes.iter_mut().zip(&node.tally.classes).for_each(|(sum, own)| *sum += own);
+            tally.total += node.tally.total;
+            return self.estimate(&tally);
+        };
+        let sizes = |dealt: &[Vec<Case>]| {
+            node.children
+                .iter()
+                .zip(dealt)
+                .map(|(child, more)| child.tally.total + weight(more))
+                .collect()
+        };
+        let branches = node.children.iter().zip(split.deal_by(more, self.data, sizes));
+        branches.map(|(child, more)| self.estimate_with_more(child, &more)).sum()
     }
 
     /// The estimated errors of a subtree if it had to classify `cases`.
@@ -128,7 +166,7 @@ mod tests {
         let class = |index: usize| children.iter().map(|child| child.tally.classes[index]).sum();
         let tally = leaf(class(0), class(1)).tally;
         let split = Some(Split { column: 0, test: Test::AtMost(0.0) });
-        Node { tally, split, children: children.into() }
+        Node { split, children: children.into(), ..Node::leaf(tally) }
     }
 
     #[test]

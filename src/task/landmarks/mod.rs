@@ -50,18 +50,21 @@ impl Landmarks {
         })
     }
 
+    pub fn errors(&self) -> [(&'static str, f64); 6] {
+        [
+            ("ridge", self.ridge),
+            ("neighbours", self.neighbours),
+            ("coarse_tree", self.coarse_tree),
+            ("fine_tree", self.fine_tree),
+            ("boosted_stumps", self.boosted_stumps),
+            ("boosted_trees", self.boosted_trees),
+        ]
+    }
+
     /// What tasks are compared by, all as logarithms: the lowest error, and the gains from fine
     /// detail, from curves, from interactions, from ensembles and from all features at once.
     pub fn signals(&self) -> [f64; 6] {
-        let [ridge, neighbours, coarse, fine, stumps, trees] = [
-            self.ridge,
-            self.neighbours,
-            self.coarse_tree,
-            self.fine_tree,
-            self.boosted_stumps,
-            self.boosted_trees,
-        ]
-        .map(|error| (error.clamp(0.0, 3.0) + FLOOR).ln());
+        let [ridge, neighbours, coarse, fine, stumps, trees] = self.errors().map(|(_, error)| (error.clamp(0.0, 3.0) + FLOOR).ln());
         let lowest = [ridge, neighbours, coarse, fine, stumps].into_iter().fold(trees, f64::min);
         // Small gains matter most on noisy data, and a large one is only large.
         let gain = |log_ratio: f64| (log_ratio / 0.1).asinh();

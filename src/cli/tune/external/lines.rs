@@ -2,35 +2,76 @@
 
 use memchr::{memchr3, memmem, memrchr3};
 
-const MARK: &str = "scot:";
-/// No result is this long, so the rest of such a line can go.
-const LONGEST_LINE: usize = 400;
+use crate::Measurement;
 
-/// The last line of a stream that is not blank, and its last `scot: NUMBER`.
+const MARK: &str = "scot:";
+/// What is kept of each end of a long line. A result has to fit in it.
+const KEPT: usize = 16 << 10;
+/// What a message shows of a line.
+const SHOWN: usize = 400;
+pub const MOST_METRICS: usize = 1_000;
+
+/// The last line of a stream that is not blank, and what its `scot:` lines say.
 #[derive(Default)]
 pub struct Lines {
+    /// From the last line break on, which it includes.
     unfinished: Vec<u8>,
     last: String,
-    marked: Option<f64>,
+    marked: Printed,
+    /// After other words, where the mark may be part of a sentence.
+    mentioned: Printed,
+}
+
+/// The latest value of everything that was printed.
+#[derive(Default, Clone, Debug, PartialEq)]
+pub struct Printed {
+    bare: Option<f64>,
+    /// In the order in which the names first came.
+    metrics: Vec<(String, f64)>,
+    /// Whether there were names past [`MOST_METRICS`].
+    pub overflowed: bool,
 }
 
 impl Lines {
     pub fn push(&mut self, chunk: &[u8]) {
         let mut text = std::mem::take(&mut self.unfinished);
         text.extend_from_slice(chunk);
-        let (whole, unfinished) = text.split_at(line_start(&text, text.len()));
-        // From the end, so that most lines of a talkative program are never looked at.
+        if memchr3(b'\n', b'\r', 0, chunk).is_some() {
+            let end = line_start(&text, text.len());
+            self.read(&text[..end]);
+            text.drain(..end - 1);
+        }
+        if text.len() > 2 * KEPT {
+            text.drain(KEPT..text.len() - KEPT);
+        }
+        self.unfinished = text;
+    }
+
+    /// Most lines of a talkative program are never looked at.
+    fn read(&mut self, whole: &[u8]) {
         let visible = whole.iter().rposition(|&byte| byte > b' ').map_or(0, |last| last + 1);
         let lines = whole[..visible].rsplit(|byte| b"\n\r\0".contains(byte));
-        if let Some(last) = lines.map(plain).find(|line| !line.is_empty()) {
+        if let Some(last) = lines.map(shown).find(|line| !line.is_empty()) {
             self.last = last;
         }
-        let marked = memmem::rfind_iter(whole, MARK).find_map(|at| {
-            let end = at + memchr3(b'\n', b'\r', 0, &whole[at..])?;
-            plain(&whole[line_start(whole, at)..end]).strip_prefix(MARK)?.trim().parse().ok()
-        });
-        self.marked = marked.or(self.marked);
-        self.unfinished = unfinished[..unfinished.len().min(LONGEST_LINE + 1)].to_vec();
+        let mut end = 0;
+        while let Some(at) = memmem::find(&whole[end..], MARK.as_bytes()).map(|at| end + at) {
+            let start = line_start(whole, at);
+            end = at + memchr3(b'\n', b'\r', 0, &whole[at..]).unwrap_or(whole.len() - at);
+            let line = &whole[start..end];
+            let is_redrawn = whole[..start].ends_with(b"\r") || line.contains(&b'\x08');
+            self.read_marked(&plain(&line[line.len().saturating_sub(KEPT)..]), is_redrawn);
+        }
+    }
+
+    /// A progress bar leaves its line open, so the mark need not be the first thing on it.
+    fn read_marked(&mut self, line: &str, is_redrawn: bool) {
+        let Some((before, results)) = line.rsplit_once(MARK) else { return };
+        match before.chars().next_back().filter(|_| !is_redrawn) {
+            Some(letter) if letter.is_alphabetic() => None,
+            Some(gap) if gap.is_whitespace() => self.mentioned.read(results),
+            _ => self.marked.read(results),
+        };
     }
 
     /// Takes in a last line that has no line break.
@@ -42,8 +83,39 @@ impl Lines {
         Some(self.last.as_str()).filter(|line| !line.is_empty())
     }
 
-    pub fn result(&self) -> Option<f64> {
-        self.marked.or_else(|| self.last.parse().ok())
+    pub fn printed(&self) -> Printed {
+        let bare = self.marked.bare.or_else(|| self.last.parse().ok());
+        let printed = Printed { bare, ..self.marked.clone() };
+        if printed.measurement().is_some() { printed } else { self.mentioned.clone() }
+    }
+}
+
+impl Printed {
+    /// Takes in `NUMBER`, `NAME=NUMBER …` or both, unless any word is something else.
+    fn read(&mut self, results: &str) -> Option<()> {
+        let mut words = results.split_whitespace().peekable();
+        let bare = words.next_if(|word| !word.contains('=')).map(str::parse).transpose().ok()?;
+        let metrics = words.map(|word| {
+            let (name, number) = word.trim_end_matches(',').split_once('=')?;
+            Some((name, number.parse().ok()?)).filter(|_| !name.is_empty())
+        });
+        for (name, number) in metrics.collect::<Option<Vec<_>>>()? {
+            match self.metrics.iter().position(|(known, _)| known == name) {
+                Some(index) => self.metrics[index].1 = number,
+                None if self.metrics.len() == MOST_METRICS => self.overflowed = true,
+                None => self.metrics.push((name.to_owned(), number)),
+            }
+        }
+        self.bare = bare.or(self.bare);
+        Some(())
+    }
+
+    pub fn measurement(&self) -> Option<Measurement> {
+        let metrics = self.metrics.iter().cloned();
+        match self.bare {
+            Some(value) => Some(Measurement::new(value).with_metrics(metrics)),
+            None => (!self.metrics.is_empty()).then(|| Measurement::from_metrics(metrics)),
+        }
     }
 }
 
@@ -53,18 +125,38 @@ fn line_start(text: &[u8], within: usize) -> usize {
 }
 
 fn plain(line: &[u8]) -> String {
-    let text = String::from_utf8_lossy(&line[..line.len().min(LONGEST_LINE)]);
-    let cut = if line.len() > LONGEST_LINE { "…" } else { "" };
-    format!("{}{cut}", console::strip_ansi_codes(&text).trim())
+    console::strip_ansi_codes(&String::from_utf8_lossy(line)).trim().to_owned()
+}
+
+fn shown(line: &[u8]) -> String {
+    plain(&line[..line.len().min(SHOWN)]) + if line.len() > SHOWN { "…" } else { "" }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    impl Printed {
+        fn result(&self) -> Option<f64> {
+            self.measurement()?.value()
+        }
+    }
+
+    /// What a stream says, which must not depend on how it is cut.
+    fn printed(stream: &[u8]) -> Printed {
+        let [first, rest @ ..] = [1, 2, 7, 4096, 1 << 20].map(|size| {
+            let mut lines = Lines::default();
+            stream.chunks(size).for_each(|chunk| lines.push(chunk));
+            lines.finish();
+            lines.printed()
+        });
+        assert!(rest.iter().all(|other| *other == first), "{}", stream.escape_ascii());
+        first
+    }
+
     #[test]
-    fn the_result_does_not_depend_on_how_the_stream_is_cut() {
-        let long_number = format!("{}\n", "1".repeat(2 * LONGEST_LINE));
+    fn the_result_is_the_last_marked_number_or_else_the_last_line() {
+        let long_number = format!("{}\n", "1".repeat(2 * SHOWN));
         let cases: [(&[u8], Option<f64>); 9] = [
             (b"epoch 1\n0.25\n\n", Some(0.25)),
             (b"scot: 1\nscot: -2e-3\nscot: done\n7\n", Some(-0.002)),
@@ -77,12 +169,40 @@ mod tests {
             (b"", None),
         ];
         for (stream, expected) in cases {
-            for size in [1, 2, 7, 4096] {
-                let mut lines = Lines::default();
-                stream.chunks(size).for_each(|chunk| lines.push(chunk));
-                lines.finish();
-                assert_eq!(lines.result(), expected, "{}", stream.escape_ascii());
-            }
+            assert_eq!(printed(stream).result(), expected, "{}", stream.escape_ascii());
         }
+    }
+
+    #[test]
+    fn a_result_may_follow_a_progress_bar_but_a_sentence_overrules_none() {
+        for stream in [
+            "scot: 1\n\r100%|████| 9/9 [00:01<00:00, 8.1it/s]scot: 0.5\n",
+            "scot: 1\n\r9/9 - 2ms/stepscot: 0.5\ndone\n",
+            "scot: 1\n50\x08\x08100 scot: 0.5\n",
+            "[====] 100% scot: 0.5\n",
+            &format!("{}scot: 0.5", ".".repeat(3 * KEPT)),
+            "scot: 0.5\r\nlast week's scot: 1\r\n",
+            "last week's scot: 1\n0.5\n",
+        ] {
+            assert_eq!(printed(stream.as_bytes()).result(), Some(0.5), "{stream:?}");
+        }
+    }
+
+    #[test]
+    fn metrics_add_up_and_the_first_stands_in_for_a_bare_value() {
+        for (stream, result) in [
+            ("scot: top=0.9 ms=12.5\n", 0.9),
+            ("scot: top=0.1, ms=3\nscot: ms=12.5\nscot: top=0.9\nscot: ms=1 top=high\n", 0.9),
+            ("scot: 7 top=0.9 ms=12.5", 7.0),
+            ("scot: 7\nscot: top=0.9 ms=12.5", 7.0),
+            ("scot: top=0.9 ms=12.5\n7\n", 7.0),
+        ] {
+            let printed = printed(stream.as_bytes());
+            assert_eq!(printed.result(), Some(result), "{stream:?}");
+            assert_eq!(printed.metrics, [("top".into(), 0.9), ("ms".into(), 12.5)], "{stream:?}");
+        }
+        let flood: String = (0..=MOST_METRICS).map(|name| format!("scot: m{name}=1\n")).collect();
+        let flood = printed(flood.as_bytes());
+        assert_eq!((flood.metrics.len(), flood.overflowed), (MOST_METRICS, true));
     }
 }

@@ -16,7 +16,7 @@ use super::watchdog::{Ending, GLANCE, Watchdog};
 use crate::cli::output::{self, Failure, Outcome};
 use crate::cli::process::{Group, Pipes, Stream};
 use crate::cli::trial_log::Log;
-use lines::Lines;
+use lines::{Lines, MOST_METRICS};
 
 /// How long a helper such as `tee` may go on writing after the command has exited.
 const LINGER: Duration = Duration::from_millis(200);
@@ -115,8 +115,14 @@ impl Capture {
     fn judge(&mut self, status: ExitStatus) -> Ending {
         self.out.finish();
         self.err.finish();
-        let cause = match (status.code(), self.out.result()) {
-            (Some(0), Some(value)) => return Ending::Value(value.into()),
+        let printed = self.out.printed();
+        if printed.overflowed {
+            output::warn(format_args!(
+                "a trial printed over {MOST_METRICS} metrics; the first are kept"
+            ));
+        }
+        let cause = match (status.code(), printed.measurement()) {
+            (Some(0), Some(result)) => return Ending::Value(result),
             (Some(0), None) => {
                 "printed no result; print `scot: NUMBER`, or a number as the last line of stdout"
                     .to_owned()

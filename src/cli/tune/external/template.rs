@@ -14,6 +14,8 @@ enum Piece {
     Text(String),
     Task,
     Parameter(String),
+    /// `{name:--flag}`, or `{name:}` if the value is the flag. It is a whole argument.
+    Switch(String, Option<String>),
 }
 
 impl Template {
@@ -29,6 +31,10 @@ impl Template {
         !self.pieces().any(|piece| matches!(piece, Piece::Parameter(_)))
     }
 
+    fn has_switch(&self, name: &str) -> bool {
+        self.pieces().any(|piece| matches!(piece, Piece::Switch(used, _) if used == name))
+    }
+
     /// The program and its arguments for one trial.
     pub fn fill(&self, task: &str, params: &Params) -> Vec<String> {
         let is_inactive = |name: &str| params.get(name).is_none();
@@ -40,13 +46,15 @@ impl Template {
                 [Piece::Parameter(name)] if follows_flag && is_inactive(name) => drop(filled.pop()),
                 [Piece::Text(key), Piece::Parameter(name)]
                     if !filled.is_empty() && is_key(key) && is_inactive(name) => {}
+                [Piece::Switch(name, _)]
+                    if !filled.is_empty() && params.get(name).is_none_or(is_off) => {}
                 pieces => filled.push(pieces.iter().map(|p| p.fill(task, params)).collect()),
             }
             follows_flag =
                 filled.len() > 1 && matches!(argument.as_slice(), [Piece::Text(t)] if is_flag(t));
         }
         if self.appends_parameters() {
-            filled.extend(flags(params));
+            filled.extend(flags(params.iter().filter(|(name, _)| !self.has_switch(name))));
         }
         filled
     }
@@ -61,10 +69,20 @@ impl Template {
         };
         let braced: Vec<&str> = (texts().flat_map(|text| text.split('{').skip(1)))
             .filter_map(|rest| Some(rest.split_once('}')?.0))
+            .map(|word| word.split_once(":-").map_or(word, |(name, _)| name))
             .collect();
         let mut warnings = Vec::new();
-        for (name, _) in space.iter() {
-            if self.pieces().any(|piece| matches!(piece, Piece::Parameter(used) if used == name)) {
+        for (name, param) in space.iter() {
+            let placeholder = Piece::Parameter(name.to_owned());
+            let values = param.choices().unwrap_or_default();
+            let is_any = |test: fn(&str) -> bool| values.iter().any(|value| test(&spell(value)));
+            let stands_alone = self.arguments.iter().any(|pieces| pieces.iter().eq([&placeholder]));
+            if stands_alone && is_any(str::is_empty) && is_any(is_flag) {
+                warnings.push(format!(
+                    "{{{name}}} can be an empty argument; {{{name}:}} leaves that out"
+                ));
+            }
+            if self.has_switch(name) || self.pieces().any(|piece| *piece == placeholder) {
                 continue;
             }
             let resembles = |word: &&&str| {
@@ -88,18 +106,28 @@ impl Piece {
         match self {
             Self::Text(text) => text.clone(),
             Self::Task => task.to_owned(),
-            Self::Parameter(name) => params.get(name).map(spell).unwrap_or_default(),
+            Self::Switch(_, Some(flag)) => flag.clone(),
+            Self::Parameter(name) | Self::Switch(name, None) => {
+                params.get(name).map(spell).unwrap_or_default()
+            }
         }
     }
 }
 
-fn flags(params: &Params) -> impl Iterator<Item = String> {
-    params.iter().flat_map(|(name, value)| [format!("--{name}"), spell(value)])
+fn is_off(value: &Value) -> bool {
+    match value {
+        Value::Text(text) => text.is_empty(),
+        other => matches!(other, Value::Null | Value::Bool(false) | Value::Int(0)),
+    }
+}
+
+fn flags<'a>(values: impl Iterator<Item = (&'a str, &'a Value)>) -> impl Iterator<Item = String> {
+    values.flat_map(|(name, value)| [format!("--{name}"), spell(value)])
 }
 
 /// A setting as it is appended to a command, ready to paste into a shell.
 pub fn as_flags(params: &Params) -> String {
-    flags(params).map(|word| shell_word(&word)).collect::<Vec<_>>().join(" ")
+    flags(params.iter()).map(|word| shell_word(&word)).collect::<Vec<_>>().join(" ")
 }
 
 /// Braces are special only around a known name: `{name}` is its value, `{{name}}` is `{name}`.
@@ -108,6 +136,9 @@ fn parse(argument: &str, space: &Space) -> Vec<Piece> {
         Some(_) => Some(Piece::Parameter(name.to_owned())),
         None => (name == "task").then_some(Piece::Task),
     };
+    if let Some(switch) = parse_switch(argument, space) {
+        return vec![switch];
+    }
     let mut pieces = Vec::new();
     let mut text = String::new();
     let mut rest = argument;
@@ -130,6 +161,15 @@ fn parse(argument: &str, space: &Space) -> Vec<Piece> {
     pieces.push(Piece::Text(text + rest));
     pieces.retain(|piece| *piece != Piece::Text(String::new()));
     pieces
+}
+
+fn parse_switch(argument: &str, space: &Space) -> Option<Piece> {
+    let inner = argument.strip_prefix('{')?.strip_suffix('}')?;
+    // A name may have a colon of its own.
+    let mut splits = inner.match_indices(':').map(|(at, _)| (&inner[..at], &inner[at + 1..]));
+    let (name, flag) = splits.find(|(name, _)| space.get(name).is_some())?;
+    let is_switch = space.get(inner).is_none() && (flag.is_empty() || is_flag(flag));
+    is_switch.then(|| Piece::Switch(name.into(), (!flag.is_empty()).then(|| flag.into())))
 }
 
 /// `--gamma` or `-g`, but not `--` or `-1`.
