@@ -58,7 +58,7 @@ pub use history::{History, Resolution, StoredTask, Study};
 pub use measurement::Measurement;
 #[cfg(feature = "learners")]
 pub use problem::{Problem, ProblemBuilder};
-pub use space::{Param, Params, Space, Value};
+pub use space::{ObservedSpace, Param, Params, Space, Value};
 pub use strategy::Strategy;
 pub use task::{Neighbour, Profile, Task};
 pub use trial::{Direction, Origin, State, Trial, TrialId};

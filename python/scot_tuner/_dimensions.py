@@ -16,6 +16,8 @@ from scot_tuner._records import Params, Table, Value
 _MOST_UNORDERED_NUMBERS = 8
 _CANDIDATES = 4096
 _LONGEST_LABEL = 200
+#: A space's whole numbers are smaller than this.
+_LARGEST_INT = 2**53
 #: A distribution with tails is searched between this quantile and its mirror image.
 TAIL = 0.005
 
@@ -88,6 +90,8 @@ class Dimension:
 
 def between(low: Any, high: Any, *, whole: bool, log: bool = False, step: Any = None) -> Dimension:
     """A range with both ends included."""
+    if whole and max(abs(low), abs(high)) >= _LARGEST_INT:
+        return Vast(int(low), int(high), log=log, step=int(step or 1))
     number = int if whole else float
     table: Table = {"type": number.__name__, "low": number(low), "high": number(high)}
     if log:
@@ -100,6 +104,25 @@ def between(low: Any, high: Any, *, whole: bool, log: bool = False, step: Any = 
 def suits_log(low: float, median: float, high: float) -> bool:
     """Whether the median is nearer the centre on a log scale than on a linear one."""
     return bool(low > 0 and median < (math.sqrt(low * high) + (low + high) / 2) / 2)
+
+
+class Vast(Dimension):
+    """Whole numbers too large for a space, such as seeds of 64 bits, searched as real ones."""
+
+    def __init__(self, low: int, high: int, *, log: bool, step: int) -> None:
+        self._range = range(low, high + 1, step)
+        #: The numbers that the user gave, which a real number may not hold exactly.
+        self._given: dict[float, int] = {}
+        super().__init__(between(low, high, whole=False, log=log).table)
+
+    def decode(self, stored: Any) -> Any:
+        low, high, step = self._range[0], self._range[-1], self._range.step
+        nearest = low + (int(stored) - low + step // 2) // step * step
+        return self._given.get(float(stored), min(max(nearest, low), high))
+
+    def encode(self, given: Any) -> Value:
+        self._given[float(given)] = int(given)
+        return int(given) if abs(given) < 2**63 else float(given)
 
 
 class Choice(Dimension):
@@ -149,6 +172,8 @@ class Ladder(Dimension):
         log = log or (not self.is_even and suits_log(low, middle, high))
         spacing = float(f"{step:.15g}") if self.is_even else None
         super().__init__(between(low, high, whole=whole, log=log, step=spacing).table)
+        # A vast range has no steps.
+        self.is_even &= "step" in self.table
 
     def decode(self, stored: Any) -> Any:
         above = min(bisect_left(self._numbers, stored), len(self._numbers) - 1)

@@ -14,6 +14,7 @@ Column = tuple[bool, bytes]
 #: A sparse matrix is profiled as a dense one, at 8 bytes a cell.
 _MOST_SPARSE_CELLS = 20_000_000
 _TRIAL_COLUMNS = ["id", "number", "state", "value", "origin", "failure", "started", "finished"]
+_TRIAL_COLUMNS += ["seconds", "step"]
 
 
 def split(data: Any, labels: Any) -> tuple[Iterator[Column], Column | None]:
@@ -89,11 +90,15 @@ def trials_frame(tasks: list[tuple[str, list[Trial]]]) -> Any:
     import pandas as pd
 
     trials = [trial for _, own in tasks for trial in own]
-    frame = pd.DataFrame(trials, columns=_TRIAL_COLUMNS).astype({"value": float})
+    frame = pd.DataFrame(trials, columns=_TRIAL_COLUMNS)
+    frame = frame.astype({"value": float, "seconds": float, "step": "Int64"})
     frame.insert(0, "task", [name for name, own in tasks for _ in own])
     columns = {}
     for name in sorted({name for trial in trials for name in trial["params"]}):
         values = [trial["params"].get(name, float("nan")) for trial in trials]
         # The choice None must not become the NaN of an inactive parameter.
         columns[f"params_{name}"] = pd.Series(values, dtype=object if None in values else None)
+    for name in sorted({name for trial in trials for name in trial["metrics"]}):
+        metrics = [trial["metrics"].get(name) for trial in trials]
+        columns[f"metrics_{name}"] = pd.Series(metrics, dtype=float)
     return pd.concat([frame, pd.DataFrame(columns)], axis=1)

@@ -20,6 +20,9 @@ class Trial(TypedDict):
     value: float | None
     origin: Literal["warm-start", "model", "exploration", "user"]
     failure: str | None
+    metrics: dict[str, float]
+    seconds: float | None
+    step: int | None
     started: datetime | None
     finished: datetime | None
 
@@ -45,3 +48,41 @@ class Study(TypedDict):
     name: str
     direction: Direction
     space: dict[str, Table] | None
+
+
+class Skipped(TypedDict):
+    """Trials that an import left out."""
+
+    reason: str
+    trials: int
+
+
+class ImportedTask(TypedDict):
+    """What an import added to one task."""
+
+    study: str
+    task: str
+    added: int
+    complete: int
+    failed: int
+    skipped: list[Skipped]
+
+
+class ImportReport(TypedDict):
+    """What an import added, and notes on what it inferred, assumed or left out."""
+
+    tasks: list[ImportedTask]
+    notes: list[str]
+
+
+class Report(TypedDict):
+    """A trial of Optuna's that has ended, as the sampler's engine takes it."""
+
+    number: int
+    params: Params
+    #: The parameters that it declared.
+    space: dict[str, Table]
+    #: Its value, or why it has none.
+    result: float | str
+    seconds: float | None
+    step: int | None

@@ -1,11 +1,13 @@
 """`ScotSearch`, a Ray Tune searcher with a memory."""
 
+import math
 from collections.abc import Sequence
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
 from ray import cloudpickle
-from ray.tune.result import DEFAULT_METRIC
+from ray.tune.result import AUTO_RESULT_KEYS, DEFAULT_METRIC, TIME_TOTAL_S, TRAINING_ITERATION
 from ray.tune.search import Searcher
 
 from scot_tuner._arguments import HistoryLike, checked_name, checked_seed
@@ -29,8 +31,9 @@ class ScotSearch(Searcher):
 
     Args:
         space: A Ray search space, if it is not given as `param_space`.
-        metric: The key of the reported result, if it is not given in `TuneConfig`.
-        mode: "min" or "max", if it is not given in `TuneConfig`.
+        metric: The key of the reported result, unless `TuneConfig` names it.
+        mode: "min" or "max", unless `TuneConfig` names it. With no `param_space`, Ray
+            passes on neither, so give both here.
         history: A file or a `History`. With None, nothing is remembered.
         study: What is being tuned: a model and a metric. Required with a history.
         task: What it is tuned on. Required with a history.
@@ -67,6 +70,11 @@ class ScotSearch(Searcher):
         #: By Ray's id: the trials under way, and the last value that each has reported.
         self._running: dict[str, Trial] = {}
         self._latest: dict[str, Any] = {}
+        #: The metrics, time and step that came with that value.
+        self._details: dict[str, dict[str, Any]] = {}
+        self._was_configured = False
+        #: Whether this run has yet to try the best setting of the task's earlier runs.
+        self._owes_best = True
         #: The settings of failed trials, which a restored run may resume.
         self._failed: dict[str, Params] = {}
         self._tuner: Tuner | None = None
@@ -76,11 +84,17 @@ class ScotSearch(Searcher):
         """The history that the trials go to."""
         return self._history
 
+    @property
+    def task(self) -> str:
+        """The task's stored name, such as "january@2" if its data has changed."""
+        return self._history.resolve(self._study, self._task, data=self._profile)
+
     def set_search_properties(
         self, metric: str | None, mode: str | None, config: _Config, **spec: Any
     ) -> bool:
         _check_goal(metric, mode)
         self._metric, self._mode = metric or self._metric, mode or self._mode
+        self._was_configured = True
         if self._has_own_space:
             return False
         if has_domain(config):
@@ -91,6 +105,9 @@ class ScotSearch(Searcher):
         tuner, space = self._started()
         while self._first_configs:
             tuner.enqueue(space.encode(self._first_configs.pop(0)))
+        if self._owes_best and (best := tuner.best()):
+            tuner.enqueue(best["params"])
+        self._owes_best = False
         # After a restore the history offers the pending trials again, but Ray is running them.
         pending = {trial["id"] for trial in self._running.values()}
         while (trial := tuner.ask()) is not None:
@@ -102,14 +119,18 @@ class ScotSearch(Searcher):
     def on_trial_result(self, trial_id: str, result: _Config) -> None:
         if self._key in result:
             self._latest[trial_id] = result[self._key]
+            self._details[trial_id] = _details(result)
+        elif self._metric is None and (reported := _details(result)["metrics"]):
+            # No trial could ever succeed, and that is no fault of its setting.
+            raise ValueError(self._missing("metric", f'metric="{next(iter(reported))}"'))
 
     def on_trial_complete(
         self, trial_id: str, result: _Config | None = None, error: bool = False
     ) -> None:
         self.on_trial_result(trial_id, result or {})
-        value = self._latest.pop(trial_id, None)
+        value, details = self._latest.pop(trial_id, None), self._details.pop(trial_id, {})
         if trial_id in self._failed and value is not None and not error:
-            self._started()[0].record(self._failed.pop(trial_id), value)
+            self._started()[0].record(self._failed.pop(trial_id), value, **details)
         if trial_id not in self._running:
             return
         tuner, _ = self._started()
@@ -117,14 +138,14 @@ class ScotSearch(Searcher):
         if tuner.trial(trial)["state"] != "running":
             return  # It ended after the checkpoint that this run was restored from.
         if error:
-            tuner.fail(trial, f"Ray's trial {trial_id} failed")
+            tuner.fail(trial, f"Ray's trial {trial_id} failed", **details)
             self._failed[trial_id] = trial["params"]
         elif value is None and result is None:
             tuner.discard(trial)  # It was stopped before it ran.
         elif not hasattr(value, "__float__"):
-            tuner.fail(trial, f"the trial reported no number as `{self._key}`")
+            tuner.fail(trial, f"the trial reported no number as `{self._key}`", **details)
         else:
-            tuner.tell(trial, value)
+            tuner.tell(trial, value, **details)
 
     def add_evaluated_point(
         self,
@@ -144,7 +165,12 @@ class ScotSearch(Searcher):
         return self.__getstate__()
 
     def set_state(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state)
+        # Version 0.1.0 saved none of the first three.
+        self.__dict__.update(
+            {"_details": {}, "_was_configured": True, "_owes_best": False, **state}
+        )
+
+    __setstate__ = set_state
 
     def save(self, checkpoint_path: str) -> None:
         pickled = cloudpickle.dumps(self.get_state())  # type: ignore[no-untyped-call]
@@ -161,7 +187,7 @@ class ScotSearch(Searcher):
         if self._space is None:
             raise ValueError("there is nothing to search; give param_space or ScotSearch(space)")
         if self._mode is None:
-            raise ValueError('give mode="min" or mode="max" to TuneConfig or to ScotSearch')
+            raise ValueError(self._missing("mode", 'mode="min" or mode="max"'))
         if self._tuner is None:
             self._tuner = Tuner(
                 self._study,
@@ -173,16 +199,42 @@ class ScotSearch(Searcher):
                 seed=self._seed,
                 candidates=self._space.layout.candidates(),
             )
-            self._reenter_lost_trials(self._tuner)
+            self._find_pending_trials(self._tuner)
         return self._tuner, self._space
 
-    def _reenter_lost_trials(self, tuner: Tuner) -> None:
-        """A restored copy of a history in memory has only the finished trials, under new ids."""
-        stored = {trial["id"]: trial["params"] for trial in tuner.trials()} if self._running else {}
+    def _missing(self, name: str, example: str) -> str:
+        if self._was_configured:
+            return f"there is no {name}; give {example} to TuneConfig or to ScotSearch"
+        return (
+            f"ScotSearch has no {name}: Ray passes on that of TuneConfig only if there is a "
+            f"param_space; give {example} to ScotSearch, or move the space to param_space"
+        )
+
+    def _find_pending_trials(self, tuner: Tuner) -> None:
+        """A restored copy of a history in memory has other ids, and may lack the pending trials."""
+        stored = {trial["number"]: trial for trial in tuner.trials()} if self._running else {}
         for trial_id, trial in self._running.items():
-            if stored.get(trial["id"]) != trial["params"]:
+            found = stored.get(trial["number"])
+            if found is None or found["params"] != trial["params"]:
                 tuner.enqueue(trial["params"])
-                self._running[trial_id] = tuner.ask() or trial
+                found = tuner.ask()
+            self._running[trial_id] = found or trial
+
+
+def _details(result: _Config) -> dict[str, Any]:
+    """What `tell` takes beside the value: the user's finite metrics, the time and the step."""
+    metrics = {
+        name: float(value)
+        for name, value in result.items()
+        if name not in AUTO_RESULT_KEYS and not name.startswith("config/") and name.strip()
+        if isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+    }
+    metrics.pop(DEFAULT_METRIC, None)
+    return {
+        "metrics": metrics,
+        "seconds": result.get(TIME_TOTAL_S),
+        "step": result.get(TRAINING_ITERATION),
+    }
 
 
 def _check_goal(metric: object, mode: object) -> None:

@@ -20,6 +20,7 @@ from scot_tuner._arguments import HistoryLike, checked_name
 from scot_tuner._distributions import Distributions
 from scot_tuner._native import History, Profile, Tuner
 from scot_tuner._records import Params, Trial
+from scot_tuner._study_name import study_name
 
 __all__ = ["ScotSearchCV"]
 
@@ -151,7 +152,7 @@ class ScotSearchCV(BaseSearchCV):  # type: ignore[misc]
 
     def _tuner(self, distributions: Distributions) -> Tuner:
         history = History._of(self.history)
-        study = self.study or _study_name(self.estimator, self.scoring, self.refit)
+        study = self.study or study_name(self.estimator, self.scoring, self.refit)
         self.study_ = checked_name("study", study, history)
         profile = self._profile
         name = self.task or (f"{profile.rows}x{profile.dimension}" if profile else "data")
@@ -175,15 +176,19 @@ class ScotSearchCV(BaseSearchCV):  # type: ignore[misc]
         )
 
     def _tell(self, tuner: Tuner, trial: Trial, fits: list[_Fit]) -> None:
+        seconds = max(sum(fit["fit_time"] + fit["score_time"] for fit in fits), 0)
         errors = [fit["fit_error"] for fit in fits if fit["fit_error"]]
         if errors:
-            tuner.fail(trial, errors[0].strip().splitlines()[-1])
+            tuner.fail(trial, errors[0].strip().splitlines()[-1], seconds=seconds)
             return
-        scores = [fit["test_scores"] for fit in fits]
+        scores, metrics = [fit["test_scores"] for fit in fits], {}
         if isinstance(scores[0], dict):
-            metric = self.refit if self.refit in scores[0] else next(iter(scores[0]))
-            scores = [score[metric] for score in scores]
-        tuner.tell(trial, np.mean(scores))
+            means = {name: np.mean([score[name] for score in scores]) for name in scores[0]}
+            # A metric that is not finite would fail the trial.
+            metrics = {name: mean for name, mean in means.items() if np.isfinite(mean)}
+            tuned = self.refit if self.refit in scores[0] else next(iter(scores[0]))
+            scores = [score[tuned] for score in scores]
+        tuner.tell(trial, np.mean(scores), metrics=metrics, seconds=seconds)
 
     def _fill(self, results: dict[str, Any], tried: list[tuple[Params, list[_Fit] | None]]) -> None:
         """Turns `results`, which `fit` holds on to, into `cv_results_`.
@@ -218,15 +223,3 @@ def _profile(X: Any, y: Any, estimator: Any) -> Profile | None:
     except (TypeError, ValueError):
         # Texts, images and the like have no spectrum. All past tasks then count alike.
         return None
-
-
-def _study_name(estimator: Any, scoring: Any, refit: Any) -> str:
-    steps = [step for _, step in getattr(estimator, "steps", [("", estimator)])]
-    model = "+".join(type(step).__name__ for step in steps if hasattr(step, "fit"))
-    if isinstance(scoring, list | tuple | dict):
-        key = refit if isinstance(refit, str) else next(iter(scoring))
-        scoring = scoring[key] if isinstance(scoring, dict) else key
-    scoring = getattr(scoring, "_score_func", scoring) or "score"
-    if not isinstance(scoring, str):
-        scoring = getattr(scoring, "__name__", type(scoring).__name__)
-    return f"{model}-{scoring}"

@@ -1,11 +1,12 @@
 //! Python arguments as scot's types.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyBytes, PyFloat, PyInt, PyMapping, PySequence, PyString};
-use scot::{Direction, Params, Space, TrialId, Value};
+use scot::{Direction, Measurement, Params, Space, TrialId, Value};
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
@@ -102,12 +103,17 @@ fn tables(what: &str, given: &Bound<PyAny>, depth: usize) -> PyResult<Json> {
 
 /// Absolute, so that it means the same after a change of directory and in another process.
 pub fn path(what: &str, wanted: &str, given: &Bound<PyAny>) -> PyResult<PathBuf> {
+    Ok(std::path::absolute(expanded(what, wanted, given)?)?)
+}
+
+/// A path or a URL, with the home directory for `~`.
+pub fn expanded(what: &str, wanted: &str, given: &Bound<PyAny>) -> PyResult<PathBuf> {
     let path: PathBuf = given.extract().map_err(|_| wrong_type(what, wanted, given))?;
     if path.as_os_str().is_empty() || path.as_os_str().as_encoded_bytes().contains(&0) {
         return Err(PyValueError::new_err(format!("{what} is {path:?}; name a file")));
     }
-    let home = given.py().import("os.path")?.call_method1("expanduser", (path,))?;
-    Ok(std::path::absolute(home.extract::<PathBuf>()?)?)
+    let home = given.py().import("os.path")?.call_method1("expanduser", (path.as_os_str(),))?;
+    home.extract()
 }
 
 pub fn direction(given: &str) -> PyResult<Direction> {
@@ -132,6 +138,30 @@ pub fn number(what: &str, given: &Bound<PyAny>) -> PyResult<f64> {
         true => PyValueError::new_err(format!("{what} is too large for a float")),
         false => wrong_type(what, "a number", given),
     })
+}
+
+/// A number of seconds, or a `timedelta`.
+pub fn duration(what: &str, given: &Bound<PyAny>) -> PyResult<Duration> {
+    let seconds = number(what, &given.call_method0("total_seconds").unwrap_or(given.clone()))?;
+    Duration::try_from_secs_f64(seconds).ok().filter(|time| !time.is_zero()).ok_or_else(|| {
+        PyValueError::new_err(format!("{what} is {given}; give a number of seconds above 0"))
+    })
+}
+
+/// A value or a failure, with the keywords that may come with it.
+pub fn measurement(
+    mut result: Measurement,
+    metrics: Option<&Bound<PyAny>>,
+    seconds: Option<&Bound<PyAny>>,
+    step: Option<&Bound<PyAny>>,
+) -> PyResult<Measurement> {
+    for (name, metric) in metrics.map_or(Ok(Vec::new()), |given| entries("metrics", given))? {
+        result = result.with_metric(&name, number(&format!("metric `{name}`"), &metric)?);
+    }
+    if let Some(seconds) = seconds {
+        result = result.with_seconds(number("seconds", seconds)?);
+    }
+    step.map_or(Ok(result.clone()), |step| Ok(result.with_step(count("step", step)?)))
 }
 
 /// A trial as `ask` gave it, or its id.

@@ -35,6 +35,23 @@ pub fn exception(error: scot::Error) -> PyErr {
     }
 }
 
+/// Issues each as a `ScotWarning`, from the line of the user's code that led to it.
+pub fn warn(py: Python, warnings: &[String]) -> PyResult<()> {
+    (warnings.iter())
+        .try_for_each(|text| py.import("scot_tuner._warnings")?.call_method1("warn", (text,)).map(drop))
+}
+
+/// A run goes on, with a warning, if somebody else has ended one of its trials first.
+pub fn unless_ended<T>(stored: scot::Result<T>, warnings: &mut Vec<String>) -> scot::Result<Option<T>> {
+    match stored {
+        Err(error) if error.kind() == ErrorKind::Conflict => {
+            warnings.push(format!("a result was not stored: {error}"));
+            Ok(None)
+        }
+        stored => stored.map(Some),
+    }
+}
+
 pub fn wrong_type(what: &str, wanted: &str, given: &Bound<PyAny>) -> PyErr {
     match given.get_type().name() {
         Ok(name) => PyTypeError::new_err(format!("{what} must be {wanted}, not {name}")),

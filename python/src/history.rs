@@ -3,20 +3,44 @@
 use std::path::Path;
 
 use pyo3::IntoPyObjectExt;
-use pyo3::exceptions::{PyFileNotFoundError, PyValueError};
+use pyo3::exceptions::PyFileNotFoundError;
 use pyo3::prelude::*;
-use scot::ErrorKind;
+use scot::exchange::{Import, ImportOptions};
+use scot::report::Report;
+use scot::{ErrorKind, Measurement};
 
-use crate::errors::{exception, run, wrong_type};
+use crate::errors::{exception, run, warn, wrong_type};
 use crate::records::{self, Object};
-use crate::snapshot::Snapshot;
 use crate::{convert, profile};
 
 /// Stores studies, tasks and trials: in the file at `path`, or with `None` in memory.
 ///
-/// The file is the one that the `scot` command uses. With `create=False` it must exist already.
+/// `path` may be a URL such as `sqlite:///team.db`. With `create=False` it must exist already.
 #[pyclass(module = "scot_tuner", frozen)]
 pub struct History(pub scot::History);
+
+impl History {
+    fn open(py: Python, place: &Path, create: bool) -> PyResult<Self> {
+        let open = |place: &Path| match create {
+            true => scot::History::open(place),
+            false => scot::History::open_existing(place),
+        };
+        let history = run(py, || Ok(open(place)))?.map_err(|error| match error.kind() {
+            ErrorKind::NotFound => PyFileNotFoundError::new_err(error.to_string()),
+            _ => exception(error),
+        })?;
+        // Absolute, so that it means the same after a change of directory and in another process.
+        match history.path().filter(|path| path.is_relative()) {
+            Some(path) => Self::open(py, &std::path::absolute(path)?, create),
+            None => Ok(Self(history)),
+        }
+    }
+
+    fn end<'py>(&self, trial: &Object<'py>, result: Measurement) -> PyResult<Object<'py>> {
+        let (py, id) = (trial.py(), convert::trial_id(trial)?);
+        records::trial(py, &run(py, || self.0.report(id, result))?)
+    }
+}
 
 #[pymethods]
 impl History {
@@ -24,12 +48,14 @@ impl History {
     #[pyo3(signature = (path=None, *, create=true))]
     fn new(path: Option<&Bound<PyAny>>, create: bool) -> PyResult<Self> {
         let Some(given) = path else { return Ok(Self(scot::History::in_memory())) };
-        let path = convert::path("the history", "a path", given)?;
-        let open = if create { scot::History::open } else { scot::History::open_existing };
-        run(given.py(), || Ok(open(path)))?.map(Self).map_err(|error| match error.kind() {
-            ErrorKind::NotFound => PyFileNotFoundError::new_err(error.to_string()),
-            _ => exception(error),
-        })
+        Self::open(given.py(), &convert::expanded("the history", "a path", given)?, create)
+    }
+
+    /// The history that the `scot` command uses: `SCOT_HISTORY`, or else the one in your data directory.
+    #[staticmethod]
+    #[pyo3(name = "default", signature = (*, create=true))]
+    fn of_the_command(py: Python, create: bool) -> PyResult<Self> {
+        Self::open(py, &run(py, scot::History::default_path)?, create)
     }
 
     /// The file, or `None` in memory.
@@ -56,6 +82,18 @@ impl History {
     /// One task of a study.
     fn task<'py>(&self, py: Python<'py>, study: &str, task: &str) -> PyResult<Object<'py>> {
         records::task(py, &run(py, || self.0.task(study, task))?)
+    }
+
+    /// The name that a task has here, or would get, given its data: "acme@2" if "acme" had other data.
+    #[pyo3(signature = (study, task, *, data=None, fingerprint=None))]
+    fn resolve(&self, py: Python, study: &str, task: &str, data: Option<&Object>, fingerprint: Option<&str>) -> PyResult<String> {
+        let task = profile::task(task, data, None, fingerprint)?;
+        run(py, || Ok(self.0.resolve(study, &task)?.name().to_owned()))
+    }
+
+    /// The name of a task's newest version, such as "acme@2", unless that is the task itself.
+    fn newer_task(&self, py: Python, study: &str, task: &str) -> PyResult<Option<String>> {
+        run(py, || self.0.newer_task(study, task))
     }
 
     /// A task's trials, in the order of their numbers.
@@ -94,15 +132,24 @@ impl History {
     }
 
     /// Gives a running trial its value. NaN or an infinity makes it a failed trial.
-    fn tell<'py>(&self, trial: &Object<'py>, value: &Object<'py>) -> PyResult<Object<'py>> {
-        let (id, value) = (convert::trial_id(trial)?, convert::number("value", value)?);
-        records::trial(trial.py(), &run(trial.py(), || self.0.tell(id, value))?)
+    ///
+    /// `metrics` is a dict of named numbers, `seconds` the training time, and `step` the last epoch.
+    #[pyo3(signature = (trial, value, *, metrics=None, seconds=None, step=None))]
+    fn tell<'py>(&self, trial: &Object<'py>, value: &Object, metrics: Option<&Object>, seconds: Option<&Object>, step: Option<&Object>) -> PyResult<Object<'py>> {
+        let value = convert::number("value", value)?.into();
+        self.end(trial, convert::measurement(value, metrics, seconds, step)?)
     }
 
     /// Ends a running trial without a value.
-    fn fail<'py>(&self, trial: &Object<'py>, reason: &str) -> PyResult<Object<'py>> {
-        let (py, id) = (trial.py(), convert::trial_id(trial)?);
-        records::trial(py, &run(py, || self.0.fail(id, reason))?)
+    #[pyo3(signature = (trial, reason, *, metrics=None, seconds=None, step=None))]
+    fn fail<'py>(&self, trial: &Object<'py>, reason: &str, metrics: Option<&Object>, seconds: Option<&Object>, step: Option<&Object>) -> PyResult<Object<'py>> {
+        self.end(trial, convert::measurement(Measurement::failed(reason), metrics, seconds, step)?)
+    }
+
+    /// Gives back a running trial whose job is lost. The next ask on its task hands it out again.
+    fn release(&self, trial: &Object) -> PyResult<()> {
+        let id = convert::trial_id(trial)?;
+        run(trial.py(), || self.0.release(id))
     }
 
     /// Adds `(params, value)` pairs to a task, all or none, and creates what is not there yet.
@@ -123,6 +170,7 @@ impl History {
                 .map_err(|_| wrong_type("a result", "a (params, value) pair", result))?;
             Ok((convert::params(&params)?, convert::number("a result's value", &value)?))
         })?;
+        warn(py, run(py, || self.0.near_miss(study))?.as_slice())?;
         run(py, || self.0.add_task(study, direction, task, results))
     }
 
@@ -130,6 +178,36 @@ impl History {
     #[pyo3(signature = (study, task))]
     fn delete(&self, py: Python, study: &str, task: Option<&str>) -> PyResult<()> {
         run(py, || self.0.delete(study, task))
+    }
+
+    /// Adds the trials of a file, as `scot history import` does, and says what it added and assumed.
+    #[pyo3(signature = (file, *, study=None, task=None, space=None, direction=None, value_column=None))]
+    fn import_file<'py>(&self, file: &Object<'py>, study: Option<&str>, task: Option<&str>, space: Option<&Object>, direction: Option<&str>, value_column: Option<&str>) -> PyResult<Object<'py>> {
+        let mut options = study.into_iter().fold(ImportOptions::new(), ImportOptions::study);
+        options = task.into_iter().fold(options, ImportOptions::task);
+        options = value_column.into_iter().fold(options, ImportOptions::value_column);
+        options = space.map(convert::space).transpose()?.into_iter().fold(options, ImportOptions::space);
+        options = direction.map(convert::direction).transpose()?.into_iter().fold(options, ImportOptions::direction);
+        let (py, file) = (file.py(), convert::path("file", "a path", file)?);
+        records::import(py, &run(py, || Import::read(file, &options)?.store(&self.0))?)
+    }
+
+    /// Writes the history, a study or a task as CSV that `import_file` reads back whole. Gives the
+    /// number of trials.
+    #[pyo3(signature = (output, *, study=None, task=None))]
+    fn export(&self, output: &Object, study: Option<&str>, task: Option<&str>) -> PyResult<usize> {
+        let (py, output) = (output.py(), convert::path("output", "a path", output)?);
+        run(py, || self.0.write_beside(&output, |file| scot::exchange::export(&self.0, study, task, file)))
+    }
+
+    /// A task's results, or an overview of a study, as an HTML page. `output` is a file for it.
+    #[pyo3(signature = (study, task=None, *, output=None))]
+    fn report(&self, py: Python, study: &str, task: Option<&str>, output: Option<&Object>) -> PyResult<String> {
+        let output = output.map(|given| convert::path("output", "a path", given)).transpose()?;
+        run(py, || {
+            let html = task.into_iter().fold(Report::new(&self.0, study), Report::task).html()?;
+            Ok(html)
+        })
     }
 
     /// What an argument called `history` stands for: a history, a path, or `None`.
@@ -142,11 +220,10 @@ impl History {
         }
     }
 
+    /// What the first release's pickles of a history in memory call.
     #[staticmethod]
-    fn _restore(py: Python, json: &str) -> PyResult<Self> {
-        let snapshot: Snapshot =
-            serde_json::from_str(json).map_err(|cause| PyValueError::new_err(cause.to_string()))?;
-        run(py, || snapshot.restore()).map(Self)
+    fn _restore<'py>(json: &Object<'py>) -> PyResult<Object<'py>> {
+        json.py().import("scot_tuner._pickles")?.call_method1("from_results", (json,))
     }
 
     fn __reduce__<'py>(this: &Bound<'py, Self>) -> PyResult<Object<'py>> {
@@ -154,8 +231,13 @@ impl History {
         if let Some(path) = history.path() {
             return (this.get_type(), (path.as_os_str(),)).into_bound_py_any(py);
         }
-        let json = run(py, || Ok(serde_json::json!(Snapshot::of(history)?).to_string()))?;
-        (this.get_type().getattr("_restore")?, (json,)).into_bound_py_any(py)
+        let mut export = Vec::new();
+        if run(py, || history.studies())?.is_empty() {
+            return (this.get_type(), ()).into_bound_py_any(py);
+        }
+        run(py, || scot::exchange::export(history, None, None, &mut export))?;
+        let restore = py.import("scot_tuner._pickles")?.getattr("from_export")?;
+        (restore, (export,)).into_bound_py_any(py)
     }
 
     fn __copy__(this: Bound<'_, Self>) -> Bound<'_, Self> {

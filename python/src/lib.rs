@@ -1,18 +1,18 @@
 //! The native half of the Python package. It converts arguments, and works without the GIL.
 
+mod command;
 mod convert;
 mod define_by_run;
 mod errors;
 mod history;
 mod profile;
 mod records;
-mod snapshot;
 mod tuner;
 
 #[pyo3::pymodule]
 mod _native {
     #[pymodule_export]
-    use crate::{define_by_run::DefineByRun, history::History, profile::Profile, tuner::Tuner};
+    use crate::{command::command, define_by_run::DefineByRun, history::History, profile::Profile, tuner::Tuner};
 
     #[pymodule_export]
     #[allow(non_upper_case_globals)]

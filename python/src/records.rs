@@ -3,6 +3,7 @@
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList};
+use scot::exchange::{ImportReport, ImportedTask};
 use scot::{Neighbour, State, StoredTask, Study, Trial};
 use serde_json::{Value as Json, json};
 
@@ -46,6 +47,9 @@ pub fn trial<'py>(py: Python<'py>, trial: &Trial) -> PyResult<Object<'py>> {
         "value": trial.value(),
         "origin": trial.origin(),
         "failure": trial.failure(),
+        "metrics": trial.metrics(),
+        "seconds": trial.seconds(),
+        "step": trial.step(),
     });
     let dict = plain(py, &fields)?;
     dict.set_item("started", trial.started())?;
@@ -79,6 +83,22 @@ pub fn task<'py>(py: Python<'py>, stored: &StoredTask) -> PyResult<Object<'py>> 
     let dict = plain(py, &fields)?;
     dict.set_item("profile", stored.task().profile().cloned().map(Profile))?;
     Ok(dict)
+}
+
+pub fn import<'py>(py: Python<'py>, report: &ImportReport) -> PyResult<Object<'py>> {
+    let task = |task: &ImportedTask| {
+        let skipped = task.skipped().map(|(reason, trials)| json!({ "reason": reason, "trials": trials }));
+        json!({
+            "study": task.study(),
+            "task": task.task(),
+            "added": task.added(),
+            "complete": task.complete(),
+            "failed": task.failed(),
+            "skipped": Json::from_iter(skipped),
+        })
+    };
+    let tasks: Json = report.tasks().iter().map(task).collect();
+    plain(py, &json!({ "tasks": tasks, "notes": report.notes() }))
 }
 
 /// A pandas frame with one row per trial.

@@ -1,14 +1,16 @@
 //! `scot_tuner.Tuner`.
 
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
 
 use pyo3::exceptions::{PyException, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::types::{PyTuple, PyType};
-use scot::{Stop, Trial};
+use scot::{Measurement, Stop, Trial};
 use serde_json::json;
 
-use crate::errors::{exception, lock, run, wrong_type};
+use crate::errors::{exception, lock, run, unless_ended, warn, wrong_type};
 use crate::history::History;
 use crate::records::{self, Object};
 use crate::{convert, profile};
@@ -16,10 +18,10 @@ use crate::{convert, profile};
 /// Tunes one task of a study, drawing on the study's other tasks in `history`.
 ///
 /// `space` is a dict shaped like a space file, or the path of one. `data` is an array, a frame,
-/// an `(X, y)` pair or a `Profile`; it makes the nearest past tasks count most. Threads may share
-/// a tuner.
+/// an `(X, y)` pair or a `Profile`; it makes the nearest past tasks count most. A trial with no
+/// result after `expiry` seconds is handed out again. Threads may share a tuner.
 #[pyclass(module = "scot_tuner", frozen)]
-pub struct Tuner(Mutex<scot::Tuner>);
+pub struct Tuner { tuner: Mutex<scot::Tuner>, has_asked: AtomicBool }
 
 impl Tuner {
     fn with<T: Send>(
@@ -27,28 +29,38 @@ impl Tuner {
         py: Python,
         work: impl FnOnce(&mut scot::Tuner) -> scot::Result<T> + Send,
     ) -> PyResult<T> {
-        run(py, || work(&mut lock(&self.0)))
+        run(py, || work(&mut lock(&self.tuner)))
+    }
+
+    fn end<'py>(&self, trial: &Object<'py>, result: Measurement) -> PyResult<Object<'py>> {
+        let (py, id) = (trial.py(), convert::trial_id(trial)?);
+        records::trial(py, &self.with(py, |tuner| tuner.report(id, result))?)
+    }
+
+    /// The first call also says so if the history is of little use.
+    fn next(&self, py: Python) -> PyResult<Option<Trial>> {
+        if !self.has_asked.swap(true, Ordering::Relaxed) {
+            warn(py, self.with(py, |tuner| tuner.recall())?.warning().as_slice())?;
+        }
+        self.with(py, scot::Tuner::ask)
     }
 
     fn evaluate(&self, trial: &Trial, objective: &Object, catch: Option<&Object>) -> PyResult<()> {
-        let (py, id) = (objective.py(), trial.id());
-        let outcome = objective.call1((records::plain(py, &json!(trial.params()))?,));
-        let error = match outcome.and_then(|value| convert::number("the objective's value", &value))
-        {
-            Ok(value) => return self.with(py, |tuner| tuner.tell(id, value)).map(drop),
-            Err(error) => error,
+        let (py, id, began) = (objective.py(), trial.id(), Instant::now());
+        let outcome = (objective.call1((records::plain(py, &json!(trial.params()))?,)))
+            .and_then(|value| convert::number("the objective's value", &value));
+        let result = match &outcome {
+            Ok(value) => Measurement::new(*value),
+            Err(error) if error.is_instance_of::<PyException>(py) => Measurement::failed(error.to_string()),
+            // Ctrl-C says nothing about the setting.
+            Err(_) => return self.with(py, |tuner| tuner.release(id)).and(outcome.map(drop)),
         };
-        // Ctrl-C says nothing about the setting.
-        if !error.is_instance_of::<PyException>(py) {
-            self.with(py, |tuner| tuner.release(id))?;
-            return Err(error);
-        }
-        let reason = error.to_string();
-        self.with(py, |tuner| tuner.fail(id, reason))?;
-        if catch.is_some_and(|classes| error.is_instance(py, classes)) {
-            Ok(())
-        } else {
-            Err(error)
+        let (result, mut warnings) = (result.with_seconds(began.elapsed().as_secs_f64()), Vec::new());
+        self.with(py, |tuner| unless_ended(tuner.report(id, result), &mut warnings))?;
+        warn(py, &warnings)?;
+        match outcome {
+            Err(error) if !catch.is_some_and(|classes| error.is_instance(py, classes)) => Err(error),
+            _ => Ok(()),
         }
     }
 }
@@ -72,7 +84,7 @@ impl Tuner {
     #[pyo3(signature = (
         study, space, direction="minimize", *, task, history=None, data=None, features=None,
         fingerprint=None, memory=None, seed=None, strategy="scot", candidates=None, budget=None,
-        detached=false,
+        detached=false, expiry=None,
     ))]
     #[expect(clippy::too_many_arguments, reason = "keywords are Python's builder")]
     fn new(
@@ -89,7 +101,7 @@ impl Tuner {
         strategy: &str,
         candidates: Option<&Object>,
         budget: Option<&Object>,
-        detached: bool,
+        detached: bool, expiry: Option<&Object>,
     ) -> PyResult<Self> {
         let task = profile::task(task, data, features, fingerprint)?;
         let mut builder =
@@ -102,6 +114,9 @@ impl Tuner {
         if let Some(budget) = budget {
             builder = builder.budget(convert::count("budget", budget)?);
         }
+        if let Some(expiry) = expiry {
+            builder = builder.expiry(convert::duration("expiry", expiry)?);
+        }
         if let Some(candidates) = candidates {
             builder = builder.candidates(convert::each("candidates", candidates, convert::params)?);
         }
@@ -110,30 +125,41 @@ impl Tuner {
         }
         // Last, so that a bad argument creates no file.
         let builder = builder.history(&History::_of(history, true)?.0);
-        run(space.py(), || builder.build(task)).map(|tuner| Self(Mutex::new(tuner)))
+        let tuner = run(space.py(), || builder.build(task))?;
+        warn(space.py(), tuner.warnings())?;
+        Ok(Self { tuner: Mutex::new(tuner), has_asked: AtomicBool::new(false) })
     }
 
     /// The next trial to run, or `None` for the reason in `stop`.
     fn ask<'py>(&self, py: Python<'py>) -> PyResult<Option<Object<'py>>> {
-        records::optional_trial(py, self.with(py, scot::Tuner::ask)?)
+        records::optional_trial(py, self.next(py)?)
     }
 
     /// Stores a running trial's value. NaN or an infinity makes it a failed trial.
-    fn tell<'py>(&self, trial: &Object<'py>, value: &Object<'py>) -> PyResult<Object<'py>> {
-        let (id, value) = (convert::trial_id(trial)?, convert::number("value", value)?);
-        records::trial(trial.py(), &self.with(trial.py(), |tuner| tuner.tell(id, value))?)
+    ///
+    /// `metrics` is a dict of named numbers, `seconds` the training time, and `step` the last epoch.
+    #[pyo3(signature = (trial, value, *, metrics=None, seconds=None, step=None))]
+    fn tell<'py>(&self, trial: &Object<'py>, value: &Object, metrics: Option<&Object>, seconds: Option<&Object>, step: Option<&Object>) -> PyResult<Object<'py>> {
+        let value = convert::number("value", value)?.into();
+        self.end(trial, convert::measurement(value, metrics, seconds, step)?)
     }
 
-    /// Ends a running trial without a value. The search then ranks its setting worst.
-    fn fail<'py>(&self, trial: &Object<'py>, reason: &str) -> PyResult<Object<'py>> {
-        let (py, id) = (trial.py(), convert::trial_id(trial)?);
-        records::trial(py, &self.with(py, |tuner| tuner.fail(id, reason))?)
+    /// Ends a running trial without a value.
+    #[pyo3(signature = (trial, reason, *, metrics=None, seconds=None, step=None))]
+    fn fail<'py>(&self, trial: &Object<'py>, reason: &str, metrics: Option<&Object>, seconds: Option<&Object>, step: Option<&Object>) -> PyResult<Object<'py>> {
+        self.end(trial, convert::measurement(Measurement::failed(reason), metrics, seconds, step)?)
     }
 
     /// Gives a running trial back, to be handed out again.
     fn release(&self, trial: &Object) -> PyResult<()> {
         let id = convert::trial_id(trial)?;
         self.with(trial.py(), |tuner| tuner.release(id))
+    }
+
+    /// Gives back a trial whose setting may be why it was cut off. The third time, that fails it.
+    fn abandon<'py>(&self, trial: &Object<'py>, cause: &str) -> PyResult<Object<'py>> {
+        let (py, id) = (trial.py(), convert::trial_id(trial)?);
+        records::trial(py, &self.with(py, |tuner| tuner.abandon(id, cause))?)
     }
 
     /// Deletes a running trial, which then counts for nothing.
@@ -149,12 +175,16 @@ impl Tuner {
     }
 
     /// Stores the result of a setting that was not asked for.
-    fn record<'py>(&self, params: &Object<'py>, value: &Object<'py>) -> PyResult<Object<'py>> {
-        let (setting, value) = (convert::params(params)?, convert::number("value", value)?);
-        records::trial(params.py(), &self.with(params.py(), |tuner| tuner.record(setting, value))?)
+    #[pyo3(signature = (params, value, *, metrics=None, seconds=None, step=None))]
+    fn record<'py>(&self, params: &Object<'py>, value: &Object, metrics: Option<&Object>, seconds: Option<&Object>, step: Option<&Object>) -> PyResult<Object<'py>> {
+        let (py, setting) = (params.py(), convert::params(params)?);
+        let value = convert::number("value", value)?.into();
+        let result = convert::measurement(value, metrics, seconds, step)?;
+        let record = |tuner: &mut scot::Tuner| tuner.adopt_measured(tuner.space().check(&setting)?, result);
+        records::trial(py, &self.with(py, record)?)
     }
 
-    /// Calls `objective(params)` for up to `trials` more trials, and gives the best so far.
+    /// Calls and times `objective(params)` for up to `trials` more trials, and gives the best so far.
     ///
     /// An exception fails its trial, and is raised again unless it is one of `catch`.
     /// Ctrl-C gives the trial back, so that the next run starts with it.
@@ -172,7 +202,7 @@ impl Tuner {
         catch.map(check_catch).transpose()?;
         for _ in 0..convert::count::<u64>("trials", trials)? {
             py.check_signals()?;
-            let Some(trial) = self.with(py, scot::Tuner::ask)? else { break };
+            let Some(trial) = self.next(py)? else { break };
             self.evaluate(&trial, objective, catch)?;
         }
         self.best(py)
@@ -218,7 +248,7 @@ impl Tuner {
         Ok(stop.map(|stop| if stop == Stop::Budget { "budget" } else { "exhausted" }))
     }
 
-    /// The task's stored name. With a changed fingerprint it is a new one, such as "wine@2".
+    /// The task's stored name. With changed data it is a new one, such as "wine@2".
     #[getter]
     fn task(&self, py: Python) -> PyResult<String> {
         self.with(py, |tuner| Ok(tuner.task().name().to_owned()))

@@ -17,7 +17,7 @@ mod tell;
 mod trial_log;
 mod tune;
 
-use std::process::ExitCode;
+use std::ffi::OsString;
 
 use clap::{CommandFactory, Parser};
 
@@ -55,7 +55,7 @@ enum Command {
     Completions(completions::Args),
 }
 
-fn run(command: Command) -> Outcome {
+fn dispatch(command: Command) -> Outcome {
     match command {
         Command::Tune(args) => tune::run(&args),
         Command::Evaluate(args) => evaluate::run(args),
@@ -70,12 +70,16 @@ fn run(command: Command) -> Outcome {
     }
 }
 
-/// Runs the command that this process was started with.
-pub fn main() -> ExitCode {
-    let outcome = match Invocation::parse() {
-        Invocation::Public(command) => run(*command),
-        Invocation::Guard => process::guard::run(),
-        Invocation::Worker(args) => tune::worker::run(&args),
+/// Runs the command with these arguments, and gives its exit status. `program` is the command line
+/// that starts it again, or empty if that is this executable.
+pub fn run(program: Vec<OsString>, arguments: Vec<OsString>) -> u8 {
+    let parsed = Invocation::try_parse_from([OsString::from("scot")].iter().chain(&arguments));
+    process::remember_start(program, arguments);
+    let outcome = match parsed {
+        Ok(Invocation::Public(command)) => dispatch(*command),
+        Ok(Invocation::Guard) => process::guard::run(),
+        Ok(Invocation::Worker(args)) => tune::worker::run(&args),
+        Err(usage) => usage.exit(),
     };
-    outcome.map_or_else(output::Failure::exit, |()| ExitCode::SUCCESS)
+    outcome.map_or_else(output::Failure::exit, |()| 0)
 }

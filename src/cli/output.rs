@@ -2,7 +2,6 @@
 
 use std::fmt::Display;
 use std::io::{self, ErrorKind, IsTerminal, Write};
-use std::process::ExitCode;
 
 pub const INTERRUPTED: u8 = 130;
 
@@ -18,15 +17,15 @@ pub enum Failure {
 }
 
 impl Failure {
-    pub fn exit(self) -> ExitCode {
+    pub fn exit(self) -> u8 {
         let (status, message) = match self {
             Self::Failed(message) => (1, message),
             Self::Usage(message) => (2, message),
             Self::Exhausted(message) => (3, message),
-            Self::Interrupted => return ExitCode::from(INTERRUPTED),
+            Self::Interrupted => return INTERRUPTED,
         };
         note(format_args!("error: {message}"));
-        ExitCode::from(status)
+        status
     }
 }
 

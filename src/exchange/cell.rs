@@ -23,7 +23,7 @@ pub(super) fn guess_value(cell: &str, numbers: Numbers) -> Value {
             .parse(cell)
             .or_else(pointed)
             .filter(|number| number.is_finite())
-            .map_or_else(|| cell.into(), Value::Float)
+            .map_or_else(|| Value::from(cell).respelt(), Value::Float)
     }
 }
 

@@ -75,7 +75,7 @@ pub(super) fn restore_values(batch: &mut Batch, space: &Space) {
     let columns: Vec<Option<usize>> = space.iter().map(|(name, _)| column_of(name)).collect();
     for cells in batch.settings_mut() {
         // Building a point visits just the active parameters, parents first.
-        space.build(|index, _, param| {
+        space.place(|index, _, param| {
             let restored = columns[index].and_then(|column| {
                 let given = cell(cells, column).or(blurred.then_some(&Value::Null))?;
                 let (value, coordinate) = as_value_of(param, given)?;

@@ -4,12 +4,12 @@ use std::collections::HashMap;
 
 use super::batch::{Cells, Columns, cell};
 use crate::error::Result;
-use crate::space::{Param, Params, Space, Value};
+use crate::space::conditions::{self, Condition, Inferred, MOST_LEVELS, Switch};
+use crate::space::{LARGEST_INT, Param, Params, Space, Value};
 
 /// A column with more different numbers than this is a range, whatever else it holds.
 pub(super) const MOST_LISTED_NUMBERS: usize = 20;
 const MOST_CHOICES: usize = 1_000;
-const MOST_PARENT_VALUES: usize = 32;
 
 /// The different values of a column, or `None` if there are more than `most`.
 pub(super) fn levels<'a>(rows: &[&'a Cells], column: usize, most: usize) -> Option<Vec<&'a Value>> {
@@ -28,43 +28,36 @@ pub(super) fn levels<'a>(rows: &[&'a Cells], column: usize, most: usize) -> Opti
 /// Finds the parameter whose value decides whether another one is there.
 pub(super) struct Conditions<'a> {
     rows: &'a [&'a Cells],
-    /// The columns that could be parents with their values, the likeliest first.
-    parents: Vec<(usize, Vec<&'a Value>)>,
+    /// The columns that could be parents, and in how many rows each has a value.
+    switches: Vec<(Switch<'a>, usize)>,
 }
 
 impl<'a> Conditions<'a> {
-    pub fn of(columns: &Columns, rows: &'a [&'a Cells]) -> Self {
-        let is_numeric = |values: &[&Value]| values.iter().all(|value| value.as_f64().is_some());
-        let mut parents: Vec<_> = (columns.kept())
-            .filter_map(|(column, _)| Some((column, levels(rows, column, MOST_PARENT_VALUES)?)))
-            .filter(|(_, values)| {
-                // A number that seldom repeats would explain any pattern of blanks.
-                let whole = values.iter().all(|value| matches!(value, Value::Int(_)));
-                !is_numeric(values) || (whole && rows.len() >= 3 * values.len())
+    pub fn of(columns: &'a Columns, rows: &'a [&'a Cells]) -> Self {
+        let switch = |(column, name)| {
+            let levels = levels(rows, column, MOST_LEVELS)?;
+            // A number that seldom repeats would explain any pattern of blanks.
+            let repeats = levels.iter().all(|level| matches!(level, Value::Int(_)))
+                && rows.len() >= 3 * levels.len();
+            (repeats || levels.iter().any(|level| level.as_f64().is_none())).then(|| {
+                let values = || rows.iter().map(|cells| cell(cells, column));
+                let switch = Switch::new(name, levels.into_iter().cloned().collect(), values());
+                (switch, values().flatten().count())
             })
-            .collect();
-        parents.sort_by_key(|(_, values)| (is_numeric(values), values.len()));
-        Self { rows, parents }
+        };
+        Self { rows, switches: columns.kept().filter_map(switch).collect() }
     }
 
-    /// The parent of `child`, and the values under which `child` is there.
-    pub fn parent(&self, child: usize) -> Option<(usize, Vec<Value>)> {
-        self.parents.iter().find_map(|(parent, values)| {
-            let mut active = vec![None; values.len()];
-            for cells in self.rows {
-                let present = cell(cells, child).is_some();
-                let level =
-                    cell(cells, *parent).and_then(|own| values.iter().position(|v| *v == own));
-                if present != level.is_some_and(|level| *active[level].get_or_insert(present)) {
-                    return None;
-                }
-            }
-            // A child is always rarer than its parent, so no cycle can arise.
-            let allowed = values.iter().zip(&active).filter(|(_, active)| **active == Some(true));
-            active
-                .contains(&Some(false))
-                .then(|| (*parent, allowed.map(|(v, _)| (*v).clone()).collect()))
-        })
+    /// The one condition that explains every blank of `child`. A table's blanks have other causes
+    /// too, and with enough conditions some would fit by chance.
+    pub fn parent(&self, child: usize) -> Option<Condition> {
+        let (with, without): (Vec<_>, Vec<_>) =
+            (0..self.rows.len()).partition(|&row| cell(self.rows[row], child).is_some());
+        // A child is always rarer than its parent, so no cycle can arise.
+        let parents = self.switches.iter().filter(|(_, filled)| *filled > with.len());
+        let Inferred { mut conditions, unexplained } =
+            conditions::infer(&[], parents.map(|(switch, _)| switch), &with, without);
+        conditions.pop().filter(|_| conditions.is_empty() && unexplained == 0)
     }
 }
 
@@ -82,13 +75,24 @@ pub(super) fn space(
         .kept()
         .filter(|(column, _)| rows.iter().any(|cells| cell(cells, *column).is_some()));
     let params = used.filter_map(|(column, name)| {
-        let param = declared.get(name).cloned().or_else(|| param(&all, column))?;
+        let param = searchable(declared.get(name).cloned().or_else(|| param(&all, column))?);
         Some(match conditions.parent(column) {
-            Some((parent, values)) => (name, param.when(columns.names[parent].as_ref()?, values)),
+            Some((parent, values)) => (name, param.when(parent, values)),
             None => (name, param),
         })
     });
     Space::new(params)
+}
+
+/// Whole numbers too large for a space, such as seeds of 63 bits, become real ones.
+fn searchable(param: Param) -> Param {
+    match param.bounds() {
+        Some((low, high)) if param.is_int() && low.abs().max(high.abs()) >= LARGEST_INT as f64 => {
+            let range = Param::float(low, high);
+            if param.is_log() { range.log() } else { range }
+        }
+        _ => param,
+    }
 }
 
 /// A space's bounds and choices, as hints.

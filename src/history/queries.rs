@@ -19,6 +19,12 @@ impl History {
         self.read(|store| store.study(name))
     }
 
+    /// A warning if there is no study of this name, but one whose name is almost the same. A slip
+    /// would otherwise start from nothing, in silence.
+    pub fn near_miss(&self, study: &str) -> Result<Option<String>> {
+        self.read(|store| store.near_miss(study))
+    }
+
     /// A study's tasks, oldest first.
     pub fn tasks(&self, study: &str) -> Result<Vec<StoredTask>> {
         self.read(|store| store.tasks(store.study(study)?.id))

@@ -1,18 +1,20 @@
 //! Walking through every setting of a finite space, or of a grid laid over any space.
 
-use super::{Domain, Point, Space};
+use super::{Axis, Domain, Point, Space};
 
 impl Space {
     /// Every setting, or `None` if a parameter is continuous.
     pub(crate) fn settings(&self) -> Option<impl Iterator<Item = Point>> {
-        self.iter().all(|(_, param)| param.count().is_some()).then(|| self.grid(u64::MAX))
+        let is_finite = |axis: &Axis| axis.pin.is_some() || axis.param.count().is_some();
+        self.axes.iter().all(is_finite).then(|| self.grid(u64::MAX))
     }
 
     /// A grid with every choice and at most `levels` evenly spaced values of each number.
     /// Neighbouring levels of a log integer may round to the same setting.
     pub(crate) fn grid(&self, levels: u64) -> impl Iterator<Item = Point> {
-        let counts: Vec<u64> = (self.iter())
-            .map(|(_, param)| match &param.domain {
+        let counts: Vec<u64> = (self.axes.iter())
+            .map(|axis| match &axis.param.domain {
+                _ if axis.pin.is_some() => 1,
                 Domain::Number(range) => range.count().unwrap_or(u64::MAX).min(levels),
                 Domain::Choice(values) => values.len() as u64,
             })

@@ -1,23 +1,31 @@
 //! Search spaces: parameters, their conditions, and their encoding for the models.
 
+pub(crate) mod conditions;
 mod file;
 mod lattice;
+mod literal;
+mod observed;
 mod param;
 mod point;
 mod range;
 mod value;
 
+pub use observed::ObservedSpace;
 pub use param::Param;
 pub use value::{Params, Value};
 
 pub(crate) use param::Domain;
 pub(crate) use point::Point;
+#[cfg(feature = "files")]
+pub(crate) use range::LARGEST_INT;
 
 use crate::error::{Error, ErrorKind, Result, name_hint};
 
 /// The Sobol sequence has this many dimensions.
 const MOST_PARAMETERS: usize = 256;
 const MOST_ENCODED_COLUMNS: usize = 2_000;
+/// A longer choice is encoded by its values' places in the list, as one column.
+const MOST_ONE_HOT: usize = 1_000;
 
 /// The settings that a tuner may try.
 ///
@@ -42,6 +50,10 @@ struct Axis {
     param: Param,
     /// For each condition, the parent's index and the coordinates that satisfy it.
     parents: Vec<(usize, Vec<f64>)>,
+    /// For a choice that is encoded with a column for each value: their number.
+    one_hot: Option<usize>,
+    /// The coordinate that every suggestion has.
+    pin: Option<f64>,
 }
 
 impl Space {
@@ -64,18 +76,26 @@ impl Space {
             };
             let (name, param) = waiting.remove(ready);
             let parents = space.resolve(&param).map_err(|cause| refuse(&name, cause))?;
-            space.axes.push(Axis { name, param, parents });
+            let one_hot = param.choices().map(<[_]>::len).filter(|&count| count <= MOST_ONE_HOT);
+            space.axes.push(Axis { name, param, parents, one_hot, pin: None });
         }
-        if space.width() > MOST_ENCODED_COLUMNS {
-            return Err(Error::new(
-                ErrorKind::TooLarge,
-                format!(
-                    "the space has {} numbers and choice values; the limit is {MOST_ENCODED_COLUMNS}",
-                    space.width()
-                ),
-            ));
+        while space.width() > MOST_ENCODED_COLUMNS
+            && let Some(widest) = space.axes.iter_mut().max_by_key(|axis| axis.one_hot)
+        {
+            widest.one_hot = None;
         }
         Ok(space)
+    }
+
+    /// This space with some parameters held still: wherever they are active, a tuner suggests
+    /// these values. It goes on learning from trials with others, and no pin is stored. Names and
+    /// values that have no place in the space pin nothing.
+    #[must_use]
+    pub fn pinned(mut self, values: &Params) -> Self {
+        for axis in &mut self.axes {
+            axis.pin = values.get(&axis.name).and_then(|value| axis.param.coordinate(value));
+        }
+        self
     }
 
     fn resolve(&self, param: &Param) -> Result<Vec<(usize, Vec<f64>)>, String> {
@@ -119,7 +139,7 @@ impl Space {
 
     pub(crate) fn check_point(&self, params: &Params) -> Result<Point> {
         self.check_values(params)?;
-        let point = self.build(|_, name, param| {
+        let point = self.place(|_, name, param| {
             params.get(name).and_then(|value| param.coordinate(value)).unwrap_or(f64::NAN)
         });
         for (index, axis) in self.axes.iter().enumerate() {

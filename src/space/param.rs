@@ -1,9 +1,14 @@
 //! One parameter: its values, and when it is active.
 
+use std::collections::HashSet;
+
+use super::conditions::{Condition, MOST_LEVELS};
 use super::range::Range;
 use super::value::Value;
 
-const MOST_CHOICES: usize = 1_000;
+const MOST_CHOICES: usize = 100_000;
+/// A message names at most this many values of a choice.
+const MOST_NAMED: usize = 30;
 
 /// One parameter of a [`Space`](crate::Space), which checks it.
 ///
@@ -11,11 +16,13 @@ const MOST_CHOICES: usize = 1_000;
 /// use scot::Param;
 /// let gamma = Param::float(1e-4, 1e3).log().when("kernel", ["rbf"]);
 /// assert_eq!(gamma.bounds(), Some((1e-4, 1e3)));
+/// assert!(gamma.is_log());
+/// assert_eq!(gamma.nearest(&5000.into()), Some(1e3.into()));
 /// ```
 #[derive(Debug, Clone, PartialEq)]
 pub struct Param {
     pub(crate) domain: Domain,
-    pub(crate) conditions: Vec<(String, Vec<Value>)>,
+    pub(crate) conditions: Vec<Condition>,
     /// `log` or `step` on a choice, kept for the space to refuse by name.
     scaled_choice: bool,
 }
@@ -92,6 +99,65 @@ impl Param {
         }
     }
 
+    /// Whether this is a range of whole numbers.
+    pub fn is_int(&self) -> bool {
+        self.range().is_some_and(|range| range.whole)
+    }
+
+    /// Whether this is a range on a logarithmic scale.
+    pub fn is_log(&self) -> bool {
+        self.range().is_some_and(|range| range.log)
+    }
+
+    /// The distance between a range's values: its [step](Self::step), or 1 for whole numbers.
+    pub fn step_size(&self) -> Option<f64> {
+        self.range()?.spacing()
+    }
+
+    /// Each parent's name, with the values under which this parameter is active.
+    pub fn conditions(&self) -> impl ExactSizeIterator<Item = (&str, &[Value])> {
+        self.conditions.iter().map(|(parent, values)| (parent.as_str(), values.as_slice()))
+    }
+
+    /// The allowed value nearest to `wanted`. A choice has one only if it
+    /// [matches](Value::matches), and a range only for a number.
+    pub fn nearest(&self, wanted: &Value) -> Option<Value> {
+        Some(match &self.domain {
+            Domain::Choice(values) => values[wanted.place_in(values)?].clone(),
+            Domain::Number(range) => {
+                range.check().ok()?;
+                self.value(range.snap(wanted.as_f64().filter(|number| !number.is_nan())?))
+            }
+        })
+    }
+
+    /// Every value, if other parameters could depend on this one.
+    pub(super) fn levels(&self) -> Option<Vec<Value>> {
+        let Some(range) = self.range() else { return self.choices().map(<[_]>::to_vec) };
+        let count = range.spacing().and(range.count()).filter(|&n| n <= MOST_LEVELS as u64)?;
+        Some((0..count).map(|index| self.value(range.nth(index))).collect())
+    }
+
+    /// The smallest parameter that allows the values of both; `None` for a choice and a number.
+    pub(crate) fn covering(&self, other: &Self) -> Option<Self> {
+        if let (Some(own), Some(other)) = (self.choices(), other.choices()) {
+            let more = other.iter().filter(|value| !own.contains(value));
+            return Some(Self::choice(own.iter().chain(more).cloned()));
+        }
+        let (a, b) = (self.range()?, other.range()?);
+        let shares_steps = |&step: &f64| {
+            let apart = (a.low - b.low) / step;
+            a.step == b.step && (apart - apart.round()).abs() < 1e-9
+        };
+        Some(Self::over(Domain::Number(Range {
+            low: a.low.min(b.low),
+            high: a.high.max(b.high),
+            log: a.log && b.log,
+            step: a.step.filter(shares_steps),
+            whole: a.whole && b.whole,
+        })))
+    }
+
     pub(crate) fn range(&self) -> Option<&Range> {
         match &self.domain {
             Domain::Number(range) => Some(range),
@@ -110,11 +176,12 @@ impl Param {
         if !(1..=MOST_CHOICES).contains(&values.len()) {
             return Err(format!("a choice needs 1 to {MOST_CHOICES} values, not {}", values.len()));
         }
-        for (index, value) in values.iter().enumerate() {
+        let mut seen = HashSet::new();
+        for value in values {
             if value.as_f64().is_some_and(|number| !number.is_finite()) {
                 return Err(format!("the value {value} cannot be stored; write it as text"));
             }
-            if values[..index].contains(value) {
+            if !seen.insert(value.quoted()) {
                 return Err(format!("the value {} is listed twice; drop one", value.quoted()));
             }
         }
@@ -137,9 +204,7 @@ impl Param {
                     value.as_f64().filter(|n| n.is_finite() && (!range.log || *n > 0.0))?;
                 Some(range.admit(number).unwrap_or(number))
             }
-            Domain::Choice(values) => (values.iter().position(|known| known == value))
-                .or_else(|| values.iter().position(|known| known.matches(value)))
-                .map(|index| index as f64),
+            Domain::Choice(values) => value.place_in(values).map(|index| index as f64),
         }
     }
 
@@ -157,8 +222,10 @@ impl Param {
                     step.map_or(String::new(), |step| format!(" in steps of {step}")),
                 ),
                 Domain::Choice(values) => {
-                    let listed: Vec<_> = values.iter().map(Value::quoted).collect();
-                    format!("one of {}", listed.join(", "))
+                    let listed: Vec<_> =
+                        values.iter().take(MOST_NAMED).map(Value::quoted).collect();
+                    let more = if values.len() > MOST_NAMED { ", …" } else { "" };
+                    format!("one of {}{more}", listed.join(", "))
                 }
             };
             format!("{} is not allowed; use {allowed}", value.quoted())

@@ -5,7 +5,7 @@ use std::ops::Deref;
 
 use nalgebra::DMatrix;
 
-use super::{Domain, Param, Params, Space};
+use super::{Axis, Domain, Param, Params, Space};
 
 /// A setting with one coordinate per parameter: a number's value or a choice's index.
 /// NaN marks a parameter that is inactive, or that an older trial did not have.
@@ -41,8 +41,15 @@ impl Hash for Point {
 }
 
 impl Space {
-    /// Builds a point, asking for the coordinate of each parameter that turns out active.
+    /// Builds a point to suggest, asking for each coordinate that is active and not pinned.
     pub(crate) fn build(&self, mut coordinate: impl FnMut(usize, &str, &Param) -> f64) -> Point {
+        self.place(|index, name, param| {
+            self.axes[index].pin.unwrap_or_else(|| coordinate(index, name, param))
+        })
+    }
+
+    /// Builds a point, asking for the coordinate of each parameter that turns out active.
+    pub(crate) fn place(&self, mut coordinate: impl FnMut(usize, &str, &Param) -> f64) -> Point {
         let mut point = Vec::with_capacity(self.axes.len());
         for (index, axis) in self.axes.iter().enumerate() {
             let active = axis.is_active(&point);
@@ -60,7 +67,7 @@ impl Space {
     /// `None` if it shares no parameter, or has a value with no place here, such as a dropped choice.
     pub(crate) fn locate(&self, params: &Params) -> Option<Point> {
         let mut placeable = true;
-        let point = self.build(|_, name, param| {
+        let point = self.place(|_, name, param| {
             let Some(value) = params.get(name) else { return f64::NAN };
             let coordinate = param.coordinate(value);
             placeable &= coordinate.is_some();
@@ -94,7 +101,7 @@ impl Space {
 
     /// The number of encoded columns.
     pub(crate) fn width(&self) -> usize {
-        self.iter().map(|(_, param)| param.choices().map_or(1, <[_]>::len)).sum()
+        self.axes.iter().map(|axis| axis.one_hot.unwrap_or(1)).sum()
     }
 
     /// One row per point: numbers on their own scale, choices one-hot, inactive numbers at 0.5.
@@ -102,19 +109,22 @@ impl Space {
         let points: Vec<&Point> = points.into_iter().collect();
         let mut encoded = DMatrix::zeros(points.len(), self.width());
         let mut column = 0;
-        for (index, (_, param)) in self.iter().enumerate() {
+        for (index, Axis { param, one_hot, .. }) in self.axes.iter().enumerate() {
             for (row, point) in points.iter().enumerate() {
                 match (&param.domain, point[index]) {
-                    (Domain::Number(_), x) if x.is_nan() => encoded[(row, column)] = 0.5,
+                    (_, x) if x.is_nan() && one_hot.is_none() => encoded[(row, column)] = 0.5,
                     // A trial far outside today's range says no more than one a few widths away.
                     (Domain::Number(range), x) => {
                         encoded[(row, column)] = range.position(x).clamp(-3.0, 4.0);
+                    }
+                    (Domain::Choice(values), x) if one_hot.is_none() => {
+                        encoded[(row, column)] = (x + 0.5) / values.len() as f64;
                     }
                     (Domain::Choice(_), x) if x.is_nan() => {}
                     (Domain::Choice(_), x) => encoded[(row, column + x as usize)] = 1.0,
                 }
             }
-            column += param.choices().map_or(1, <[_]>::len);
+            column += one_hot.unwrap_or(1);
         }
         encoded
     }
@@ -122,12 +132,13 @@ impl Space {
     /// The setting nearest to an encoded row.
     pub(crate) fn decode(&self, row: &[f64]) -> Point {
         let mut rest = row;
-        let coordinates: Vec<f64> = (self.iter())
-            .map(|(_, param)| {
+        let coordinates: Vec<f64> = (self.axes.iter())
+            .map(|Axis { param, one_hot, .. }| {
                 let columns;
-                (columns, rest) = rest.split_at(param.choices().map_or(1, <[_]>::len));
+                (columns, rest) = rest.split_at(one_hot.unwrap_or(1));
                 match param.range() {
                     Some(range) => range.at(columns[0]),
+                    None if one_hot.is_none() => param.quantile(columns[0]),
                     None => (0..columns.len())
                         .max_by(|&a, &b| columns[a].total_cmp(&columns[b]))
                         .unwrap_or(0) as f64,

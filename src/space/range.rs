@@ -1,7 +1,7 @@
 //! The arithmetic of one numeric range: scale, steps and positions between 0 and 1.
 
 /// Whole numbers are held as `f64`, which is exact up to here.
-pub(super) const LARGEST_INT: i64 = 1 << 53;
+pub(crate) const LARGEST_INT: i64 = 1 << 53;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Range {
@@ -41,7 +41,7 @@ impl Range {
         Err(problem)
     }
 
-    fn spacing(&self) -> Option<f64> {
+    pub fn spacing(&self) -> Option<f64> {
         self.step.or(self.whole.then_some(1.0))
     }
 

@@ -5,6 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Deserializer, Serialize, de};
 
+use super::literal;
 use crate::error::{Error, Result, name_hint};
 
 /// The value of one parameter.
@@ -34,13 +35,30 @@ impl Value {
         }
     }
 
-    /// Equality, except that 2 matches 2.0: files and other tuners blur the two.
-    pub(crate) fn matches(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Self::Int(_), Self::Float(_)) | (Self::Float(_), Self::Int(_)) => {
-                self.as_f64() == other.as_f64()
+    /// Equality, except for what files and other tuners blur: 2 matches 2.0, a rounding error is
+    /// forgiven, and the text `(64, 32)` matches `[64,32]`.
+    pub fn matches(&self, other: &Self) -> bool {
+        self == other
+            || match (self, other) {
+                (Self::Int(_), Self::Int(_)) => false,
+                (Self::Text(own), Self::Text(other)) => literal::same(own, other),
+                _ => (self.as_f64().zip(other.as_f64()))
+                    .is_some_and(|(a, b)| (a - b).abs() < 1e-12 * a.abs().max(b.abs()) || a == b),
             }
-            _ => self == other,
+    }
+
+    /// The index of the value that equals this one, or else of the first that matches it.
+    pub(crate) fn place_in(&self, values: &[Self]) -> Option<usize> {
+        (values.iter().position(|known| known == self))
+            .or_else(|| values.iter().position(|known| known.matches(self)))
+    }
+
+    /// This value, with one spelling for the text of a list, a tuple or a dict.
+    #[cfg(feature = "files")]
+    pub(crate) fn respelt(self) -> Self {
+        match self {
+            Self::Text(text) => Self::Text(literal::respelt(&text).unwrap_or(text)),
+            other => other,
         }
     }
 

@@ -63,6 +63,15 @@ impl Observations {
         true
     }
 
+    /// A copy with more trials at its end.
+    pub fn with(&self, more: &[(Point, Option<f64>)]) -> Self {
+        let (mut copy, next) = (self.clone(), self.trials.last().map_or(0, |last| last.number + 1));
+        for (number, (point, loss)) in (next..).zip(more.iter().cloned()) {
+            copy.insert(Observation { number, point, loss });
+        }
+        copy
+    }
+
     fn insert(&mut self, observation: Observation) {
         self.digest = self.digest.wrapping_add(observation.digest());
         match self.trials.binary_search_by_key(&observation.number, |known| known.number) {

@@ -156,6 +156,7 @@ impl TunerBuilder {
     fn register(&self, tasks: &[Task]) -> Result<Vec<(Job, Vec<String>)>> {
         let history = self.history.clone().unwrap_or_else(History::in_memory);
         history.write(|store| {
+            let mut near_miss = store.near_miss(&self.study)?;
             let study_id = store.enter_study(&self.study, self.direction)?.id;
             store.set_study_space(study_id, &self.space, false)?;
             let jobs = tasks.iter().map(|given| {
@@ -173,7 +174,8 @@ impl TunerBuilder {
                     expiry: self.expiry,
                     command: self.command.clone(),
                 };
-                let warnings = job.take_stock(store, given)?;
+                let mut warnings = Vec::from_iter(near_miss.take());
+                warnings.extend(job.take_stock(store, given)?);
                 Ok((job, warnings))
             });
             jobs.collect()

@@ -6,12 +6,15 @@ use super::view::{Past, PastTask, TargetView};
 use super::{Job, Recall};
 use crate::error::Result;
 use crate::history::{Store, Stored};
+use crate::space::Point;
 use crate::strategy::{Observations, Snapshot, Suggester, Suggestion};
 use crate::task::Neighbour;
 
 pub(super) struct Engine {
     suggester: Suggester,
     pub target: TargetView,
+    /// Settings and losses that the target is taken to have beside its stored trials.
+    pub assumed: Vec<(Point, Option<f64>)>,
     /// Tasks from other histories, which never change.
     memory: Vec<PastTask>,
     past: Past,
@@ -24,6 +27,7 @@ impl Engine {
         Self {
             suggester,
             target: TargetView::new(job.task_id, job.task.clone()),
+            assumed: Vec::new(),
             memory,
             past: Past::new(job.study_id, Some(job.task_id)),
             informative: Vec::new(),
@@ -53,7 +57,9 @@ impl Engine {
 
     fn consult<T>(&mut self, question: impl FnOnce(&mut Suggester, Snapshot) -> T) -> T {
         let TargetView { observations: target, next_number: number, .. } = &self.target;
-        question(&mut self.suggester, Snapshot { target, past: &self.informative, number: *number })
+        let extended = (!self.assumed.is_empty()).then(|| target.with(&self.assumed));
+        let (target, number) = (extended.as_ref().unwrap_or(target), number + self.assumed.len());
+        question(&mut self.suggester, Snapshot { target, past: &self.informative, number })
     }
 
     pub fn suggest(&mut self) -> Result<Option<Suggestion>> {

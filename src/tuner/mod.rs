@@ -102,6 +102,17 @@ impl Recall {
     pub fn tasks(&self) -> usize {
         self.tasks
     }
+
+    /// What to tell the user if most of the trials are of no use.
+    pub fn warning(&self) -> Option<String> {
+        let Self { usable, total, .. } = self;
+        (2 * usable < *total).then(|| {
+            format!(
+                "only {usable} of {total} past trials fit this space; the others have none of its \
+                 parameters, or values that it lacks, so compare the names and the choices"
+            )
+        })
+    }
 }
 
 impl Tuner {
@@ -110,6 +121,18 @@ impl Tuner {
     pub fn enqueue(&self, params: Params) -> Result<()> {
         let params = queue::with_parents(&self.job.space, &params)?;
         self.job.history.write(|store| store.enqueue(self.job.task_id, &params))
+    }
+
+    /// Has the strategy reckon with settings that the history does not hold, in place of any given
+    /// before: each with its value, or with none while it is being tried elsewhere. They are not
+    /// suggested, and not stored.
+    pub fn assume(&mut self, trials: impl IntoIterator<Item = (Params, Option<f64>)>) {
+        let Job { space, direction, .. } = &self.job;
+        let place = |(params, value): (Params, Option<f64>)| {
+            let loss = |value: f64| if value.is_finite() { direction.loss(value) } else { f64::INFINITY };
+            Some((space.locate(&params)?, value.map(loss)))
+        };
+        self.engine().assumed = trials.into_iter().filter_map(place).collect();
     }
 
     /// This task's best trial among the settings that today's space allows; the first of equals.

@@ -29,7 +29,7 @@ pub(super) fn with_parents(space: &Space, partial: &Params) -> Result<Params> {
 
 /// Fills the gaps of a partial setting from a suggestion, or else with the middle of the range.
 pub(super) fn complete(space: &Space, partial: &Params, suggested: &Params) -> Params {
-    space.params(&space.build(|_, name, param| {
+    space.params(&space.place(|_, name, param| {
         let value = partial.get(name).or_else(|| suggested.get(name));
         value.and_then(|value| param.coordinate(value)).unwrap_or_else(|| param.quantile(0.5))
     }))

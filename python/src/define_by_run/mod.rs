@@ -1,39 +1,57 @@
 //! Tuning an objective that declares its parameters only as it runs, as Optuna's do.
 
-mod conditions;
-mod domain;
-mod observed;
+mod proposal;
+mod ran;
 mod session;
 
 use std::sync::Mutex;
 
+use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use scot::Space;
 use serde_json::json;
 
-use crate::errors::{lock, run};
+use crate::errors::{lock, run, warn};
 use crate::history::History;
 use crate::records::{self, Object};
 use crate::{convert, profile};
-use domain::Domain;
-use observed::Sighting;
-use session::{Ended, Session, Setup};
+use ran::Ended;
+use proposal::Elsewhere;
+use session::{Session, Setup};
 
 /// The engine of `ScotSampler`. Trials go by the numbers that Optuna gave them.
 #[pyclass(module = "scot_tuner._native", frozen)]
 pub struct DefineByRun(Mutex<Session>);
 
-/// A trial's number, its setting, the space that it declared, and its value or why it has none.
-type Report<'py> = (u64, Object<'py>, Object<'py>, Object<'py>);
+impl DefineByRun {
+    fn with<T: Send>(
+        &self,
+        py: Python,
+        work: impl FnOnce(&mut Session) -> scot::Result<T> + Send,
+    ) -> PyResult<T> {
+        let (outcome, warnings) = run(py, || {
+            let mut session = lock(&self.0);
+            Ok((work(&mut session)?, session.new_warnings()))
+        })?;
+        warn(py, &warnings).map(|()| outcome)
+    }
+}
 
-fn read_report((number, params, space, result): Report) -> PyResult<Ended> {
-    let (params, declared) = (convert::params(&params)?, convert::space(&space)?);
-    let result = match result.extract::<String>() {
+/// Reads a `Report` of `_records.py`.
+fn read_report(report: &Object) -> PyResult<Ended> {
+    let field = |name: &str| report.get_item(name);
+    let result = match field("result")?.extract::<String>() {
         Ok(reason) => Err(reason),
-        Err(_) => Ok(result.extract()?),
+        Err(_) => Ok(field("result")?.extract()?),
     };
-    let sighting = Sighting { params, domains: Domain::all(&declared), whole: result.is_ok() };
-    Ok(Ended { number, sighting, result })
+    Ok(Ended {
+        number: field("number")?.extract()?,
+        params: convert::params(&field("params")?)?,
+        declared: convert::space(&field("space")?)?,
+        result,
+        seconds: field("seconds")?.extract()?,
+        step: field("step")?.extract()?,
+    })
 }
 
 #[pymethods]
@@ -59,26 +77,54 @@ impl DefineByRun {
         run(seed.py(), || Session::new(setup, space)).map(|session| Self(Mutex::new(session)))
     }
 
-    /// Values for those parameters of `space` that the model has an opinion on.
+    /// Chooses a trial's setting, in place of any earlier choice, and gives it with its origin.
+    /// `given` has the values that are settled already. `elsewhere` has the settings of other
+    /// workers' trials, and whether each is in this history.
+    fn propose<'py>(
+        &self,
+        number: u64,
+        given: &Object<'py>,
+        elsewhere: Vec<(Object<'py>, bool)>,
+    ) -> PyResult<Object<'py>> {
+        let (py, given) = (given.py(), convert::params(given)?);
+        let elsewhere = (elsewhere.iter())
+            .map(|(params, is_stored)| Ok(Elsewhere { params: convert::params(params)?, is_stored: *is_stored }))
+            .collect::<PyResult<Vec<_>>>()?;
+        let (params, origin) = self.with(py, |session| session.propose(number, given, &elsewhere))?;
+        (records::plain(py, &json!(params))?, origin).into_bound_py_any(py)
+    }
+
+    /// The chosen values for the parameters of `space`, as far as there are any.
     fn suggest<'py>(&self, number: u64, space: &Object<'py>) -> PyResult<Object<'py>> {
         let (py, wanted) = (space.py(), convert::space(space)?);
-        records::plain(py, &json!(run(py, || lock(&self.0).suggest(number, &wanted))?))
+        records::plain(py, &json!(self.with(py, |session| Ok(session.suggest(number, &wanted)))?))
     }
 
     /// Stores a trial that has just ended.
-    fn finish(&self, py: Python, report: Report) -> PyResult<()> {
+    fn finish(&self, report: &Object) -> PyResult<()> {
         let ended = read_report(report)?;
-        run(py, || lock(&self.0).finish(ended))
+        self.with(report.py(), |session| session.finish(ended))
     }
 
     /// Gives back a trial that was interrupted.
     fn release(&self, py: Python, number: u64) -> PyResult<()> {
-        run(py, || lock(&self.0).release(number))
+        self.with(py, |session| session.release(number))
     }
 
     /// Stores trials that ended elsewhere, unless the history has them already.
-    fn catch_up(&self, py: Python, reports: Vec<Report>) -> PyResult<()> {
-        let ended = reports.into_iter().map(read_report).collect::<PyResult<_>>()?;
-        run(py, || lock(&self.0).catch_up(ended))
+    fn catch_up(&self, reports: &Object) -> PyResult<()> {
+        let ended = convert::each("reports", reports, read_report)?;
+        self.with(reports.py(), |session| session.catch_up(ended))
+    }
+
+    /// The past tasks that the strategy draws on now, heaviest first.
+    fn neighbours<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        records::neighbours(py, &self.with(py, |session| session.neighbours())?)
+    }
+
+    /// The task's stored name.
+    #[getter]
+    fn task(&self, py: Python) -> PyResult<String> {
+        self.with(py, |session| Ok(session.task().to_owned()))
     }
 }

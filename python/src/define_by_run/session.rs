@@ -3,11 +3,19 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
-use scot::{Direction, History, Params, Result, Space, State, Task, Trial, TrialId, Tuner};
+use scot::{
+    Direction, History, Neighbour, ObservedSpace, Origin, Params, Result, Space, State, Task, Trial,
+    TrialId, Tuner,
+};
 
-use super::domain::{Domain, same};
-use super::observed::{Observed, Sighting, completed};
-use crate::errors::lock;
+use super::proposal::{Elsewhere, Proposal, includes, suits};
+use super::ran::{Ended, Ran};
+use crate::errors::{lock, unless_ended};
+
+/// After this many proposals that would each repeat a trial, the next one is run all the same.
+const MOST_REPEATS: usize = 64;
+/// The origin of a setting that an earlier run of the task found.
+const RERUN: &str = "rerun";
 
 pub struct Setup {
     pub history: History,
@@ -17,138 +25,221 @@ pub struct Setup {
     pub seed: u64,
 }
 
-/// A trial that is over, under the number that the caller gave it.
-pub struct Ended {
-    pub number: u64,
-    pub sighting: Sighting,
-    pub result: Result<f64, String>,
-}
-
-/// A trial under way keeps its tuner alive, or else it would be handed out again.
-type Proposal = (Arc<Mutex<Tuner>>, Trial);
-
 pub struct Session {
     setup: Setup,
-    observed: Observed,
+    /// The task's stored name.
+    name: String,
+    observed: ObservedSpace,
+    /// What `observed` makes of the trials so far.
+    space: Option<Space>,
+    /// The values that the latest trial had no choice of.
+    pins: Params,
     tuner: Option<Arc<Mutex<Tuner>>>,
-    /// `None` if there was no space yet, or no untried setting.
-    running: HashMap<u64, Option<Proposal>>,
+    running: HashMap<u64, Proposal>,
+    ran: Ran,
     /// The stored trials that are known to be one of the caller's.
     matched: HashSet<TrialId>,
+    /// Whether the caller may still lack the best trial of the task's earlier runs.
+    owes_best: bool,
+    has_checked_recall: bool,
+    warnings: Vec<String>,
+    warned: HashSet<String>,
 }
 
 impl Session {
-    /// Without a `space`, it starts from the study's stored one.
+    /// Without a `space`, it starts from the stored one.
     pub fn new(setup: Setup, space: Option<Space>) -> Result<Self> {
+        let Setup { history, study, task, direction, .. } = &setup;
+        let warnings = Vec::from_iter(history.near_miss(study)?);
         // This enters the task, and refuses the wrong direction before any trial is spent.
-        setup.history.add_task(&setup.study, setup.direction, setup.task.clone(), [])?;
-        let space = space.or(setup.history.study(&setup.study)?.space().cloned());
-        let observed = space.as_ref().map(Observed::starting_from).unwrap_or_default();
-        let (running, matched) = Default::default();
-        Ok(Self { setup, observed, tuner: None, running, matched })
+        history.add_task(study, *direction, task.clone(), [])?;
+        let stored = history.resolve(study, task)?;
+        let space = space.or(stored.space().cloned());
+        let observed = space.as_ref().map(ObservedSpace::starting_from).unwrap_or_default();
+        Ok(Self {
+            setup,
+            name: stored.name().to_owned(),
+            observed,
+            space,
+pins: Params::new(),
+tuner: None,
+            running: HashMap::new(),
+            ran: Ran::default(),
+            matched: HashSet::new(),
+            owes_best: true,
+            has_checked_recall: false,
+            warnings,
+            warned: HashSet::new(),
+        })
     }
 
-    fn update_tuner(&mut self) -> Result<()> {
-        let Some(space) = self.observed.space()? else { return Ok(()) };
+    pub fn task(&self) -> &str {
+        &self.name
+    }
+
+    pub fn neighbours(&self) -> Result<Vec<Neighbour>> {
+        self.tuner.as_ref().map_or(Ok(Vec::new()), |tuner| lock(tuner).neighbours())
+    }
+
+    /// Each warning once, however many tuners give it.
+    pub fn new_warnings(&mut self) -> Vec<String> {
+        self.warnings.drain(..).filter(|warning| self.warned.insert(warning.clone())).collect()
+    }
+
+    /// The tuner of today's space and pins; `None` while there is no space.
+    fn tuner(&mut self) -> Result<Option<Arc<Mutex<Tuner>>>> {
+        let Some(space) = self.space.clone().map(|space| space.pinned(&self.pins)) else { return Ok(None) };
         if self.tuner.as_ref().is_none_or(|tuner| *lock(tuner).space() != space) {
             let Setup { history, study, task, direction, seed } = &self.setup;
             let builder = Tuner::builder(study, space, *direction).history(history).seed(*seed);
-            self.tuner = Some(Arc::new(Mutex::new(builder.build(task.clone())?)));
+            let tuner = builder.build(task.clone())?;
+            self.warnings.extend_from_slice(tuner.warnings());
+            self.tuner = Some(Arc::new(Mutex::new(tuner)));
+        }
+        Ok(self.tuner.clone())
+    }
+
+    /// Chooses a trial's whole setting, and gives it with its origin.
+    pub fn propose(&mut self, number: u64, given: Params, elsewhere: &[Elsewhere]) -> Result<(Params, String)> {
+        self.discard(number)?;
+        self.pins = self.ran.pins(&given);
+        let mut proposal = Proposal { given, ..Proposal::default() };
+        let mut origin = Origin::Exploration.to_string();
+        if let Some(tuner) = self.tuner()?
+            && let Some(trial) = self.choose(&mut lock(&tuner), elsewhere)?
+        {
+            let is_new = trial.state() == State::Running;
+            origin = if is_new { trial.origin().to_string() } else { RERUN.to_owned() };
+            proposal.stored = is_new.then(|| (Arc::clone(&tuner), trial.id()));
+            proposal.params = trial.params().clone();
+        }
+        let params = proposal.params.clone();
+        self.running.insert(number, proposal);
+        Ok((params, origin))
+    }
+
+    /// The best trial of the task's earlier runs, then new ones, and then those runs' other trials.
+    fn choose(&mut self, tuner: &mut Tuner, elsewhere: &[Elsewhere]) -> Result<Option<Trial>> {
+        if self.owes_best {
+            let best = tuner.best()?;
+            // A trial with enqueued values of its own leaves the debt to the next.
+            self.owes_best = best.as_ref().is_some_and(|best| !suits(best.params(), &self.pins));
+            if let Some(best) = best.filter(|best| self.may_rerun(best, elsewhere)) {
+                return Ok(Some(best));
+            }
+        }
+        if let Some(trial) = self.ask(tuner, elsewhere)? {
+            return Ok(Some(trial));
+        }
+        let sign = if self.setup.direction == Direction::Maximize { -1.0 } else { 1.0 };
+        let loss = |trial: &Trial| trial.value().map_or(f64::INFINITY, |value| sign * value);
+        let left = tuner.trials()?.into_iter().filter(|trial| {
+            self.may_rerun(trial, elsewhere) && tuner.space().check(trial.params()).is_ok()
+        });
+        Ok(left.min_by(|a, b| loss(a).total_cmp(&loss(b))))
+    }
+
+    /// Whether this is a result of an earlier run that the caller's study does not have.
+    fn may_rerun(&self, trial: &Trial, elsewhere: &[Elsewhere]) -> bool {
+        let params = trial.params();
+        let mut taken = (self.running.values().map(|proposal| &proposal.params))
+            .chain(elsewhere.iter().map(|other| &other.params));
+        trial.state() == State::Complete
+            && !self.matched.contains(&trial.id())
+            && suits(params, &self.pins)
+            && !taken.any(|taken| includes(taken, params))
+            && self.ran.repeated_by(params, &self.observed).is_none()
+    }
+
+    /// The strategy's next setting that is no repeat, even once the objective has changed it.
+    fn ask(&mut self, tuner: &mut Tuner, elsewhere: &[Elsewhere]) -> Result<Option<Trial>> {
+        let unknown = elsewhere.iter().filter(|other| !other.is_stored);
+        let under_way: Vec<_> = unknown.map(|other| (other.params.clone(), None)).collect();
+        for _ in 0..MOST_REPEATS {
+            tuner.assume(self.ran.diverted.iter().chain(&under_way).cloned());
+            let Some(trial) = tuner.ask()? else { return Ok(None) };
+            let Some(value) = self.ran.repeated_by(trial.params(), &self.observed) else {
+                return Ok(Some(trial));
+            };
+            tuner.discard(trial.id())?;
+            self.ran.diverted.push((trial.params().clone(), Some(value)));
+        }
+        tuner.ask()
+    }
+
+    /// The part of a trial's setting that `wanted` asks for.
+    pub fn suggest(&mut self, number: u64, wanted: &Space) -> Params {
+        self.running.entry(number).or_default().hand_over(wanted)
+    }
+
+    fn observe(&mut self, trials: &[Ended]) -> Result<()> {
+        let mut is_stale = false;
+        for Ended { declared, params, result, .. } in trials {
+            is_stale |= self.observed.add(declared, params, result.is_ok());
+            is_stale |= self.space.as_ref().is_none_or(|space| space.check(params).is_err());
+        }
+        if is_stale {
+            self.space = self.observed.space()?;
         }
         Ok(())
     }
 
-    fn propose(&mut self) -> Result<Option<Proposal>> {
-        if self.tuner.is_none() {
-            self.update_tuner()?;
-        }
-        let Some(tuner) = &self.tuner else { return Ok(None) };
-        Ok(lock(tuner).ask()?.map(|trial| (Arc::clone(tuner), trial)))
-    }
-
-    /// The part of a trial's setting that `wanted` asks for, moved into its ranges.
-    pub fn suggest(&mut self, number: u64, wanted: &Space) -> Result<Params> {
-        if !self.running.contains_key(&number) {
-            let proposal = self.propose()?;
-            self.running.insert(number, proposal);
-        }
-        let Some(Some((_, trial))) = self.running.get(&number) else { return Ok(Params::new()) };
-        let values = Domain::all(wanted).into_iter().filter_map(|(name, domain)| {
-            domain.nearest(trial.params().get(&name)?).map(|value| (name, value))
-        });
-        Ok(values.collect())
-    }
-
-    /// Whether the space may have to change to explain this trial.
-    fn observe(&mut self, sighting: &Sighting) -> bool {
-        let fits = |tuner: &Arc<Mutex<Tuner>>| lock(tuner).space().check(&sighting.params).is_ok();
-        self.observed.add(sighting) || !self.tuner.as_ref().is_some_and(fits)
-    }
-
     pub fn finish(&mut self, ended: Ended) -> Result<()> {
-        let Ended { number, sighting, result } = ended;
-        let proposal = self.running.remove(&number).flatten();
-        if self.observe(&sighting) {
-            self.update_tuner()?;
-        }
-        let used = sighting.params;
-        let Some((owner, trial)) = proposal else { return self.adopt(used, result) };
-        let was_moved = |(name, value)| trial.params().get(name).is_some_and(|v| !same(v, value));
-        if used.iter().any(|entry| self.observed.is_restless(entry.0) && was_moved(entry)) {
-            // Unless the model learns that this cannot be had, it proposes it again and again.
-            lock(&owner).fail(trial.id(), "outside the range that the objective allowed")?;
-            return self.adopt(used, result);
-        }
-        // For the same reason, a value that the objective did not ask for stays in the setting.
-        let current = self.tuner.as_ref().unwrap_or(&owner);
-        let params = completed(lock(current).space(), &used, trial.params());
-        let owner = lock(&owner);
-        owner.amend(trial.id(), params)?;
-        match result {
-            Ok(value) => owner.tell(trial.id(), value)?,
-            Err(reason) => owner.fail(trial.id(), reason)?,
+        let proposal = self.running.remove(&ended.number);
+        self.observe(std::slice::from_ref(&ended))?;
+        let Some(tuner) = self.tuner()? else { return Ok(()) };
+        let space = lock(&tuner).space().clone();
+        proposal.iter().for_each(|proposal| self.ran.compare(proposal, &ended, &space));
+        let proposal = proposal.unwrap_or_default();
+        let params = proposal.completing(&ended.params, &space);
+        let stored = match proposal.stored {
+            Some((owner, id)) => {
+                let owner = lock(&owner);
+                owner.amend(id, params).and_then(|()| owner.report(id, ended.measurement()))
+            }
+            None => lock(&tuner).adopt_measured(params, ended.measurement()),
         };
-        self.matched.insert(trial.id());
+        self.matched.extend(unless_ended(stored, &mut self.warnings)?.as_ref().map(Trial::id));
+        // Only now is the space the objective's own.
+        if ended.result.is_ok() && !std::mem::replace(&mut self.has_checked_recall, true) {
+            self.warnings.extend(lock(&tuner).recall()?.warning());
+        }
+        self.ran.add(ended);
         Ok(())
     }
 
     /// Gives a trial's setting back, to be the next one proposed.
     pub fn release(&mut self, number: u64) -> Result<()> {
-        let proposal = self.running.remove(&number).flatten();
-        proposal.map_or(Ok(()), |(owner, trial)| lock(&owner).release(trial.id()))
+        let Some(running) = self.running.remove(&number) else { return Ok(()) };
+        self.owes_best |= running.stored.is_none();
+        running.stored.map_or(Ok(()), |(owner, id)| lock(&owner).release(id))
     }
 
-    fn adopt(&mut self, params: Params, result: Result<f64, String>) -> Result<()> {
-        if let Some(tuner) = &self.tuner {
-            self.matched.insert(lock(tuner).adopt(params, result)?.id());
-        }
-        Ok(())
+    fn discard(&mut self, number: u64) -> Result<()> {
+        let stored = self.running.remove(&number).and_then(|running| running.stored);
+        stored.map_or(Ok(()), |(owner, id)| lock(&owner).discard(id))
     }
 
     /// Trials are matched by their contents, since one that has ended can no longer be marked.
     pub fn catch_up(&mut self, trials: Vec<Ended>) -> Result<()> {
-        for ended in &trials {
-            self.observed.add(&ended.sighting);
-            if let Some((owner, trial)) = self.running.remove(&ended.number).flatten() {
-                lock(&owner).discard(trial.id())?;
-            }
-        }
-        self.update_tuner()?;
-        let mut stored = self.setup.history.trials(&self.setup.study, self.setup.task.name())?;
+        trials.iter().try_for_each(|ended| self.discard(ended.number))?;
+        self.observe(&trials)?;
+        let Some(tuner) = self.tuner()? else { return Ok(()) };
+        let tuner = lock(&tuner);
+        let mut stored = tuner.trials()?;
         stored
             .retain(|trial| trial.state() != State::Running && !self.matched.contains(&trial.id()));
         for ended in trials {
-            match stored.iter().position(|trial| is_copy(trial, &ended)) {
-                Some(index) => drop(self.matched.insert(stored.remove(index).id())),
-                None => self.adopt(ended.sighting.params, ended.result)?,
-            }
+            let value = ended.result.as_ref().ok().copied().filter(|value| value.is_finite());
+            let is_copy = |own: &Trial| own.value() == value && includes(own.params(), &ended.params);
+            let trial = match stored.iter().position(is_copy) {
+                Some(index) => stored.remove(index),
+                None => tuner.adopt_measured(ended.params.clone(), ended.measurement())?,
+            };
+            self.matched.insert(trial.id());
+            self.ran.add(ended);
         }
         Ok(())
     }
 }
 
-fn is_copy(stored: &Trial, ended: &Ended) -> bool {
-    let value = ended.result.as_ref().ok().copied().filter(|value| value.is_finite());
-    let agrees = |(name, value)| stored.params().get(name).is_some_and(|own| same(own, value));
-    stored.value() == value && ended.sighting.params.iter().all(agrees)
-}

@@ -3,6 +3,7 @@
 pub mod guard;
 mod pipes;
 
+use std::ffi::OsString;
 use std::io;
 use std::process::{Command, ExitStatus};
 use std::time::{Duration, Instant};
@@ -123,9 +124,25 @@ fn spawn_leader(command: Command) -> io::Result<Box<dyn ChildWrapper>> {
     command.spawn()
 }
 
-/// This executable, about to run one of its hidden subcommands.
+/// What started this process, and its arguments.
+static START: std::sync::OnceLock<(Vec<OsString>, Vec<OsString>)> = std::sync::OnceLock::new();
+
+pub fn remember_start(program: Vec<OsString>, arguments: Vec<OsString>) {
+    START.get_or_init(|| (program, arguments));
+}
+
+/// The arguments that follow this process's subcommand.
+pub fn own_flags() -> &'static [OsString] {
+    START.get().and_then(|(_, arguments)| arguments.get(1..)).unwrap_or_default()
+}
+
+/// This program, about to run one of its hidden subcommands.
 pub fn own_subcommand(name: &str) -> io::Result<Command> {
-    let mut command = Command::new(std::env::current_exe()?);
-    command.arg(name);
+    let (program, before) = match START.get().and_then(|(program, _)| program.split_first()) {
+        Some((program, before)) => (program.into(), before),
+        None => (std::env::current_exe()?, &[][..]),
+    };
+    let mut command = Command::new(program);
+    command.args(before).arg(name);
     Ok(command)
 }

@@ -77,9 +77,10 @@ pub(super) fn quote_non_finite(json: &str) -> Cow<'_, str> {
     if copied == 0 { json.into() } else { (mended + &json[copied..]).into() }
 }
 
-/// A list or a table, which Optuna allows as a choice with a warning, becomes its JSON text.
+/// A list or a table, which Optuna allows as a choice with a warning, becomes its text.
 pub(super) fn to_value(json: &Json) -> Value {
-    serde::Deserialize::deserialize(json).unwrap_or_else(|_| Value::Text(json.to_string()))
+    serde::Deserialize::deserialize(json)
+        .unwrap_or_else(|_| Value::Text(json.to_string()).respelt())
 }
 
 /// Takes the trials one at a time, so that the whole document is never in memory as a tree.

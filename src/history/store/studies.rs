@@ -18,6 +18,15 @@ fn read_study(row: &Row) -> Stored<Study> {
     })
 }
 
+/// Whether two names differ by letter case, punctuation or a typing error. Other numbers, as in
+/// `resnet18` and `resnet50`, are meant.
+fn is_slip(a: &str, b: &str) -> bool {
+    let only = |keep: fn(char) -> bool| [a, b].map(|name| name.to_lowercase().replace(|c| !keep(c), ""));
+    let ([a, b], [a_digits, b_digits]) = (only(char::is_alphabetic), only(char::is_numeric));
+    let allowed = (a.len().max(b.len()) + 3) / 8;
+    a_digits == b_digits && strsim::osa_distance(&a, &b) <= allowed.min(2)
+}
+
 impl Store<'_> {
     pub fn studies(&self) -> Stored<Vec<Study>> {
         let sql = "SELECT id, name, direction, space, space_inferred FROM studies ORDER BY id";
@@ -36,6 +45,14 @@ impl Store<'_> {
         let hint = name_hint(name, self.studies()?.iter().map(Study::name));
         let message = format!("the history has no study `{name}`; {hint}");
         Err(Error::new(ErrorKind::NotFound, message).into())
+    }
+
+    pub fn near_miss(&self, name: &str) -> Stored<Option<String>> {
+        let stored: Vec<String> = self.all("SELECT name FROM studies", [], |row| Ok(row.get(0)?))?;
+        let near = stored.iter().find(|other| is_slip(name, other));
+        Ok(near.filter(|_| stored.iter().all(|other| other != name)).map(|near| {
+            format!("the study `{name}` is new, and learns nothing from `{near}`; did you mean that one?")
+        }))
     }
 
     /// The study of this name if there is one, and an error if it has the other direction.

@@ -16,7 +16,7 @@ use serde_json::json;
 
 use super::{Rows, await_answer, await_score, ending_of, problem};
 use crate::cli::output::{self, Failure, Outcome};
-use crate::cli::process::{Group, own_subcommand};
+use crate::cli::process::{Group, own_flags, own_subcommand};
 use crate::cli::tune::args::Args;
 use crate::cli::tune::watchdog::{Ending, Watchdog};
 
@@ -93,7 +93,7 @@ impl WorkerPool {
 impl Worker {
     fn start() -> io::Result<Self> {
         let mut command = own_subcommand(SUBCOMMAND)?;
-        command.args(std::env::args_os().skip(2)).stdin(Stdio::piped()).stdout(Stdio::piped());
+        command.args(own_flags()).stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut group = Group::spawn(command)?;
         let pipe = group.leader().stdout().take().ok_or(io::ErrorKind::BrokenPipe)?;
         let (sender, answers) = channel();

@@ -1,0 +1,60 @@
+//! The setting that was chosen for a trial, which the objective then takes value by value.
+
+use std::collections::HashSet;
+use std::sync::{Arc, Mutex};
+
+use scot::{Params, Space, TrialId, Tuner};
+
+#[derive(Default)]
+pub struct Proposal {
+    /// The values that were settled before the setting was chosen.
+    pub given: Params,
+    /// Empty if there was no space yet, or no setting left.
+    pub params: Params,
+    /// A trial under way keeps its tuner alive, or else it would be handed out again.
+    pub stored: Option<(Arc<Mutex<Tuner>>, TrialId)>,
+    /// The parameters that the objective has asked for.
+    pub asked: HashSet<String>,
+}
+
+/// A setting that another worker of the caller's study has taken.
+pub struct Elsewhere {
+    pub params: Params,
+    /// Whether that worker uses this history, which then knows of it.
+    pub is_stored: bool,
+}
+
+impl Proposal {
+    /// The values that `wanted` asks for, moved into its ranges.
+    pub fn hand_over(&mut self, wanted: &Space) -> Params {
+        self.asked.extend(wanted.iter().map(|(name, _)| name.to_owned()));
+        (wanted.iter())
+            .filter_map(|(name, param)| Some((name, param.nearest(self.params.get(name)?)?)))
+            .collect()
+    }
+
+    /// `used`, with the proposed values of the parameters that `space` has active beside them.
+    /// Without those the model would take the proposal for untried.
+    pub fn completing(&self, used: &Params, space: &Space) -> Params {
+        space.iter().fold(used.clone(), |params, (name, param)| {
+            let is_active = param.conditions().all(|(parent, values)| {
+                params.get(parent).is_some_and(|own| values.iter().any(|value| value.matches(own)))
+            });
+            match self.params.get(name) {
+                Some(value) if is_active && used.get(name).is_none() => params.with(name, value.clone()),
+                _ => params,
+            }
+        })
+    }
+}
+
+/// Whether `whole` has every value of `part`.
+pub fn includes(whole: &Params, part: &Params) -> bool {
+    part.iter().all(|(name, value)| whole.get(name).is_some_and(|own| own.matches(value)))
+}
+
+/// Whether a setting contradicts none of the pins.
+pub fn suits(params: &Params, pins: &Params) -> bool {
+    pins.iter().all(|(name, pin)| params.get(name).is_none_or(|own| own.matches(pin)))
+}
+
