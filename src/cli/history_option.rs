@@ -8,7 +8,7 @@ use crate::cli::output::{Failure, Outcome};
 
 #[derive(clap::Args, Clone)]
 pub struct HistoryOption {
-    /// The history file [default: $SCOT_HISTORY, else scot/history.db in your data directory]
+    /// The history: a file or sqlite:///FILE [default: $SCOT_HISTORY, else scot/history.db in your data directory]
     #[arg(id = "history", long, value_name = "FILE", global = true)]
     file: Option<PathBuf>,
 }
@@ -20,13 +20,10 @@ impl HistoryOption {
     }
 
     pub fn path(&self) -> Outcome<PathBuf> {
-        let from_environment = || std::env::var_os("SCOT_HISTORY").filter(|path| !path.is_empty());
-        (self.file.clone())
-            .or_else(|| from_environment().map(PathBuf::from))
-            .or_else(|| Some(dirs::data_dir()?.join("scot").join("history.db")))
-            .ok_or_else(|| {
-                Failure::Usage("there is no home directory for the history; use --history".into())
-            })
+        self.file
+            .as_deref()
+            .map_or_else(History::default_path, History::file_of)
+            .map_err(Failure::usage)
     }
 
     /// For a command that stores something: creates the file if need be.

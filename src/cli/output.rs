@@ -17,6 +17,10 @@ pub enum Failure {
 }
 
 impl Failure {
+    pub fn usage(error: crate::Error) -> Self {
+        Self::Usage(error.to_string())
+    }
+
     pub fn exit(self) -> u8 {
         let (status, message) = match self {
             Self::Failed(message) => (1, message),

@@ -10,7 +10,7 @@ use console::Alignment;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::json;
 
-use crate::cli::output::{self, Failure, Outcome};
+use crate::cli::output::{self, Outcome};
 use crate::cli::table;
 
 const SHOWN_TRIALS: [usize; 5] = [1, 5, 10, 20, 30];
@@ -89,8 +89,10 @@ pub fn run(args: Args) -> Outcome {
         outcome.write_trace(path)?;
     }
     if let Some(path) = &args.html {
-        std::fs::write(path, page(&args, &scores).table(header, rows).html()?)
-            .map_err(|cause| Failure::Failed(format!("{}: {cause}", path.display())))?;
+        crate::output_file::write(
+            path,
+            page(&args, &scores).table(header, rows).html()?.as_bytes(),
+        )?;
     }
     Ok(())
 }

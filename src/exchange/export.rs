@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};
+use std::path::Path;
 
 use super::cell::{write_json, write_text, write_time, write_value};
 use super::details::{
@@ -9,6 +10,7 @@ use super::details::{
 };
 use crate::error::{Error, ErrorKind, Result};
 use crate::history::{History, Store, Stored, StoredTask, Study};
+use crate::output_file;
 use crate::task::Profile;
 use crate::trial::Trial;
 
@@ -29,6 +31,17 @@ pub fn export(
         table.writer.flush().map_err(unwritten)?;
         Ok(selected.iter().flat_map(|(_, tasks)| tasks).map(StoredTask::total).sum())
     })
+}
+
+/// As [`export`], to a file. An old one stays until the new one is whole.
+pub fn export_to_file(
+    history: &History,
+    study: Option<&str>,
+    task: Option<&str>,
+    path: impl AsRef<Path>,
+) -> Result<usize> {
+    history.check_output(&path)?;
+    output_file::replace(path.as_ref(), |file| export(history, study, task, file))
 }
 
 type Selection = Vec<(Study, Vec<StoredTask>)>;

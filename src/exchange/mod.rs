@@ -26,7 +26,7 @@ mod placement;
 mod read;
 mod report;
 
-pub use export::export;
+pub use export::{export, export_to_file};
 pub use import::Import;
 pub use options::ImportOptions;
 pub use report::{ImportReport, ImportedTask};

@@ -145,7 +145,9 @@ fn setting_digest(params: &Params) -> u128 {
         bytes.extend(name.bytes());
         match value.as_f64() {
             Some(value) => bytes.extend([0xfe].into_iter().chain(bits(value).to_le_bytes())),
-            None => bytes.extend([0xff].into_iter().chain(value.clone().respelt().quoted().bytes())),
+            None => {
+                bytes.extend([0xff].into_iter().chain(value.clone().respelt().quoted().bytes()))
+            }
         }
     }
     xxh3_128(&bytes)

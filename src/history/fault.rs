@@ -16,6 +16,7 @@ pub(crate) enum Fault {
     Damaged(String),
     /// The file as a whole cannot serve, for this reason.
     Unusable(String),
+    ReadOnly,
     Refused(Error),
 }
 
@@ -43,9 +44,9 @@ impl From<Error> for Fault {
     }
 }
 
-pub(super) const NOT_A_HISTORY: &str =
+pub(crate) const NOT_A_HISTORY: &str =
     "this is not a scot history; name another file, or read this one with `scot history import`";
-pub(super) const READ_ONLY: &str =
+const READ_ONLY: &str =
     "the history is read-only; make it and its folder writable, or work on a copy";
 
 pub(super) fn storage(place: impl Display, message: impl Into<String>) -> Error {
@@ -53,10 +54,17 @@ pub(super) fn storage(place: impl Display, message: impl Into<String>) -> Error 
 }
 
 impl Fault {
-    pub(super) fn code(&self) -> Option<ErrorCode> {
+    /// Whether permissions or a full disk are the cause, so that the file may still be read.
+    pub(super) fn is_denied(&self) -> bool {
+        use ErrorCode::{CannotOpen, DiskFull, ReadOnly, SystemIoFailure};
         match self {
-            Self::Sqlite(cause) => cause.sqlite_error_code(),
-            _ => None,
+            Self::Sqlite(cause) => {
+                matches!(
+                    cause.sqlite_error_code(),
+                    Some(ReadOnly | CannotOpen | DiskFull | SystemIoFailure)
+                )
+            }
+            other => matches!(other, Self::ReadOnly),
         }
     }
 
@@ -67,6 +75,7 @@ impl Fault {
         let message = match self {
             Self::Refused(error) => return error,
             Self::Unusable(reason) => reason,
+            Self::ReadOnly => READ_ONLY.to_owned(),
             Self::Damaged(cause) => damaged(&cause),
             Self::Sqlite(cause) => match cause.sqlite_error_code() {
                 Some(ErrorCode::NotADatabase) => NOT_A_HISTORY.to_owned(),

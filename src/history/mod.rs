@@ -1,29 +1,50 @@
 //! The history: every study, task and trial, in one SQLite database on disk or in memory.
 
+mod database;
 mod fault;
+mod file;
+mod forks;
 mod formats;
+mod location;
+#[cfg(all(target_os = "linux", target_pointer_width = "64"))]
+mod locks;
 mod open;
 mod queries;
 mod records;
+mod snapshot;
 mod store;
 mod workers;
 
+/// Elsewhere SQLite keeps its own locks. A log that is lost through them is still noticed.
+#[cfg(not(all(target_os = "linux", target_pointer_width = "64")))]
+mod locks {
+    pub(super) fn install() {}
+
+    pub(super) struct NameClaim;
+
+    impl NameClaim {
+        pub fn of(_: &std::path::Path) -> Option<Self> {
+            Some(Self)
+        }
+    }
+}
+
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
-
-use rusqlite::{Connection, Transaction, TransactionBehavior};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use records::{Resolution, StoredTask, Study};
 
-pub(crate) use fault::Stored;
+pub(crate) use fault::{NOT_A_HISTORY, Stored};
 pub(crate) use store::{MOST_TRIALS, Store, now};
 pub(crate) use workers::NOBODY;
 #[cfg(feature = "files")]
-pub(crate) use {fault::Fault, open::read_only as open_read_only};
+pub(crate) use {fault::Fault, forks::hold_off as hold_off_forks, snapshot::snapshot};
 
 use crate::error::{Error, Result};
-use workers::Workers;
+use database::{Database, Flush};
+use file::HistoryFile;
+use location::{Identity, beside};
 
 const IN_MEMORY: &str = "the history in memory";
 
@@ -42,42 +63,105 @@ pub struct History(Arc<Shared>);
 
 struct Shared {
     path: Option<PathBuf>,
-    /// A history in memory is set up at its first use, which has a way to report an error.
-    state: Mutex<(Option<Connection>, Workers, MigratedCopy)>,
+    database: Arc<Mutex<Database>>,
 }
 
-/// What a reader of an earlier format works on, and the file's `data_version` when it was made.
-type MigratedCopy = Option<(i64, Connection)>;
+/// A panic rolls its transaction back, so what it leaves behind is sound.
+fn lock(database: &Mutex<Database>) -> MutexGuard<'_, Database> {
+    database.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl forks::Inherited for Mutex<Database> {
+    fn before_fork(&self) {
+        lock(self).disconnect();
+    }
+
+    fn in_child(&self) {
+        lock(self).leave_parent();
+    }
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        forks::hold_off(|| {
+            let mut database = std::mem::replace(&mut *lock(&self.database), Database::new(None));
+            database.disconnect();
+            if self.path.is_some() {
+                forks::unwatch(&self.database);
+            }
+        });
+    }
+}
 
 impl History {
     /// The format of the files that this release writes. It reads every earlier one too.
     pub const FORMAT: u32 = formats::CURRENT;
 
-    /// Opens a history file, and creates it and its folder if they are not there.
+    /// Opens a history file, and creates it and its folder if they are not there. The path may be
+    /// a URL such as `sqlite:///team.db`.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        Self::on_disk(path.as_ref(), open::writable)
+        let path = location::file_of(path.as_ref())?;
+        forks::hold_off(|| open::create(&path)).map_err(|fault| fault.explain(path.display()))?;
+        let history = Self::on_disk(path)?;
+        history.with(|database| database.change(|connection, _| open::prepare(connection)))?;
+        Ok(history)
     }
 
     /// Opens a history file without ever creating one: a missing file is an error of the kind
     /// [`NotFound`](crate::ErrorKind::NotFound). A read-only file can be read.
     pub fn open_existing(path: impl AsRef<Path>) -> Result<Self> {
-        Self::on_disk(path.as_ref(), open::existing)
+        let history = Self::on_disk(location::file_of(path.as_ref())?)?;
+        history.read(|_| Ok(()))?;
+        Ok(history)
     }
 
     /// A history that ends with its last clone.
     pub fn in_memory() -> Self {
-        Self(Arc::new(Shared { path: None, state: Mutex::new((None, Workers::new(None), None)) }))
+        Self(Arc::new(Shared { path: None, database: Arc::new(Mutex::new(Database::new(None))) }))
     }
 
-    fn on_disk(path: &Path, open: fn(&Path) -> Stored<Connection>) -> Result<Self> {
-        if path.as_os_str().is_empty() {
-            return Err(Error::argument("the history's path is empty; name a file"));
+    fn on_disk(path: PathBuf) -> Result<Self> {
+        let file = HistoryFile::at(&path).map_err(|fault| fault.explain(path.display()))?;
+        let database = Arc::new(Mutex::new(Database::new(Some(file))));
+        forks::watch(database.clone());
+        Ok(Self(Arc::new(Shared { path: Some(path), database })))
+    }
+
+    /// The file that a path or a URL such as `sqlite:///team.db` names.
+    pub fn file_of(place: impl AsRef<Path>) -> Result<PathBuf> {
+        location::file_of(place.as_ref())
+    }
+
+    /// The history that the `scot` command uses: `$SCOT_HISTORY`, or else `scot/history.db` in the
+    /// user's data directory.
+    #[cfg(feature = "cli")]
+    pub fn default_path() -> Result<PathBuf> {
+        match std::env::var_os("SCOT_HISTORY").filter(|path| !path.is_empty()) {
+            Some(given) => Self::file_of(given),
+            None => Ok(dirs::data_dir()
+                .ok_or_else(|| {
+                    Error::argument("there is no home directory for the history; name a file")
+                })?
+                .join("scot")
+                .join("history.db")),
         }
-        let connection = open(path).map_err(|fault| fault.explain(path.display()))?;
-        // Workers must agree on where the lock files are, whichever link they came through.
-        let real = std::fs::canonicalize(path).map_err(|cause| Error::io(path, &cause))?;
-        let state = Mutex::new((Some(connection), Workers::new(Some(real)), None));
-        Ok(Self(Arc::new(Shared { path: Some(path.to_owned()), state })))
+    }
+
+    /// Refuses a file to be written if it is this history, under any name, or its log.
+    pub fn check_output(&self, output: impl AsRef<Path>) -> Result<()> {
+        let (output, real) =
+            (output.as_ref(), self.path().and_then(|path| path.canonicalize().ok()));
+        let mut own =
+            real.iter().flat_map(|real| ["", "-wal", "-shm"].map(|end| beside(real, end)));
+        match Identity::at(output) {
+            found @ Some(_) if own.any(|path| Identity::at(&path) == found) => {
+                Err(Error::argument(format!(
+                    "{} is the history itself; name another file",
+                    output.display()
+                )))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// The file as it was named, or `None` in memory.
@@ -88,39 +172,23 @@ impl History {
     /// Brings a file of an earlier release to [`FORMAT`](Self::FORMAT), as its first change would.
     /// Gives the format that it had, or `None` if there was nothing to do.
     pub fn upgrade(&self) -> Result<Option<u32>> {
-        self.with(|connection, _, _| {
-            if formats::of(&*connection.unchecked_transaction()?)? == Self::FORMAT {
-                return Ok(None);
-            }
-            let transaction =
-                Transaction::new_unchecked(connection, TransactionBehavior::Immediate)?;
-            let found = formats::migrate(&transaction)?;
-            transaction.commit()?;
-            Ok((found < Self::FORMAT).then_some(found))
-        })
+        let found = self.with(|database| {
+            database.change(|connection, _| match open::format(connection)? {
+                formats::BLANK | Self::FORMAT => Ok(Self::FORMAT),
+                _ => open::migrate(connection),
+            })
+        })?;
+        Ok((found < Self::FORMAT).then_some(found))
     }
 
     /// Works on one consistent view, which holds up no writer.
     pub(crate) fn read<T>(&self, work: impl FnOnce(&mut Store) -> Stored<T>) -> Result<T> {
-        self.with(|connection, workers, copy| {
-            let mut store = Store::begin(connection, workers, "BEGIN")?;
-            if formats::of(connection)? == Self::FORMAT {
-                *copy = None;
-                return work(&mut store);
-            }
-            let version = connection.pragma_query_value(None, "data_version", |row| row.get(0))?;
-            let (_, copy) = match copy.take().filter(|(copied, _)| *copied == version) {
-                Some(fresh) => copy.insert(fresh),
-                None => copy.insert((version, open::migrated_copy(connection)?)),
-            };
-            drop(store);
-            work(&mut Store::begin(copy, workers, "BEGIN")?)
-        })
+        self.with(|database| database.read(work))
     }
 
     /// Works as the only writer, and has it on the disk before it returns.
     pub(crate) fn write<T>(&self, work: impl FnOnce(&mut Store) -> Stored<T>) -> Result<T> {
-        self.change("FULL", work)
+        self.with(|database| database.write(Flush::Now, work))
     }
 
     /// As `write`, for a change that a power cut may undo. The next `write` flushes it too.
@@ -128,34 +196,11 @@ impl History {
         &self,
         work: impl FnOnce(&mut Store) -> Stored<T>,
     ) -> Result<T> {
-        self.change("NORMAL", work)
+        self.with(|database| database.write(Flush::WithTheNext, work))
     }
 
-    fn change<T>(&self, flush: &str, work: impl FnOnce(&mut Store) -> Stored<T>) -> Result<T> {
-        self.with(|connection, workers, _| {
-            if self.path().is_some() {
-                connection.pragma_update(None, "synchronous", flush)?;
-            }
-            let mut store = Store::begin(connection, workers, "BEGIN IMMEDIATE")?;
-            formats::migrate(connection)?;
-            let outcome = work(&mut store)?;
-            store.commit()?;
-            Ok(outcome)
-        })
-    }
-
-    fn with<T>(
-        &self,
-        work: impl FnOnce(&Connection, &mut Workers, &mut MigratedCopy) -> Stored<T>,
-    ) -> Result<T> {
-        // A panic rolls its transaction back, so what it leaves behind is sound.
-        let (connection, workers, copy) =
-            &mut *self.0.state.lock().unwrap_or_else(PoisonError::into_inner);
-        let attempt = || match connection {
-            Some(connection) => work(connection, workers, copy),
-            None => work(connection.insert(open::in_memory()?), workers, copy),
-        };
-        attempt()
+    fn with<T>(&self, work: impl FnOnce(&mut Database) -> Stored<T>) -> Result<T> {
+        forks::hold_off(|| work(&mut lock(&self.0.database)))
             .map_err(|fault| fault.explain(self.path().unwrap_or(IN_MEMORY.as_ref()).display()))
     }
 }

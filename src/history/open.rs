@@ -4,91 +4,54 @@ use std::fmt::Write;
 use std::path::Path;
 use std::time::Duration;
 
-use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
+use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior};
 
-use super::fault::{Fault, NOT_A_HISTORY, READ_ONLY, Stored, storage};
+use super::fault::{Fault, NOT_A_HISTORY, Stored, storage};
 use super::formats;
-use crate::error::{Error, ErrorKind};
+use crate::error::Error;
 
 const PAUSE: Duration = Duration::from_millis(2);
 /// Two minutes in all, which outlasts the largest import.
 const MOST_PAUSES: i32 = 60_000;
 
 pub(super) fn in_memory() -> Stored<Connection> {
-    let mut connection = configure(Connection::open_in_memory()?)?;
-    create_tables(&mut connection)?;
+    let connection = configure(Connection::open_in_memory()?)?;
+    migrate(&connection)?;
     Ok(connection)
 }
 
-/// Opens a file for writing, and creates it and its folder if need be.
-pub(super) fn writable(path: &Path) -> Stored<Connection> {
-    if is_protected(path)? {
-        return Err(storage(path.display(), READ_ONLY).into());
-    }
+/// Makes sure that a file is there and may be written.
+pub(super) fn create(path: &Path) -> Stored<()> {
+    check_writable(path)?;
     if let Some(folder) = path.parent() {
         std::fs::create_dir_all(folder).map_err(|cause| Error::io(folder, &cause))?;
     }
-    let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE;
-    let mut connection = connect(path, flags, "")?;
+    connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE, "").map(drop)
+}
+
+/// Opens a history, or a blank file, that is already there.
+pub(super) fn writable(path: &Path) -> Stored<Connection> {
+    check_writable(path)?;
+    let connection = connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE, "")?;
     if connection.is_readonly("main")? {
-        return Err(storage(path.display(), READ_ONLY).into());
+        return Err(Fault::ReadOnly);
     }
-    let blank = is_blank(&connection)?;
-    make_durable(&connection)?;
-    use_write_ahead_log(&connection)?;
-    if blank {
-        create_tables(&mut connection)?;
-    }
+    format(&connection)?;
+    connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")?;
     Ok(connection)
 }
 
-/// Opens a file that is already there, for writing too if its permissions allow.
-pub(super) fn existing(path: &Path) -> Stored<Connection> {
-    if !path.try_exists().map_err(|cause| Error::io(path, &cause))? {
-        let message = "there is no history here; name another, or tune or import something first";
-        return Err(Error::new(ErrorKind::NotFound, message).at(path.display()).into());
+/// Readies a file for several workers, and lays it out if it is blank.
+pub(super) fn prepare(connection: &Connection) -> Stored<()> {
+    use_write_ahead_log(connection)?;
+    if format(connection)? == formats::BLANK {
+        migrate(connection)?;
     }
-    let inspect = |connection: Connection| {
-        if is_blank(&connection)? {
-            // Nobody has stored anything yet, and a reader must not be the one to lay it out.
-            let empty = in_memory()?;
-            empty.pragma_update(None, "query_only", true)?;
-            return Ok(empty);
-        }
-        make_durable(&connection)?;
-        Ok::<_, Fault>(connection)
-    };
-    if !is_protected(path)? {
-        let connection = connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE, "")?;
-        if !connection.is_readonly("main")? {
-            match inspect(connection) {
-                Err(fault) if is_denied(&fault) => {}
-                outcome => return outcome,
-            }
-        }
-    }
-    inspect(read_only(path)?)
+    Ok(())
 }
 
-/// Opens any SQLite file without changing it or its folder.
-pub(crate) fn read_only(path: &Path) -> Stored<Connection> {
-    let file = std::fs::canonicalize(path).map_err(|cause| Error::io(path, &cause))?;
-    let has_journal = ["-wal", "-journal"].iter().any(|suffix| {
-        let mut journal = file.clone().into_os_string();
-        journal.push(suffix);
-        Path::new(&journal).exists()
-    });
-    // A plain reader would leave a read-only log behind, which then locks every writer out.
-    connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY, if has_journal { "" } else { "?immutable=1" })
-}
-
-fn is_denied(fault: &Fault) -> bool {
-    matches!(fault.code(), Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen))
-}
-
-/// Whether the file is marked read-only, which scot respects even for the superuser.
-/// Only its metadata is read: closing a handle of our own would drop SQLite's POSIX locks.
-fn is_protected(path: &Path) -> Stored<bool> {
+/// A file that is marked read-only is respected even for the superuser.
+fn check_writable(path: &Path) -> Stored<()> {
     match std::fs::metadata(path) {
         Ok(file) if file.is_dir() => {
             Err(storage(path.display(), "this is a folder; name a file for the history").into())
@@ -97,13 +60,14 @@ fn is_protected(path: &Path) -> Stored<bool> {
         Ok(file) if !file.is_file() || file.len() == 1 => {
             Err(storage(path.display(), NOT_A_HISTORY).into())
         }
-        Ok(file) => Ok(file.permissions().readonly()),
-        Err(_) => Ok(false),
+        Ok(file) if file.permissions().readonly() => Err(Fault::ReadOnly),
+        _ => Ok(()),
     }
 }
 
 /// Goes through a URI, so that a file named `:memory:` or `file:x` is just a file.
-fn connect(path: &Path, flags: OpenFlags, options: &str) -> Stored<Connection> {
+pub(super) fn connect(path: &Path, flags: OpenFlags, options: &str) -> Stored<Connection> {
+    super::locks::install();
     let absolute = std::path::absolute(path).map_err(|cause| Error::io(path, &cause))?;
     let mut uri = String::from("file:");
     for byte in absolute.as_os_str().as_encoded_bytes() {
@@ -126,10 +90,6 @@ fn pause(pauses_so_far: i32) -> bool {
     pauses_so_far < MOST_PAUSES
 }
 
-fn make_durable(connection: &Connection) -> Stored<()> {
-    Ok(connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")?)
-}
-
 /// SQLite does not wait when two processes switch the journal at once, so this does.
 fn use_write_ahead_log(connection: &Connection) -> Stored<()> {
     let deadline = std::time::Instant::now() + PAUSE * MOST_PAUSES.unsigned_abs();
@@ -146,21 +106,21 @@ fn use_write_ahead_log(connection: &Connection) -> Stored<()> {
     }
 }
 
-fn is_blank(connection: &Connection) -> Stored<bool> {
-    let view = connection.unchecked_transaction()?;
-    Ok(formats::of(&view)? == formats::BLANK)
+pub(super) fn format(connection: &Connection) -> Stored<u32> {
+    formats::of(&*connection.unchecked_transaction()?)
 }
 
-fn create_tables(connection: &mut Connection) -> Stored<()> {
-    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-    formats::migrate(&transaction)?;
-    Ok(transaction.commit()?)
+/// Brings a database to the current format in one transaction, and gives the format that it had.
+pub(super) fn migrate(connection: &Connection) -> Stored<u32> {
+    let transaction = Transaction::new_unchecked(connection, TransactionBehavior::Immediate)?;
+    let found = formats::migrate(&transaction)?;
+    transaction.commit()?;
+    Ok(found)
 }
 
-/// A copy in memory, in the current format, of what an open transaction sees.
-pub(super) fn migrated_copy(source: &Connection) -> Stored<Connection> {
+/// A copy of what an open transaction sees.
+pub(super) fn copy_in_memory(source: &Connection) -> Stored<Connection> {
     let mut copy = configure(Connection::open_in_memory()?)?;
     rusqlite::backup::Backup::new(source, &mut copy)?.step(-1)?;
-    create_tables(&mut copy)?;
     Ok(copy)
 }

@@ -6,6 +6,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use super::location::beside;
 use crate::error::{Error, Result};
 
 /// The owner of a trial that anybody may take.
@@ -28,9 +29,18 @@ impl Workers {
     }
 
     fn lock_file(&self, worker: &str) -> Option<PathBuf> {
-        let mut path = self.history.clone()?.into_os_string();
-        path.push(format!("-worker-{worker}"));
-        Some(path.into())
+        Some(beside(self.history.as_ref()?, &format!("-worker-{worker}")))
+    }
+
+    /// Makes a forked process a worker of its own, which neither ends nor prolongs its parent's.
+    pub(super) fn leave_parent(&mut self) {
+        self.lock = None;
+        *self = Self::new(self.history.clone());
+    }
+
+    /// Whether `enlist` gave this name here, and not before a fork.
+    pub fn has_enlisted(&self, owner: &str) -> bool {
+        owner.starts_with(&self.name)
     }
 
     /// A name for a tuner to own trials under. Call it inside a write transaction, so that

@@ -140,8 +140,8 @@ impl Outcome<'_> {
 
     /// Writes every pick as CSV: `strategy,task,seed,trial,row,loss`, all counted from 0.
     pub fn write_trace(&self, path: impl AsRef<Path>) -> Result<()> {
-        let write = || {
-            let mut trace = csv::Writer::from_path(&path)?;
+        let write = |file: &mut std::fs::File| {
+            let mut trace = csv::Writer::from_writer(file);
             trace.write_record(["strategy", "task", "seed", "trial", "row", "loss"])?;
             for run in &self.runs {
                 let (strategy, rows) = (self.strategies[run.strategy], &self.table.tasks[run.task]);
@@ -159,7 +159,10 @@ impl Outcome<'_> {
             }
             trace.flush()
         };
-        write().map_err(|cause| Error::io(path.as_ref(), &cause))
+        let path = path.as_ref();
+        crate::output_file::replace(path, |file| {
+            write(file).map_err(|cause| Error::io(path, &cause))
+        })
     }
 }
 

@@ -183,6 +183,7 @@ impl<'a> Replay<'a> {
         for &task in group {
             let rows = &self.table.tasks[task];
             let tuner = Tuner::builder(STUDY, self.table.space.clone(), Direction::Minimize)
+                .model("none")
                 .history(&history)
                 .strategy(self.strategies[strategy])
                 .candidates(rows.settings.clone())

@@ -32,9 +32,10 @@ pub(super) fn sources(
 ) -> Vec<SourceRow> {
     let heaviest = stored.neighbours().first().map_or(1.0, Neighbour::weight);
     let row = |neighbour: &Neighbour| {
-        let mut loans = model.into_iter().flat_map(Explanation::sources);
-        let agreement =
-            loans.find(|loan| loan.task().name == neighbour.task).and_then(|l| l.agreement);
+        let mut sources = model.into_iter().flat_map(Explanation::sources);
+        let agreement = sources
+            .find(|source| source.task().name == neighbour.task)
+            .map_or(neighbour.agreement, |source| source.agreement);
         let profiles = stored.task().profile().zip(profile_of(neighbour, past));
         SourceRow {
             name: neighbour.task.clone(),

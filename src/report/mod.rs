@@ -48,6 +48,27 @@ impl Report {
         Self { history, study, task: None, memory: None, spellings: Vec::new() }
     }
 
+    /// The page that `scot report` writes: a task's, or with `None` the overview. For a built-in
+    /// learner it draws on the built-in memory, and has the best setting in the reference tool's terms.
+    #[cfg(feature = "learners")]
+    pub fn of(history: &History, study: &str, task: Option<&str>) -> Result<Self> {
+        let Some(task) = task else { return Ok(Self::new(history, study)) };
+        let (mut report, stored) =
+            (Self::new(history, study).task(task), history.task(study, task)?);
+        let Some((learner, metric)) = crate::Problem::learner_of(study, &stored) else {
+            return Ok(report);
+        };
+        if let Some(best) = history.best(study, task)? {
+            report = report.best_as("In the reference tool", learner.reference(best.params()));
+        }
+        if let Some(profile) = stored.task().profile()
+            && stored.neighbours().iter().any(crate::Neighbour::is_builtin)
+        {
+            report = report.memory(&crate::recommend::builtin(learner, metric, profile)?);
+        }
+        Ok(report)
+    }
+
     /// Shows this task in full instead.
     pub fn task(mut self, task: impl Into<String>) -> Self {
         self.task = Some(task.into());
@@ -72,6 +93,13 @@ impl Report {
             Some(task) => task_page::render(self, task),
             None => overview::render(&self.history, &self.study),
         }
+    }
+
+    /// Writes the page to a file, and gives it. An old file stays until the new one is whole.
+    pub fn save(&self, path: impl AsRef<std::path::Path>) -> Result<String> {
+        self.history.check_output(&path)?;
+        let html = self.html()?;
+        crate::output_file::write(path.as_ref(), html.as_bytes()).map(|()| html)
     }
 }
 

@@ -168,3 +168,61 @@ fn reading_creates_nothing() {
         (vec!["empty.db".into()], vec![])
     );
 }
+
+#[test]
+fn a_worker_of_format_1_goes_on_after_an_upgrade() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = copy_of_format_1(folder.path());
+    // The statements are those of version 0.1.0, prepared before the upgrade as it has them.
+    let old = Connection::open(&path).unwrap();
+    let mut add = old
+        .prepare(
+            "INSERT INTO trials (task, number, state, origin, params, value, failure, started, finished, owner, revision)
+             VALUES (1, 4, 'running', 'model', '{\"c\":1.0}', NULL, NULL, 0, NULL, 'a.1', 99)",
+        )
+        .unwrap();
+    let mut finish = old
+        .prepare("UPDATE trials SET state = 'complete', value = 0.5, failure = NULL, finished = 1, revision = 99, owner = NULL WHERE id = ?")
+        .unwrap();
+    let history = History::open(&path).unwrap();
+    let before = history.trials("svm", "wine").unwrap();
+    assert_eq!((history.upgrade().unwrap(), history.upgrade().unwrap()), (Some(1), None));
+    assert_eq!(history.trials("svm", "wine").unwrap(), before);
+
+    finish.execute([add.insert([]).unwrap()]).unwrap();
+    let added = history.trials("svm", "wine").unwrap().pop().unwrap();
+    assert_eq!((added.number(), added.value(), added.seconds()), (4, Some(0.5), None));
+    assert_eq!(old.query_row("PRAGMA integrity_check", [], |row| row.get(0)), Ok("ok".to_owned()));
+}
+
+#[test]
+fn format_2_is_read_whole() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("history.db");
+    fs::write(&path, fs::read(fixture("format-2.db")).unwrap()).unwrap();
+    let trials = History::open(&path).unwrap().trials("s", "t").unwrap();
+    assert_eq!((trials[1].metrics()["latency"], trials[1].seconds()), (12.5, Some(840.0)));
+    assert!(trials[2].is_last_attempt());
+}
+
+#[test]
+fn a_new_study_whose_name_is_almost_a_stored_one_gets_a_warning() {
+    let history = History::in_memory();
+    for study in ["churn-auc", "resnet18", "a"] {
+        history.add_task(study, Direction::Minimize, Task::new("t"), []).unwrap();
+    }
+    for (study, is_near) in [
+        ("Churn_AUC", true),
+        ("chrun-auc", true),
+        ("churn-auc", false),
+        ("churn-loss", false),
+        ("resnet50", false),
+        ("b", false),
+    ] {
+        assert_eq!(history.near_miss(study).unwrap().is_some(), is_near, "{study}");
+    }
+    let tuner = Tuner::builder("chrun-auc", plane(), Direction::Minimize)
+        .history(&history)
+        .build(Task::new("t"));
+    assert!(tuner.unwrap().warnings()[0].contains("`churn-auc`"));
+}

@@ -1,9 +1,9 @@
 //! `scot history export`.
 
 use std::io::{self, ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use crate::exchange::export;
+use crate::exchange::{export, export_to_file};
 
 use super::Scope;
 use crate::cli::output::{self, Failure, Outcome, counted};
@@ -27,14 +27,8 @@ pub(super) fn run(args: &Args, scope: &Scope) -> Outcome {
         let written = export(&history, study, task, &mut stdout);
         return if stdout.closed { Ok(()) } else { Ok(written.map(drop)?) };
     };
-    let failed = |cause: io::Error| Failure::Failed(format!("{}: {cause}", path.display()));
-    let real = |path: &Path| path.canonicalize().ok();
-    if real(path).is_some() && real(path) == history.path().and_then(real) {
-        return Err(Failure::Usage("--output is the history itself; name another file".into()));
-    }
-    // A wrong name must not cost the user an earlier export.
-    scope.select(&history)?;
-    let trials = export(&history, study, task, std::fs::File::create(path).map_err(failed)?)?;
+    history.check_output(path).map_err(Failure::usage)?;
+    let trials = export_to_file(&history, study, task, path)?;
     output::note(format_args!("Wrote {} to {}.", counted(trials, "trial"), path.display()));
     Ok(())
 }

@@ -76,17 +76,25 @@ pub fn text(history: &History, study: &str, task: &str) -> Outcome<String> {
     lines.extend(history.newer_task(study, task)?.map(|newer| format!("  newer task    {newer}")));
     let neighbours = stored.neighbours();
     if !neighbours.is_empty() {
+        let mut agreeing: Vec<&Neighbour> =
+            neighbours.iter().filter(|past| past.agreement().is_none_or(|r| r > 0.0)).collect();
+        let say = |past: &Neighbour| past.weight() * past.agreement().unwrap_or(1.0);
+        agreeing.sort_by(|a, b| say(b).total_cmp(&say(a)));
         // The user's own tasks come first, or the many built-in ones would hide them.
-        let heaviest = |builtin| {
-            let of_kind = move |past: &&Neighbour| past.task().starts_with("builtin/") == builtin;
-            neighbours.iter().filter(of_kind).take(NEIGHBOURS_SHOWN)
+        let first = |builtin| {
+            agreeing.iter().filter(move |past| past.is_builtin() == builtin).take(NEIGHBOURS_SHOWN)
         };
-        let named: Vec<_> = (heaviest(false).chain(heaviest(true)))
+        let named: Vec<_> = (first(false).chain(first(true)))
             .map(|past| format!("{} ({:.0}%)", past.task(), 100.0 * past.weight()))
             .collect();
-        let rest = neighbours.len() - named.len();
-        let more = if rest == 0 { String::new() } else { format!(" and {rest} more") };
-        lines.push(format!("  learnt from   {}{more}", named.join(", ")));
+        lines.push(match (named.join(", "), neighbours.len() - named.len()) {
+            _ if named.is_empty() => {
+                let (heaviest, percent) = (neighbours[0].task(), 100.0 * neighbours[0].weight());
+                format!("  learnt from   its own results; no past task agreed, not even {heaviest} ({percent:.0}%)")
+            }
+            (named, 0) => format!("  learnt from   {named}"),
+            (named, rest) => format!("  learnt from   {named} and {rest} more"),
+        });
     }
     Ok(lines.iter().map(|line| one_line(line)).collect::<Vec<_>>().join("\n"))
 }

@@ -121,7 +121,8 @@ fn spawn_leader(command: Command) -> io::Result<Box<dyn ChildWrapper>> {
     command.wrap(process_wrap::std::ProcessGroup::leader());
     #[cfg(windows)]
     command.wrap(process_wrap::std::JobObject);
-    command.spawn()
+    // The child only starts a program, so the history need not be closed for it.
+    crate::history::hold_off_forks(|| command.spawn())
 }
 
 /// What started this process, and its arguments.

@@ -39,6 +39,7 @@ pub(super) fn batches(
     options: &ImportOptions,
     notes: &mut Vec<String>,
 ) -> Result<Vec<Batch>> {
+    let path = &crate::History::file_of(path)?;
     let table = path.join(replay::TRIALS);
     let path = if path.is_dir() { &table } else { path };
     let start = first_bytes(path).map_err(|cause| Error::io(path, &cause))?;

@@ -14,14 +14,15 @@ use crate::error::{Error, ErrorKind, Result, name_hint};
 use crate::exchange::batch::{Batch, Cells, Fidelity, set_cell};
 use crate::exchange::cell::Clock;
 use crate::exchange::infer;
-use crate::history::{Fault, Stored, open_read_only};
+use crate::history::{Fault, Stored, hold_off_forks, snapshot};
 use crate::space::{Param, Value};
 use crate::trial::Direction;
 
 pub(super) fn read(request: &mut Request) -> Result<Batch> {
-    read_database(request).map_err(|fault| match fault {
+    hold_off_forks(|| read_database(request)).map_err(|fault| match fault {
         Fault::Refused(error) => error,
         Fault::Sqlite(cause) => unreadable(&cause),
+        Fault::ReadOnly => unreadable(&"it is locked against reading"),
         Fault::Damaged(cause) | Fault::Unusable(cause) => unreadable(&cause),
     })
 }
@@ -36,9 +37,8 @@ fn unreadable(cause: &dyn std::fmt::Display) -> Error {
 }
 
 fn read_database(request: &mut Request) -> Stored<Batch> {
-    let connection = open_read_only(request.path)?;
-    // Optuna may still be writing, so all is read from one snapshot.
-    connection.execute_batch("BEGIN")?;
+    // Optuna may still be writing, and waits only a few seconds for a reader.
+    let connection = snapshot(request.path)?;
     let mut reader = Reader {
         connection: &connection,
         batch: Batch::new(&request.stem, Fidelity::Nulls),

@@ -21,7 +21,8 @@ fn read_study(row: &Row) -> Stored<Study> {
 /// Whether two names differ by letter case, punctuation or a typing error. Other numbers, as in
 /// `resnet18` and `resnet50`, are meant.
 fn is_slip(a: &str, b: &str) -> bool {
-    let only = |keep: fn(char) -> bool| [a, b].map(|name| name.to_lowercase().replace(|c| !keep(c), ""));
+    let only =
+        |keep: fn(char) -> bool| [a, b].map(|name| name.to_lowercase().replace(|c| !keep(c), ""));
     let ([a, b], [a_digits, b_digits]) = (only(char::is_alphabetic), only(char::is_numeric));
     let allowed = (a.len().max(b.len()) + 3) / 8;
     a_digits == b_digits && strsim::osa_distance(&a, &b) <= allowed.min(2)
@@ -48,7 +49,8 @@ impl Store<'_> {
     }
 
     pub fn near_miss(&self, name: &str) -> Stored<Option<String>> {
-        let stored: Vec<String> = self.all("SELECT name FROM studies", [], |row| Ok(row.get(0)?))?;
+        let stored: Vec<String> =
+            self.all("SELECT name FROM studies", [], |row| Ok(row.get(0)?))?;
         let near = stored.iter().find(|other| is_slip(name, other));
         Ok(near.filter(|_| stored.iter().all(|other| other != name)).map(|near| {
             format!("the study `{name}` is new, and learns nothing from `{near}`; did you mean that one?")

@@ -1,0 +1,168 @@
+"""A history beside another SQLite, and across forks. Each case runs as a program of its own."""
+
+import sqlite3
+import subprocess
+import sys
+import threading
+from contextlib import closing
+from pathlib import Path
+
+import optuna
+import pytest
+
+from scot_tuner import History
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's locks and fork")
+
+PRELUDE = """
+import os, shutil, signal, sqlite3, subprocess, sys, threading
+from scot_tuner import History, Tuner
+SPACE = {"x": {"type": "float", "low": 0, "high": 1}}
+def tuner(history="h.db", task="t"):
+    return Tuner("s", SPACE, task=task, history=history, strategy="random")
+def forked(work):
+    if (child := os.fork()) == 0:
+        signal.alarm(60)
+        work()
+        os._exit(0)
+    return child
+"""
+
+
+def run(folder, program):
+    command = [sys.executable, "-c", PRELUDE + program]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=120)
+
+
+def complete(folder):
+    with closing(sqlite3.connect(folder / "h.db")) as database:
+        assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+    return {task["name"]: task["complete"] for task in History(folder / "h.db").tasks("s")}
+
+
+@pytest.mark.parametrize(
+    "meddling",
+    [
+        "other = sqlite3.connect('h.db'); other.execute('SELECT * FROM trials'); other.close()",
+        "[shutil.copy(name, 'copy') for name in ('h.db', 'h.db-wal', 'h.db-shm')]",
+    ],
+)
+def test_nothing_is_lost_when_the_process_itself_opens_the_file(tmp_path, meddling):
+    colleague = PRELUDE + "tuner(task='other').optimize(len, 20)"
+    done = run(
+        tmp_path,
+        f"""
+own = tuner()
+own.optimize(len, 5)
+{meddling}
+subprocess.run([sys.executable, "-c", {colleague!r}], check=True)
+own.optimize(len, 10)
+os.kill(os.getpid(), signal.SIGKILL)
+""",
+    )
+    assert done.returncode == -9, done.stderr
+    assert complete(tmp_path) == {"t": 15, "other": 20}
+
+
+@pytest.mark.parametrize("handle", ["tuner(history)", "tuner()", "inherited"])
+def test_forked_workers_store_everything_after_the_parent_lets_go(tmp_path, handle):
+    done = run(
+        tmp_path,
+        f"""
+history = History("h.db")
+inherited = tuner(history)
+inherited.optimize(len, 1)
+children = [forked(lambda: {handle}.optimize(len, 20)) for _ in range(2)]
+del history, inherited
+assert [os.waitpid(child, 0)[1] for child in children] == [0, 0]
+""",
+    )
+    assert done.returncode == 0, done.stderr
+    assert complete(tmp_path) == {"t": 41}
+
+
+def test_a_child_neither_ends_its_parents_trial_nor_keeps_it_alive(tmp_path):
+    done = run(
+        tmp_path,
+        """
+own = [tuner()]
+held = own[0].ask()
+os.waitpid(forked(own.clear), 0)
+assert tuner().ask()["id"] != held["id"]
+parent = os.getpid()
+def heir():
+    while os.getppid() == parent:
+        pass
+    print(tuner().ask()["id"] == held["id"], flush=True)
+forked(heir)
+os._exit(0)
+""",
+    )
+    assert done.stdout == "True\n", done.stderr
+
+
+def test_a_fork_during_another_threads_work_never_hangs(tmp_path):
+    done = run(
+        tmp_path,
+        """
+busy, over = tuner(), threading.Event()
+def work():
+    while not over.is_set():
+        busy.optimize(len, 1)
+def child():
+    tuner(busy_history, "child").optimize(len, 1)
+    try:
+        busy.best()
+    except RuntimeError as error:
+        assert "forked" in str(error)
+busy_history = busy.history
+threading.Thread(target=work).start()
+statuses = [os.waitpid(forked(child), 0)[1] for _ in range(30)]
+over.set()
+assert statuses == [0] * 30, statuses
+""",
+    )
+    assert done.returncode == 0, done.stderr
+    assert complete(tmp_path)["child"] == 30
+
+
+def test_a_url_names_a_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert History("sqlite:///team.db").path == tmp_path / "team.db"
+    monkeypatch.setenv("SCOT_HISTORY", "sqlite:///team.db")
+    assert History.default(create=False).path == tmp_path / "team.db"
+    assert not (tmp_path / "sqlite:").exists()
+
+
+def test_an_optuna_database_is_imported_while_it_is_written(tmp_path):
+    url, over = f"sqlite:///{tmp_path}/optuna.db", threading.Event()
+    study = optuna.create_study(storage=url, sampler=optuna.samplers.RandomSampler())
+
+    def objective(trial):
+        return sum(trial.suggest_float(name, 0, 1) for name in "abc")
+
+    def write():
+        while not over.is_set():
+            study.optimize(objective, 1)
+
+    study.optimize(objective, 1)
+    writer = threading.Thread(target=write)
+    writer.start()
+    try:
+        counts = []
+        while len(counts) < 200 or counts[-1] < 10:
+            history = History()
+            counts.append(history.import_file(url, study="s", task="t")["tasks"][0]["complete"])
+            for trial in history.trials("s", "t"):
+                assert trial["value"] == pytest.approx(sum(trial["params"].values()))
+    finally:
+        over.set()
+        writer.join()
+    assert counts == sorted(counts)
+
+
+def test_a_short_soak_loses_nothing():
+    script = Path(__file__).parents[2] / "tests" / "soak" / "soak.py"
+    command = [sys.executable, script, "--kills", "60", "--seed", "1"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=400)
+    assert done.returncode == 0, done.stdout + done.stderr

@@ -1,0 +1,105 @@
+//! A history's file while it is in use, and the checks that it is still the one that was named.
+
+use std::path::{Path, PathBuf};
+
+use rusqlite::Connection;
+
+use super::fault::{Fault, Stored};
+use super::location::{Identity, beside, has_other_names};
+use super::locks::NameClaim;
+use super::open;
+use crate::error::{Error, ErrorKind};
+
+const MOVED: &str = "the history was moved, replaced or deleted while in use, so nothing more is \
+    stored; start again with the name that it has now";
+const OTHER_NAME: &str = "this file is in use under another name, through a hard link or because \
+    it was moved; give every worker the same name, or a symbolic link to it";
+const LOG_LOST: &str = "another program deleted the history's `-wal` file while it was in use, so \
+    the latest results may be missing; start again";
+
+pub(super) struct HistoryFile {
+    /// Absolute, and with its links as they were given.
+    named: PathBuf,
+    /// Workers must agree on this, whichever link they came through.
+    pub real: PathBuf,
+    identity: Option<Identity>,
+    /// Opened when it is needed.
+    open: Option<Open>,
+}
+
+struct Open {
+    connection: Connection,
+    log: Option<Identity>,
+    _claim: NameClaim,
+}
+
+impl HistoryFile {
+    pub fn at(path: &Path) -> Stored<Self> {
+        let failed = |cause| Error::io(path, &cause);
+        if !path.try_exists().map_err(failed)? {
+            let message =
+                "there is no history here; name another, or tune or import something first";
+            return Err(Error::new(ErrorKind::NotFound, message).at(path.display()).into());
+        }
+        let (named, real) = (std::path::absolute(path), path.canonicalize());
+        let (named, real) = (named.map_err(failed)?, real.map_err(failed)?);
+        Ok(Self { identity: Identity::at(&real), named, real, open: None })
+    }
+
+    /// The connection for writing. An error [`is_denied`](Fault::is_denied) if a snapshot will do
+    /// for reading.
+    pub fn connection(&mut self) -> Stored<&Connection> {
+        let open = match self.open.take() {
+            Some(open) => open,
+            None => {
+                self.check()?;
+                let claim = NameClaim::of(&self.real).ok_or(Fault::Unusable(OTHER_NAME.into()))?;
+                Open { connection: open::writable(&self.real)?, log: None, _claim: claim }
+            }
+        };
+        Ok(&self.open.insert(open).connection)
+    }
+
+    pub fn close(&mut self) {
+        if self.open.is_some() && !self.named.exists() {
+            self.empty_log();
+        }
+        self.open = None;
+    }
+
+    /// Moves the log's changes into the file itself, wherever that is now.
+    fn empty_log(&self) {
+        if let Some(Open { connection, .. }) = &self.open {
+            // If this fails, they stay in the log.
+            let _ = connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()));
+        }
+    }
+
+    /// Fails unless the name leads to the file and the log that are being written.
+    pub fn check(&mut self) -> Stored<()> {
+        let log = Identity::at(&beside(&self.real, "-wal"));
+        let fault = match &mut self.open {
+            _ if Identity::at(&self.named) != self.identity => MOVED,
+            Some(open) if open.log.is_some() && open.log != log => LOG_LOST,
+            open => {
+                open.iter_mut().for_each(|open| open.log = log);
+                return Ok(());
+            }
+        };
+        if fault == LOG_LOST {
+            self.empty_log();
+        }
+        self.close();
+        Err(Fault::Unusable(fault.into()))
+    }
+
+    /// Call it after a commit, and acknowledge the change only if it succeeds.
+    pub fn confirm(&mut self) -> Stored<()> {
+        self.check()?;
+        // Whoever comes through a hard link does not see this name's log.
+        if has_other_names(&self.real) {
+            self.empty_log();
+        }
+        Ok(())
+    }
+}

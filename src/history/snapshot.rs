@@ -1,0 +1,69 @@
+//! A consistent copy in memory of a database that is not ours to write.
+
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use rusqlite::config::DbConfig;
+use rusqlite::{Connection, OpenFlags};
+
+use super::fault::{Fault, Stored};
+use super::location::beside;
+use super::open;
+use crate::error::Error;
+
+const ATTEMPTS: usize = 20;
+
+/// The length and time of a database and of its log, which change whenever the contents do.
+pub(super) type Stamp = [Option<(u64, SystemTime)>; 2];
+
+pub(super) fn stamp(file: &Path) -> Stamp {
+    [file.to_owned(), beside(file, "-wal")].map(|path| {
+        let file = fs::metadata(path).ok().filter(|file| file.len() > 0)?;
+        Some((file.len(), file.modified().ok()?))
+    })
+}
+
+/// Copies any SQLite file without changing it or its folder, even while it is being written.
+pub(crate) fn snapshot(path: &Path) -> Stored<Connection> {
+    let file = fs::canonicalize(path).map_err(|cause| Error::io(path, &cause))?;
+    let read_only = |options| open::connect(&file, OpenFlags::SQLITE_OPEN_READ_ONLY, options);
+    for attempt in 0..ATTEMPTS {
+        // Otherwise a reader would make the log's index. A read-only one then locks writers out.
+        if !uses_log(&file) || beside(&file, "-shm").exists() {
+            match read_only("").and_then(|source| copy(&source)) {
+                Err(fault) if fault.is_denied() && uses_log(&file) => {}
+                // A journal looks abandoned for as long as this process has dropped its own locks.
+                Err(fault) if fault.is_denied() && attempt + 1 < ATTEMPTS => {
+                    std::thread::sleep(Duration::from_millis(20));
+                    continue;
+                }
+                outcome => return outcome,
+            }
+        }
+        let before = stamp(&file);
+        let unlocked = if before[1].is_some() { "?vfs=unix-none" } else { "?immutable=1" };
+        let source = read_only(unlocked)?;
+        source.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+        // In this mode the index of the log is built in memory.
+        source.pragma_update(None, "locking_mode", "EXCLUSIVE")?;
+        let outcome = copy(&source);
+        if stamp(&file) == before {
+            return outcome;
+        }
+    }
+    Err(Fault::Unusable("it changes while it is read, and cannot be locked; read a copy".into()))
+}
+
+/// Whether the header says that the database has a write-ahead log.
+fn uses_log(file: &Path) -> bool {
+    let mut header = [0; 19];
+    File::open(file).and_then(|mut file| file.read_exact(&mut header)).is_ok() && header[18] == 2
+}
+
+fn copy(source: &Connection) -> Stored<Connection> {
+    source.execute_batch("BEGIN")?;
+    source.query_row("SELECT count(*) FROM sqlite_schema", [], |_| Ok(()))?;
+    open::copy_in_memory(source)
+}
