@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::hash::Hash;
 
+use crate::error::{Error, Result};
+
 /// The code of a missing nominal value.
 pub(crate) const MISSING: u32 = u32::MAX;
 
@@ -115,6 +117,24 @@ impl Columns {
         }
         self.cells.push(numbered(codes, levels));
         self
+    }
+
+    /// The number of rows, if these columns make a table within the limits.
+    pub(crate) fn rows(&self) -> Result<usize> {
+        let cells = &self.cells;
+        let rows = cells.first().map_or(0, Cells::rows);
+        if rows == 0 {
+            return Err(Error::data("there is nothing to profile: no columns, or no rows"));
+        }
+        if let Some(odd) = cells.iter().position(|column| column.rows() != rows) {
+            return Err(Error::data(format!(
+                "column {} has {} rows and the first has {rows}; give every column as many",
+                odd + 1,
+                cells[odd].rows()
+            )));
+        }
+        super::limits::check_shape(rows, cells.len())?;
+        Ok(rows)
     }
 
     /// One column of class labels, which may have any number of values. `None` is missing.

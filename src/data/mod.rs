@@ -16,8 +16,6 @@ mod read;
 mod sheet;
 #[cfg(feature = "files")]
 mod source;
-#[cfg(feature = "files")]
-mod undecoded;
 
 pub use columns::Columns;
 pub use dataset::{ColumnKind, ColumnSummary, Dataset, Reading};

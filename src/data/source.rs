@@ -8,7 +8,6 @@ use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
-use super::undecoded::Distinct;
 use super::{ReadOptions, limits};
 use crate::{Error, ErrorKind, Result};
 
@@ -77,13 +76,11 @@ impl Text {
             })?,
         };
         let decoded = DecodeReaderBytesBuilder::new()
-            .encoding((encoding != UTF_8).then_some(encoding))
-            .utf8_passthru(true)
+            .encoding(Some(encoding))
             .bom_override(true)
             .strip_bom(true)
             .build(bytes);
-        let text = Distinct::new(BufReader::with_capacity(BUFFER_BYTES, decoded));
-        let lines = Lines { text: Box::new(text), last: b'\n', bytes: 0, line_bytes: 0 };
+        let lines = Lines { text: Box::new(decoded), last: b'\n', bytes: 0, line_bytes: 0 };
         let mut rest = BufReader::with_capacity(BUFFER_BYTES, lines);
         let mut head = String::new();
         let mut count = 0;

@@ -18,6 +18,7 @@ pub use profile::Profile;
 #[cfg(feature = "learners")]
 pub(crate) use identity::WholeData;
 pub(crate) use identity::{Likeness, Protocol, family, free_name};
+pub(crate) use neighbour::BUILTIN;
 pub(crate) use signals::signals;
 
 /// A study on one data set.

@@ -7,7 +7,7 @@ use super::landmarks::Landmarks;
 use super::response::Response;
 use super::spectrum::spectrum;
 use super::{digest, dtw};
-use crate::data::{Cells, Columns, Dataset, Kind, limits};
+use crate::data::{Cells, Columns, Dataset, Kind};
 use crate::{Error, Result};
 
 /// A data set's size, its PCA spectrum and, if its target is known, its landmarks.
@@ -50,24 +50,12 @@ impl Profile {
     /// The profile of feature columns held in memory, which [`Columns`] has an example of.
     /// `classes` is the number of classes, or 0 with no labels or a continuous target.
     pub fn of_columns(columns: &Columns, classes: usize) -> Result<Self> {
-        let cells = &columns.cells;
-        let rows = cells.first().map_or(0, Cells::rows);
-        if rows == 0 {
-            return Err(Error::data("there is nothing to profile: no columns, or no rows"));
-        }
-        if let Some(odd) = cells.iter().position(|column| column.rows() != rows) {
-            return Err(Error::data(format!(
-                "column {} has {} rows and the first has {rows}; give every column as many",
-                odd + 1,
-                cells[odd].rows()
-            )));
-        }
-        limits::check_shape(rows, cells.len())?;
-        Ok(Self { classes, ..Self::measure(&Vec::from_iter(cells), rows)? })
+        Ok(Self { classes, ..Self::measure(&Vec::from_iter(&columns.cells), columns.rows()?)? })
     }
 
     /// The same with the target, as one more column, which finds near tasks much better.
-    /// With no `kind`, categories and whole numbers with at most 30 values are classes.
+    /// With no `kind`, categories and whole numbers with at most 30 values are classes. Rows with no
+    /// target are left out.
     ///
     /// ```
     /// use scot::{Kind, Profile, data::Columns};
@@ -79,15 +67,26 @@ impl Profile {
     /// # Ok::<(), scot::Error>(())
     /// ```
     pub fn of_labelled(columns: &Columns, target: &Columns, kind: Option<Kind>) -> Result<Self> {
-        let profile = Self::of_columns(columns, 0)?;
+        let rows = columns.rows()?;
         match &target.cells[..] {
-            [target] if target.rows() == profile.rows => {
+            [target] if target.rows() == rows => {
                 let response = Response::new(target, kind)?;
-                Ok(profile.with_target(&Vec::from_iter(&columns.cells), &response))
+                let known = response.numbers().enumerate().filter(|(_, value)| !value.is_nan());
+                let known: Vec<usize> = known.map(|(row, _)| row).collect();
+                if (1..rows).contains(&known.len()) {
+                    let select = |all: &[Cells]| Columns {
+                        cells: all.iter().map(|cells| cells.select_rows(&known)).collect(),
+                    };
+                    return Self::of_labelled(
+                        &select(&columns.cells),
+                        &select(std::slice::from_ref(target)),
+                        kind,
+                    );
+                }
+                let columns = Vec::from_iter(&columns.cells);
+                Ok(Self::measure(&columns, rows)?.with_target(&columns, &response))
             }
-            _ => {
-                Err(Error::data(format!("give the target as one column of {} rows", profile.rows)))
-            }
+            _ => Err(Error::data(format!("give the target as one column of {rows} rows"))),
         }
     }
 

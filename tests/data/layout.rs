@@ -136,10 +136,7 @@ fn other_encodings_are_named_and_never_merge_values_unseen() {
     let names = ["Müller", "Möller", "Müller"];
     let alike =
         table("x,name,y", |row| format!("0.{},{},{}", row % 7, names[row % 2], names[row % 3]));
-    let undecoded = read(encode(&alike, encoding_rs::WINDOWS_1252));
-    assert_eq!(undecoded.class_counts(), [27, 13]);
-    assert_same(&undecoded, &read(&alike));
-    assert_warns(&undecoded, &["`y`", "--encoding"]);
+    assert_refused(encode(&alike, encoding_rs::WINDOWS_1252), &["`y`", "not UTF-8", "--encoding"]);
 
     let russian = PENGUINS.replace("Adelie", "да").replace("Gentoo", "ну");
     assert_refused(encode(&russian, encoding_rs::WINDOWS_1251), &["not UTF-8", "--encoding"]);

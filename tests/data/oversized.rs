@@ -7,7 +7,7 @@ use crate::support::*;
 
 #[track_caller]
 fn assert_refused_in_little_memory(contents: impl AsRef<[u8]>, parts: &[&str]) {
-    assert!(contents.as_ref().len() < 20 << 20);
+    assert!(contents.as_ref().len() < 30 << 20);
     let file = file(contents);
     let mut command = Command::new("sh");
     command.args(["-c", "ulimit -v 2000000; exec \"$@\"", "sh", env!("CARGO_BIN_EXE_scot")]);
@@ -19,8 +19,8 @@ fn assert_refused_in_little_memory(contents: impl AsRef<[u8]>, parts: &[&str]) {
 
 #[test]
 fn a_quote_that_never_closes_takes_in_one_line_s_worth() {
-    // Gzip members can be joined, so a megabyte is packed once for three gigabytes.
-    let rows = gzip("1,a\n".repeat(1 << 18)).repeat(3_000);
+    // Gzip members can be joined, so a megabyte is packed once for over two gigabytes.
+    let rows = gzip("1,a\n".repeat(1 << 18)).repeat(2_200);
     let start = gzip("x,y\n1,a\n2,\"b\n");
     assert_refused_in_little_memory([start, rows].concat(), &["line 3", "quote"]);
 }

@@ -29,6 +29,15 @@ pub(crate) struct Assembled {
     pub data: Dataset,
     /// Categories for classes and numbers for a quantity, or else why the target is neither.
     pub response: Result<Cells>,
+    /// The warning about a category that is not UTF-8, which may stand for several.
+    pub(super) undecoded: Option<String>,
+}
+
+impl Assembled {
+    pub(super) fn count_levels(&self) -> usize {
+        let columns = self.data.columns.iter().map(|column| &column.cells);
+        columns.chain(&self.response).map(encoded_width).sum::<usize>() + self.data.classes.len()
+    }
 }
 
 pub(super) fn dataset(
@@ -47,7 +56,7 @@ pub(super) fn dataset(
     });
     let conventions = Conventions::of(untyped, parsed.usual_missing);
     let reading = Reading { target: parsed.names[target].clone(), ..Reading::default() };
-    let mut assembly = Assembly { parsed, conventions, reading };
+    let mut assembly = Assembly { parsed, conventions, reading, undecoded: None };
     let mut data = Dataset::new(Vec::new(), Vec::new(), Vec::new());
     let mut response = Err(Error::data("there is no target"));
     for (index, contents) in columns.into_iter().enumerate() {
@@ -68,7 +77,7 @@ pub(super) fn dataset(
     assembly.check_something_varies(&data)?;
     let warnings = abridge(assembly.parsed.warnings);
     data.reading = Arc::new(Reading { warnings, ..assembly.reading });
-    Ok(Assembled { data, response })
+    Ok(Assembled { data, response, undecoded: assembly.undecoded })
 }
 
 fn encoded_width(cells: &Cells) -> usize {
@@ -94,6 +103,7 @@ struct Assembly {
     parsed: Parsed,
     conventions: Conventions,
     reading: Reading,
+    undecoded: Option<String>,
 }
 
 impl Assembly {
@@ -293,9 +303,11 @@ impl Assembly {
             quoted(&levels[code])
         );
         let readable = |level: &String| level.bytes().filter(u8::is_ascii_alphabetic).count();
-        if levels.iter().any(|level| lost(level) > readable(level)) {
+        let is_only_class = levels.len() == 1 && self.parsed.names[index] == self.reading.target;
+        if is_only_class || levels.iter().any(|level| lost(level) > readable(level)) {
             return Err(Error::data(message));
         }
+        self.undecoded = Some(message.clone());
         self.parsed.warnings.push(message);
         Ok(())
     }

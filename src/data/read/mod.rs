@@ -56,8 +56,18 @@ impl Dataset {
 }
 
 fn read(path: &Path, options: &ReadOptions, purpose: Purpose) -> Result<Assembled> {
-    let assemble = |parsed| assemble::dataset(parsed, purpose, options.kind);
-    parse(path, options).and_then(assemble).map_err(|error| error.at(path.display()))
+    let read =
+        |options: &ReadOptions| assemble::dataset(parse(path, options)?, purpose, options.kind);
+    let checked = read(options).and_then(|assembled| {
+        let Some(fault) = &assembled.undecoded else { return Ok(assembled) };
+        // Latin-1 has a letter for every byte, so it shows whether different values were merged.
+        let bytewise = options.clone().encoding("latin1");
+        let is_unmerged = path.is_file()
+            && read(&bytewise)
+                .is_ok_and(|bytewise| bytewise.count_levels() == assembled.count_levels());
+        if is_unmerged { Ok(assembled) } else { Err(Error::data(fault)) }
+    });
+    checked.map_err(|error| error.at(path.display()))
 }
 
 fn parse(path: &Path, options: &ReadOptions) -> Result<parsed::Parsed> {

@@ -64,7 +64,8 @@ impl Landmarks {
     /// What tasks are compared by, all as logarithms: the lowest error, and the gains from fine
     /// detail, from curves, from interactions, from ensembles and from all features at once.
     pub fn signals(&self) -> [f64; 6] {
-        let [ridge, neighbours, coarse, fine, stumps, trees] = self.errors().map(|(_, error)| (error.clamp(0.0, 3.0) + FLOOR).ln());
+        let [ridge, neighbours, coarse, fine, stumps, trees] =
+            self.errors().map(|(_, error)| (error.clamp(0.0, 3.0) + FLOOR).ln());
         let lowest = [ridge, neighbours, coarse, fine, stumps].into_iter().fold(trees, f64::min);
         // Small gains matter most on noisy data, and a large one is only large.
         let gain = |log_ratio: f64| (log_ratio / 0.1).asinh();
