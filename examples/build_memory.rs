@@ -1,7 +1,8 @@
 //! Measures the built-in memory again, from the ARFF files in the folders `uci` and `weka` of DATA.
 //!
-//!     cargo run --release --example build_memory -- DATA [LEARNER...]
+//!     cargo run --release --example build_memory -- DATA [--keep-scores] [LEARNER...]
 //!
+//! With `--keep-scores` only the profiles and the models' rules are renewed, which takes seconds.
 //! Finished data sets wait in `target/memory`, so an interrupted run goes on from there, and
 //! several runs share the work.
 
@@ -14,11 +15,14 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+use flate2::{Compression, write::GzEncoder};
 use protocol::{Sample, UNIFORM_SETTINGS};
 use scot::Params;
+use scot::data::{Dataset, ReadOptions};
 use scot::learners::{Learner, Metric};
 use serde_json::json;
 
+const CREDIT: &str = "Data from the UCI Machine Learning Repository and OpenML.";
 const SETTINGS: usize = 128;
 const ITERATIONS: [i32; 12] = [2, 4, 7, 13, 25, 50, 100, 180, 330, 600, 1_100, 2_000];
 const PRODUCT_TERMS: [i32; 7] = [1, 2, 3, 5, 9, 16, 30];
@@ -28,10 +32,11 @@ type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 fn main() -> Outcome {
     let mut arguments = std::env::args().skip(1);
     let folder = PathBuf::from(arguments.next().ok_or("usage: build_memory DATA [LEARNER...]")?);
-    let named: Vec<Learner> = arguments.map(|name| name.parse()).collect::<Result<_, _>>()?;
+    let (flags, names): (Vec<_>, Vec<_>) = arguments.partition(|word| word == "--keep-scores");
+    let named: Vec<Learner> = names.iter().map(|name| name.parse()).collect::<Result<_, _>>()?;
     let files = data_files(&folder)?;
     let learners = if named.is_empty() { Learner::ALL } else { &named };
-    learners.iter().try_for_each(|&learner| build(learner, &files))
+    learners.iter().try_for_each(|&learner| build(learner, &files, !flags.is_empty()))
 }
 
 fn data_files(folder: &Path) -> Outcome<Vec<(&'static str, PathBuf)>> {
@@ -47,7 +52,7 @@ fn data_files(folder: &Path) -> Outcome<Vec<(&'static str, PathBuf)>> {
     Ok(files)
 }
 
-fn build(learner: Learner, files: &[(&str, PathBuf)]) -> Outcome {
+fn build(learner: Learner, files: &[(&str, PathBuf)], keeps_scores: bool) -> Outcome {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let folder = root.join(format!("target/memory/{learner}"));
     fs::create_dir_all(&folder)?;
@@ -56,7 +61,9 @@ fn build(learner: Learner, files: &[(&str, PathBuf)]) -> Outcome {
         let mut file = File::options().create(true).append(true).open(part(index))?;
         if file.try_lock().is_ok() && file.metadata()?.len() == 0 {
             let started = Instant::now();
-            file.write_all(measure(learner, collection, path, index as u32)?.as_bytes())?;
+            file.write_all(
+                line(learner, collection, path, index as u32, keeps_scores)?.as_bytes(),
+            )?;
             eprintln!("{learner} {} {:.1?}", path.display(), started.elapsed());
         }
     }
@@ -64,28 +71,80 @@ fn build(learner: Learner, files: &[(&str, PathBuf)]) -> Outcome {
         (0..files.len()).map(part).map(fs::read_to_string).collect::<Result<_, _>>()?;
     // Otherwise another run is still at work, and will be the one to finish.
     if lines.iter().all(|line| line.ends_with('\n')) {
-        fs::write(root.join(format!("src/memory/measured/{learner}.jsonl")), lines.concat())?;
+        let name = if learner == Learner::Svm { "svc".to_owned() } else { learner.to_string() };
+        let file = File::create(root.join(format!("src/memories/builtin/{name}.scot")))?;
+        let mut file = GzEncoder::new(file, Compression::best());
+        write!(file, "{}\n{}", header(learner, &name, root)?, lines.concat())?;
+        file.finish()?;
         fs::remove_dir_all(folder)?;
     }
     Ok(())
 }
 
-/// One line of the memory.
-fn measure(learner: Learner, collection: &str, path: &Path, seed: u32) -> Outcome<String> {
-    let (sample, space) = (Sample::read(path)?, learner.space());
-    let settings = design(learner, &sample, seed)?;
-    let parameters: Vec<&str> = space.iter().map(|(name, _)| name).collect();
-    let scores = sample.folds.evaluate_all(learner, &settings)?;
-    let trials = settings.iter().zip(scores).map(|(setting, scores)| {
-        let values: Vec<_> = parameters.iter().map(|name| setting.get(name)).collect();
-        let score = |metric| (scores.value(metric) * 1e5).round() / 1e5;
-        (values, score(Metric::BalancedAccuracy), score(Metric::Accuracy))
+/// The memory's first line: the learner's own space, unless a file in `memories/models` says more.
+fn header(learner: Learner, name: &str, root: &Path) -> Outcome<serde_json::Value> {
+    let (space, sample) = (
+        learner.space(),
+        Dataset::read(
+            root.join("examples/data/penguins.csv"),
+            &ReadOptions::new().target("species"),
+        )?,
+    );
+    let defaults = learner.defaults(&sample);
+    let rules = space
+        .iter()
+        .map(|(name, _)| json!({ "name": name, "defaults": Vec::from_iter(defaults.get(name)) }));
+    let mut header = json!({
+        "scot_memory": 1, "name": name, "space": space, "parameters": rules.collect::<Vec<_>>(),
+        "provenance": format!("Measured with scot's own {learner} learner. {CREDIT}"),
+    });
+    if let Ok(text) = fs::read_to_string(root.join(format!("examples/memories/models/{name}.toml")))
+    {
+        toml::from_str::<serde_json::Map<_, _>>(&text)?
+            .into_iter()
+            .for_each(|(key, value)| header[key] = value);
+    }
+    Ok(header)
+}
+
+/// One task of the memory.
+fn line(
+    learner: Learner,
+    collection: &str,
+    path: &Path,
+    seed: u32,
+    keeps_scores: bool,
+) -> Outcome<String> {
+    const METRICS: [Metric; 2] = [Metric::BalancedAccuracy, Metric::Accuracy];
+    let (sample, name) =
+        (Sample::read(path)?, path.file_stem().unwrap_or_default().to_string_lossy());
+    let results: Vec<(Params, [f64; 2])> = if keeps_scores {
+        let tasks = scot::memory::measured_tasks(learner)?;
+        let task =
+            tasks.iter().find(|task| task.name() == name).ok_or("a set has no scores yet")?;
+        let [first, second] = METRICS.map(|metric| task.results(metric));
+        first.into_iter().zip(second).map(|((setting, a), (_, b))| (setting, [a, b])).collect()
+    } else {
+        let settings = design(learner, &sample, seed)?;
+        let scores = sample.folds.evaluate_all(learner, &settings)?;
+        let rounded =
+            scores.iter().map(|all| METRICS.map(|metric| (all.value(metric) * 1e5).round() / 1e5));
+        settings.iter().cloned().zip(rounded).collect()
+    };
+    let trials = results.iter().map(|(setting, scores)| {
+        let named = setting
+            .iter()
+            .map(|(name, value)| (if name == "c" { "C" } else { name }, value.clone()));
+        json!({ "params": named.collect::<Params>(), "losses": scores.map(|score| [-score]) })
     });
     let line = json!({
-        "name": path.file_stem().unwrap_or_default().to_string_lossy(), "collection": collection,
-        "profile": sample.profile, "parameters": parameters, "trials": trials.collect::<Vec<_>>(),
+        "name": name, "collection": collection, "profile": sample.profile,
+        "metrics": METRICS.map(|metric| metric.to_string()), "trials": trials.collect::<Vec<_>>(),
     });
-    Ok(format!("{line}\n"))
+    Ok(format!(
+        "{line}
+"
+    ))
 }
 
 /// The defaults; then AdaBoost's grid, or else Sobol points, different for every task, first over

@@ -37,11 +37,13 @@ mod history;
 #[cfg(feature = "learners")]
 pub mod learners;
 mod measurement;
-#[cfg(feature = "learners")]
-pub mod memory;
+mod memories;
 mod model;
+mod output_file;
 #[cfg(feature = "learners")]
 mod problem;
+#[cfg(feature = "learners")]
+mod recommend;
 #[cfg(feature = "replay")]
 pub mod replay;
 #[cfg(feature = "report")]
@@ -56,10 +58,20 @@ pub use data::Kind;
 pub use error::{Error, ErrorKind, Result};
 pub use history::{History, Resolution, StoredTask, Study};
 pub use measurement::Measurement;
+pub use memories::Memory;
 #[cfg(feature = "learners")]
 pub use problem::{Problem, ProblemBuilder};
 pub use space::{ObservedSpace, Param, Params, Space, Value};
 pub use strategy::Strategy;
 pub use task::{Neighbour, Profile, Task};
 pub use trial::{Direction, Origin, State, Trial, TrialId};
-pub use tuner::{Recall, Stop, Tuner, TunerBuilder};
+pub use tuner::{FirstTrial, Recall, Recommendation, Stop, Tuner, TunerBuilder};
+
+/// Recommendations from past tasks, and the built-in learners' memories as histories.
+#[cfg(feature = "learners")]
+pub mod memory {
+    pub use crate::recommend::{
+        Comparison, MeasuredTask, Recommender, Similarity, average_setting, builtin, measured_tasks,
+    };
+    pub use crate::tuner::Recommendation;
+}

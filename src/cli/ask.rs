@@ -10,6 +10,7 @@ use serde_json::json;
 
 use crate::cli::data_options::DataOptions;
 use crate::cli::history_option::HistoryOption;
+use crate::cli::memory_options::MemoryOptions;
 use crate::cli::output::{self, Failure, Outcome};
 use crate::cli::tune::parse_seconds;
 
@@ -51,6 +52,8 @@ pub struct Args {
     #[command(flatten)]
     history: HistoryOption,
     #[command(flatten)]
+    memories: MemoryOptions,
+    #[command(flatten)]
     data_options: DataOptions,
 }
 
@@ -64,6 +67,12 @@ pub fn run(args: Args) -> Outcome {
             _ => format!("task `{task}` has no untried setting left; widen the space"),
         }));
     };
+    if trial.number() == 0 {
+        tuner
+            .borrowing()?
+            .iter()
+            .for_each(|line| output::note(format_args!("{}: {line}", tuner.task().name())));
+    }
     let recall = tuner.recall()?;
     if recall.usable() < recall.total() {
         let (usable, total) = (recall.usable(), recall.total());
@@ -78,6 +87,7 @@ pub fn run(args: Args) -> Outcome {
 
 impl Args {
     fn tuner(&self) -> Outcome<Tuner> {
+        self.memories.check()?;
         let given_space = self.space.as_ref().map(Space::from_file).transpose()?;
         let task = match &self.data {
             Some(path) => self.data_options.describe(&self.task, path)?,
@@ -103,7 +113,9 @@ impl Args {
         })?;
         let builder =
             Tuner::builder(&self.study, space, direction).history(&history).detached(true);
-        let builder = builder.seed(self.seed).strategy(self.strategy);
+        let builder = self
+            .memories
+            .apply(builder.seed(self.seed).strategy(self.strategy), self.data_options.kind)?;
         let builder = self.trials.into_iter().fold(builder, TunerBuilder::budget);
         Ok(self.expiry.into_iter().fold(builder, TunerBuilder::expiry).build(task)?)
     }

@@ -6,6 +6,8 @@ mod data_options;
 mod evaluate;
 mod history;
 mod history_option;
+mod memory;
+mod memory_options;
 mod output;
 mod process;
 mod profile;
@@ -50,6 +52,7 @@ enum Command {
     Ask(ask::Args),
     Tell(tell::Args),
     History(history::Args),
+    Memory(memory::Args),
     Replay(replay::Args),
     Report(report::Args),
     Completions(completions::Args),
@@ -64,6 +67,7 @@ fn dispatch(command: Command) -> Outcome {
         Command::Ask(args) => ask::run(args),
         Command::Tell(args) => tell::run(args),
         Command::History(args) => history::run(args),
+        Command::Memory(args) => memory::run(args),
         Command::Replay(args) => replay::run(args),
         Command::Report(args) => report::run(args),
         Command::Completions(args) => completions::run(args, Command::command()),

@@ -3,30 +3,39 @@
 use std::num::{NonZeroU16, NonZeroUsize};
 use std::path::PathBuf;
 
-use crate::Profile;
 use crate::learners::{Learner, Metric};
 use crate::memory::{self, Comparison, Recommender, Similarity};
+use crate::{Profile, Space};
 use serde_json::json;
 
 use crate::cli::data_options::DataOptions;
 use crate::cli::history_option::HistoryOption;
-use crate::cli::output::{self, Outcome};
+use crate::cli::memory_options::MemoryOptions;
+use crate::cli::output::{self, Failure, Outcome};
 
 const LISTED_NEIGHBOURS: usize = 5;
 
 /// Recommend a setting for a data set from past tasks, without training anything
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
+  scot recommend churn.csv --model lightgbm
+  scot recommend churn.csv --study churn-auc
   scot recommend penguins.csv --target species --learner svm
   scot recommend wine.csv --learner tree --method histogram --bins 20 --similarity cosine")]
 pub struct Args {
     /// The data file
     data: PathBuf,
     /// svm, tree or adaboost
-    #[arg(long)]
-    learner: Learner,
-    /// balanced-accuracy or accuracy
-    #[arg(long, default_value_t)]
+    #[arg(long, conflicts_with_all = ["model", "study"], required_unless_present_any = ["model", "study", "memory"])]
+    learner: Option<Learner>,
+    /// Recommend from this study's tasks in the history
+    #[arg(long, value_name = "NAME")]
+    study: Option<String>,
+    /// The space to recommend from, in TOML [default: the learner's, the study's or the memory's]
+    #[arg(long, value_name = "FILE")]
+    space: Option<PathBuf>,
+    /// balanced-accuracy or accuracy; for --learner
+    #[arg(long, default_value_t, requires = "learner")]
     metric: Metric,
     /// How past tasks are used
     #[arg(long, value_enum, ignore_case = true, default_value_t = Method::Ranking)]
@@ -43,11 +52,13 @@ pub struct Args {
     #[command(flatten)]
     history: HistoryOption,
     /// Use your own history alone, without the built-in memory
-    #[arg(long)]
+    #[arg(long, conflicts_with = "model")]
     no_builtin: bool,
     /// Print one JSON document
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    memories: MemoryOptions,
     #[command(flatten)]
     reading: DataOptions,
 }
@@ -76,6 +87,33 @@ impl Args {
         }
     }
 
+    fn recommender(&self, profile: &Profile) -> Outcome<Recommender> {
+        let MemoryOptions { model, files, .. } = &self.memories;
+        let (mut recommender, files) = match (self.learner, &self.study, model, &files[..]) {
+            (Some(learner), ..) => {
+                let mut recommender = Recommender::new(learner, self.metric);
+                if !self.no_builtin {
+                    recommender =
+                        recommender.memory(&memory::builtin(learner, self.metric, profile)?);
+                }
+                (recommender.memory(&self.history.open_or_empty()?), &files[..])
+            }
+            (_, Some(study), ..) => {
+                let recommender = Recommender::for_study(&self.history.open_existing()?, study)?;
+                let model = model.as_deref().or(self.no_builtin.then_some("none"));
+                (model.into_iter().fold(recommender, Recommender::model), &files[..])
+            }
+            (.., None, [first, rest @ ..]) => (Recommender::for_file(first)?, rest),
+            (.., model, files) => {
+                (Recommender::for_model(model.as_deref().unwrap_or_default())?, files)
+            }
+        };
+        if let Some(path) = &self.space {
+            recommender = recommender.space(Space::from_file(path)?);
+        }
+        Ok(files.iter().fold(recommender, Recommender::memory_path).fixed(self.memories.fixed()))
+    }
+
     fn warn_of_idle_flags(&self) {
         if self.method == Method::Ranking && self.neighbours.is_some() {
             output::warn("--neighbours counts only with --method dtw, histogram or cut-points");
@@ -90,25 +128,31 @@ impl Args {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let Args { learner, metric, .. } = args;
-    args.warn_of_idle_flags();
-    let profile = Profile::of(&args.reading.read(&args.data)?)?;
-    let mut recommender = Recommender::new(learner, metric);
-    if !args.no_builtin {
-        recommender = recommender.memory(&memory::builtin(learner, metric, &profile)?);
+    args.memories.check()?;
+    if args.method != Method::Ranking
+        && (args.memories.model.is_some() || !args.memories.files.is_empty())
+    {
+        return Err(Failure::Usage(
+            "--model and --memory need --method ranking; drop --method".into(),
+        ));
     }
-    recommender = recommender.memory(&args.history.open_or_empty()?);
+    args.warn_of_idle_flags();
+    let profile = match args.learner {
+        Some(_) => Profile::of(&args.reading.read(&args.data)?)?,
+        None => args.reading.profile(&args.data)?.0,
+    };
+    let recommender = args.recommender(&profile)?;
     let count = args.neighbours.unwrap_or(const { NonZeroUsize::new(3).unwrap() });
     let recommendation = match args.comparison() {
         Some(comparison) => recommender.by_neighbours(&profile, comparison, count)?,
         None => recommender.by_ranking(&profile)?,
     };
     let (params, neighbours) = (recommendation.params(), recommendation.neighbours());
-    let reference = learner.reference(params);
+    let reference = args.learner.map(|learner| learner.reference(params));
+    recommendation.warnings().iter().for_each(output::warn);
 
     if args.json {
-        let document =
-            json!({ "params": params, "neighbours": neighbours, "reference": reference });
+        let document = json!({ "params": params, "neighbours": neighbours, "reference": reference, "kind": profile.kind() });
         return output::print_json(&document);
     }
     let mut sources: Vec<String> = (neighbours.iter().take(LISTED_NEIGHBOURS))
@@ -118,5 +162,6 @@ pub fn run(args: Args) -> Outcome {
         sources.push(format!("and {} more", neighbours.len() - LISTED_NEIGHBOURS));
     }
     let sources = sources.join(", ");
-    output::print(format_args!("setting  {params}\nsame as  {reference}\nfrom     {sources}"))
+    let same_as = reference.map_or(String::new(), |reference| format!("same as  {reference}\n"));
+    output::print(format_args!("setting  {params}\n{same_as}from     {sources}"))
 }

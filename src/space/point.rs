@@ -34,6 +34,12 @@ impl PartialEq for Point {
 
 impl Eq for Point {}
 
+impl FromIterator<f64> for Point {
+    fn from_iter<I: IntoIterator<Item = f64>>(coordinates: I) -> Self {
+        Self(coordinates.into_iter().collect())
+    }
+}
+
 impl Hash for Point {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.bits().for_each(|bits| state.write_u64(bits));

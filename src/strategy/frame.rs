@@ -15,6 +15,8 @@ pub(crate) struct Frame {
     /// Several where the target's settings leave something open, such as the number of trees.
     /// Never empty.
     pub projections: Vec<Projection>,
+    /// In the target's space: a safe value of each parameter that the frame lacks, and else NaN.
+    pub usual: Point,
 }
 
 impl fmt::Debug for Frame {

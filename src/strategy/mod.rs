@@ -27,7 +27,6 @@ pub use name::Strategy;
 pub(crate) use explanation::Explanation;
 pub(crate) use frame::{Frame, Projection};
 pub(crate) use observations::Observations;
-#[cfg(feature = "learners")]
 pub(crate) use warm_start::aggregate;
 
 use baselines::classic::Classic;
@@ -142,6 +141,7 @@ impl Suggester {
         let merged = |readings: &[SourceTask]| Neighbour {
             task: readings[0].observations.task.name.clone(),
             weight: readings.iter().map(|reading| reading.weight).sum(),
+            agreement: readings.iter().filter_map(|reading| reading.agreement).reduce(f64::max),
         };
         let mut neighbours: Vec<_> = sources.chunk_by(|a, b| a.age == b.age).map(merged).collect();
         neighbours.sort_by(|a, b| b.weight.total_cmp(&a.weight));

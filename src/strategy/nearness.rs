@@ -26,6 +26,8 @@ pub(super) struct SourceTask {
     pub weight: f64,
     /// 0 for the newest past task, and so on.
     pub age: usize,
+    /// With the target's results, where that has been worked out.
+    pub agreement: Option<f64>,
 }
 
 impl Pool {
@@ -80,7 +82,12 @@ pub(super) fn sources<'a>(
     let total: f64 = kept.iter().copied().map(weight).sum();
     let source = |index: usize| {
         let (age, observations) = ranked[index];
-        SourceTask { observations: observations.clone(), weight: weight(index) / total, age }
+        SourceTask {
+            observations: observations.clone(),
+            weight: weight(index) / total,
+            age,
+            agreement: None,
+        }
     };
     kept.into_iter().map(source).collect()
 }

@@ -83,6 +83,10 @@ impl Observations {
         }
     }
 
+    pub fn is_framed(&self) -> bool {
+        self.frame.is_some()
+    }
+
     /// Stands for the finished trials.
     pub(super) fn digest(&self) -> u128 {
         self.digest

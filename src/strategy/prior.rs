@@ -111,6 +111,12 @@ impl Prior {
         self.groups.iter().any(Group::is_framed)
     }
 
+    /// If only memories speak, the usual values of the parameters that they say nothing about.
+    pub fn usual(&self) -> Option<&Point> {
+        let frames = self.sources.iter().map(|source| source.observations.frame.as_deref());
+        frames.collect::<Option<Vec<_>>>()?.first().map(|frame| &frame.usual)
+    }
+
     fn rank(&self, space: &Space, points: &[&Point]) -> Matrix {
         let by_group = self.groups.iter().map(|group| group.scores(space, points).data);
         let columns = by_group.flat_map(Vec::from).collect();
@@ -138,6 +144,9 @@ impl Prior {
 
     /// How well each source ranks the target's results, from −1 to 1, if it tells them apart.
     pub fn agreements(&self, space: &Space, finished: &Results) -> Vec<Option<f64>> {
+        if finished.len() < 3 || self.sources.is_empty() {
+            return vec![None; self.sources.len()];
+        }
         let (ours, scores) =
             (normal_scores(&finished.losses), self.scores_of_tried(space, &finished.points));
         scores.by_source.column_iter().map(|theirs| correlation(&ours, &theirs.into())).collect()
@@ -145,12 +154,16 @@ impl Prior {
 
     /// wₜ: each source's weight by nearness, raised or lowered by its agreement with the results.
     pub fn weights(&self, space: &Space, finished: &Results) -> Vector {
+        self.weights_given(&self.agreements(space, finished), finished.len())
+    }
+
+    pub fn weights_given(&self, agreements: &[Option<f64>], results: usize) -> Vector {
         if self.sources.is_empty() {
             return Vector::zeros(0);
         }
-        let count = (finished.len() as f64 - 2.0).max(0.0);
+        let count = (results as f64 - 2.0).max(0.0);
         let trust = TRUST * count / (count + HALF_TRUSTED);
-        let logits = (self.sources.iter().zip(self.agreements(space, finished)))
+        let logits = (self.sources.iter().zip(agreements))
             .map(|(source, agreement)| source.weight.ln() + trust * agreement.unwrap_or(0.0));
         metric::softmax(&Vector::from_iterator(self.sources.len(), logits))
     }

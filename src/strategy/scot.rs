@@ -72,10 +72,17 @@ impl Method for Scot {
 
     fn sources(&mut self, pool: &Pool, snapshot: Snapshot) -> Result<Vec<SourceTask>> {
         let prior = self.borrowed_prior(pool, snapshot)?;
-        let weights = prior.weights(&pool.space, &snapshot.target.finished().thinned(MOST_RESULTS));
-        let reweighted =
-            |(source, &weight): (&SourceTask, _)| SourceTask { weight, ..source.clone() };
-        Ok(prior.sources.iter().zip(&weights).map(reweighted).collect())
+        let finished = snapshot.target.finished().thinned(MOST_RESULTS);
+        let agreements = prior.agreements(&pool.space, &finished);
+        let weights = prior.weights_given(&agreements, finished.len());
+        let sources = prior.sources.iter().zip(&weights).zip(agreements);
+        Ok(sources
+            .map(|((source, &weight), agreement)| SourceTask {
+                weight,
+                agreement,
+                ..source.clone()
+            })
+            .collect())
     }
 }
 

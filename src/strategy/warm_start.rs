@@ -36,7 +36,11 @@ pub(super) fn next_in_portfolio(
         return search.best_of(&prior.candidates, &scores);
     }
     let of_moves = |moves: &[Point]| score(&prior.scores(space, moves).by_source);
-    search.maximise(&prior.candidates, &scores, Effort::FINE, of_moves)
+    let best = search.maximise(&prior.candidates, &scores, Effort::FINE, of_moves)?;
+    let Some(usual) = prior.usual() else { return Some(best) };
+    search.near(
+        &space.build(|index, _, _| if usual[index].is_nan() { best[index] } else { usual[index] }),
+    )
 }
 
 /// The consensus of the nearest tasks' best settings (Horváth et al., 2021), if they have profiles.

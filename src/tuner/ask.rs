@@ -122,7 +122,9 @@ impl Asking<'_> {
     }
 
     fn owner(&mut self, store: &mut Store) -> Stored<Option<&str>> {
-        if self.claims.owner.is_none() && !self.job.detached {
+        let is_enlisted =
+            self.claims.owner.as_ref().is_some_and(|own| store.workers.has_enlisted(own));
+        if !is_enlisted && !self.job.detached {
             self.claims.owner = Some(store.workers.enlist()?);
         }
         Ok(self.claims.owner.as_deref())

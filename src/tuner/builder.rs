@@ -5,8 +5,7 @@ use std::time::Duration;
 
 use super::ask::Claims;
 use super::engine::Engine;
-use super::view::Past;
-use super::warnings::about_namesake;
+use super::sources::Sources;
 use super::{Job, Tuner};
 use crate::error::{Error, Result};
 use crate::history::History;
@@ -19,18 +18,18 @@ use crate::trial::Direction;
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct TunerBuilder {
-    study: String,
-    space: Space,
-    direction: Direction,
-    history: Option<History>,
-    memories: Vec<History>,
-    seed: u64,
-    strategy: Strategy,
-    candidates: Option<Vec<Params>>,
-    budget: Option<usize>,
-    detached: bool,
-    expiry: Option<Duration>,
-    command: Option<String>,
+    pub(super) study: String,
+    pub(super) space: Space,
+    pub(super) direction: Direction,
+    pub(super) history: Option<History>,
+    pub(super) sources: Sources,
+    pub(super) seed: u64,
+    pub(super) strategy: Strategy,
+    pub(super) candidates: Option<Vec<Params>>,
+    pub(super) budget: Option<usize>,
+    pub(super) detached: bool,
+    pub(super) expiry: Option<Duration>,
+    pub(super) command: Option<String>,
 }
 
 impl Tuner {
@@ -41,7 +40,7 @@ impl Tuner {
             space,
             direction,
             history: None,
-            memories: Vec::new(),
+            sources: Sources::default(),
             seed: 0,
             strategy: Strategy::default(),
             candidates: None,
@@ -57,14 +56,6 @@ impl TunerBuilder {
     /// Where trials are stored and past tasks are found. The default is a new history in memory.
     pub fn history(mut self, history: &History) -> Self {
         self.history = Some(history.clone());
-        self
-    }
-
-    /// Also learns from the tasks of the same study in another history, as they are when the tuner
-    /// is built. It is never written to, and a task with the target's name is left out unless its
-    /// data or its features differ.
-    pub fn memory(mut self, memory: &History) -> Self {
-        self.memories.push(memory.clone());
         self
     }
 
@@ -127,26 +118,21 @@ impl TunerBuilder {
                 Suggester::new(self.strategy, &self.space, self.seed, self.candidates.as_deref())
             })
             .collect::<Result<Vec<_>>>()?;
-        let mut memory = Vec::new();
-        for (index, history) in self.memories.iter().enumerate() {
-            let remoteness = self.memories.len() - index;
-            memory.extend(Past::of_memory(
-                history,
-                remoteness,
-                &self.study,
-                &self.space,
-                self.direction,
-            )?);
-        }
-        let jobs = self.register(&tasks)?.into_iter().zip(suggesters);
-        let tuners = jobs.map(|((job, mut warnings), suggester)| {
-            let (copies, others): (Vec<_>, _) = (memory.iter().cloned())
-                .partition(|past| job.task.is_copied_by(&past.observations.task));
-            warnings.extend(
-                copies.iter().find_map(|copy| about_namesake(&job.task, &copy.observations.task)),
-            );
-            let engine = Mutex::new(Engine::new(suggester, &job, others));
-            Tuner { job, engine, claims: Claims::default(), stop: None, warnings }
+        let read = self.read_histories()?;
+        let borrowed: Vec<_> =
+            tasks.iter().map(|task| self.borrow(task, &read, None)).collect::<Result<_>>()?;
+        let jobs = self.register(&tasks)?.into_iter().zip(suggesters).zip(borrowed);
+        let tuners = jobs.map(|(((job, mut warnings), suggester), borrowed)| {
+            warnings.extend(borrowed.warnings);
+            let engine = Mutex::new(Engine::new(suggester, &job, borrowed.tasks));
+            Tuner {
+                job,
+                engine,
+                claims: Claims::default(),
+                stop: None,
+                memories: borrowed.memories,
+                warnings,
+            }
         });
         Ok(tuners.collect())
     }

@@ -70,13 +70,19 @@ impl Engine {
         self.consult(Suggester::neighbours)
     }
 
+    pub fn count_unframed(&self) -> usize {
+        self.informative.iter().filter(|task| !task.is_framed()).count()
+    }
+
     pub fn recall(&self) -> Recall {
         let (usable, total) = (self.target.usable, self.target.finished);
         let own = Recall { usable, total, tasks: self.informative.len() };
-        self.past_tasks().fold(own, |recall, task| Recall {
-            usable: recall.usable + task.observations.usable(),
-            total: recall.total + task.finished,
-            ..recall
+        self.past_tasks().filter(|task| !task.observations.is_framed()).fold(own, |recall, task| {
+            Recall {
+                usable: recall.usable + task.observations.usable(),
+                total: recall.total + task.finished,
+                ..recall
+            }
         })
     }
 }

@@ -6,7 +6,9 @@ mod engine;
 #[cfg(feature = "report")]
 mod inspect;
 mod queue;
+mod recommendation;
 mod results;
+mod sources;
 mod view;
 mod warnings;
 
@@ -15,9 +17,12 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 pub use builder::TunerBuilder;
+pub use recommendation::{FirstTrial, Recommendation};
 
 #[cfg(feature = "report")]
 pub(crate) use inspect::Inspection;
+#[cfg(feature = "learners")]
+pub(crate) use recommendation::nothing_known;
 
 use crate::error::Result;
 use crate::history::{History, MOST_TRIALS};
@@ -51,6 +56,8 @@ pub struct Tuner {
     engine: Mutex<Engine>,
     claims: Claims,
     stop: Option<Stop>,
+    /// A phrase for each memory in use.
+    memories: Vec<String>,
     warnings: Vec<String>,
 }
 
@@ -93,7 +100,7 @@ impl Recall {
         self.usable
     }
 
-    /// The study's finished trials, this task's and the memory's included.
+    /// The study's finished trials, this task's and those in other histories included.
     pub fn total(&self) -> usize {
         self.total
     }
@@ -129,7 +136,8 @@ impl Tuner {
     pub fn assume(&mut self, trials: impl IntoIterator<Item = (Params, Option<f64>)>) {
         let Job { space, direction, .. } = &self.job;
         let place = |(params, value): (Params, Option<f64>)| {
-            let loss = |value: f64| if value.is_finite() { direction.loss(value) } else { f64::INFINITY };
+            let loss =
+                |value: f64| if value.is_finite() { direction.loss(value) } else { f64::INFINITY };
             Some((space.locate(&params)?, value.map(loss)))
         };
         self.engine().assumed = trials.into_iter().filter_map(place).collect();
@@ -161,6 +169,22 @@ impl Tuner {
     /// How many finished trials there are to learn from, and how many of them fit today's space.
     pub fn recall(&self) -> Result<Recall> {
         Ok(self.current_engine()?.recall())
+    }
+
+    /// One line on the memories and the past tasks that this tuner learns from, if there are any.
+    pub fn borrowing(&self) -> Result<Option<String>> {
+        let own = match self.current_engine()?.count_unframed() {
+            0 => None,
+            1 => Some("1 past task of the study".to_owned()),
+            count => Some(format!("{count} past tasks of the study")),
+        };
+        let all: Vec<String> = own.into_iter().chain(self.memories.iter().cloned()).collect();
+        Ok((!all.is_empty()).then(|| format!("learning from {}", all.join(" and "))))
+    }
+
+    #[cfg(feature = "cli")]
+    pub(crate) fn uses_memory(&self) -> bool {
+        !self.memories.is_empty()
     }
 
     /// Why the last [`ask`](Self::ask) gave no trial; `None` if it gave one.

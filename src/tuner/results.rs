@@ -80,7 +80,12 @@ impl Tuner {
 
     /// As [`adopt`](Self::adopt), with metrics, a step and the training time.
     pub fn adopt_measured(&self, params: Params, result: Measurement) -> Result<Trial> {
-        let mut trial = Trial::unsaved(params, Origin::User).measured(result.checked()?);
+        self.adopt_from(Origin::User, params, result)
+    }
+
+    /// The same for a setting that was not the user's idea, such as a [`FirstTrial`](crate::FirstTrial)'s.
+    pub fn adopt_from(&self, origin: Origin, params: Params, result: Measurement) -> Result<Trial> {
+        let mut trial = Trial::unsaved(params, origin).measured(result.checked()?);
         trial.finished = now();
         let Job { history, task_id, .. } = &self.job;
         history.write(|store| store.add_trials(*task_id, slice::from_mut(&mut trial), None))?;
@@ -125,6 +130,9 @@ impl Drop for Tuner {
         let Job { history, task_id, .. } = &self.job;
         // If this fails, the trials come free when the history is closed.
         let _ = history.write(|store| {
+            if !store.workers.has_enlisted(owner) {
+                return Ok(());
+            }
             for id in store.owned_by(*task_id, owner)? {
                 if std::thread::panicking() {
                     store.count_attempt(id, *task_id, "its worker panicked")?;

@@ -54,7 +54,11 @@ fn tasks_take_turns_and_learn_from_each_other() {
     let script = "printf {task} >> order; if [ {task} = a ]; then echo {x}; else echo -1{x}; fi";
     let done = run(desk.tune("--task a b --trials 4 --json", script)).expect(0);
     assert_eq!(desk.read("order"), "abababab");
-    assert_eq!(done.task(1)["neighbours"], json!([{ "task": "a", "weight": 1.0 }]));
+    let neighbours = done.task(1)["neighbours"].as_array().unwrap().clone();
+    assert_eq!(
+        (column(&neighbours, "task"), column(&neighbours, "weight")),
+        (vec![json!("a")], vec![json!(1.0)])
+    );
     assert!(done.task(0)["best_value"].as_f64().unwrap() >= 0.0, "best is the task's own");
 }
 

@@ -30,10 +30,9 @@ fn every_task_has_enough_different_settings_of_the_default_space() {
 }
 
 #[test]
-fn the_memory_is_smaller_than_two_megabytes() {
-    let size =
-        |learner| std::fs::metadata(format!("src/memory/measured/{learner}.jsonl")).unwrap().len();
-    assert!(Learner::ALL.iter().map(size).sum::<u64>() < 2_000_000);
+fn the_memories_are_smaller_than_six_megabytes() {
+    let size = |name| std::fs::metadata(format!("src/memories/builtin/{name}.scot")).unwrap().len();
+    assert!(scot::Memory::builtin_names().map(size).sum::<u64>() < 6_000_000);
 }
 
 #[test]

@@ -2,7 +2,9 @@
 #![cfg(feature = "cli")]
 
 mod builtin;
+mod files;
 mod recommend;
+mod spaces;
 
 use scot::Profile;
 use scot::data::{Dataset, ReadOptions};

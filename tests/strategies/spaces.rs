@@ -60,7 +60,7 @@ fn a_bad_parameter_is_refused_by_name() {
         ("type='flaot'", "did you mean `float`"),
         ("type='int'\nlow=0.5\nhigh=2", "whole number"),
         ("type='int'\nlow=0\nhigh=9223372036854775807", "2^53"),
-        ("type='choice'\nvalues=[]", "1 to 1000 values"),
+        ("type='choice'\nvalues=[]", "1 to 100000 values"),
         ("type='choice'\nvalues=[1, 1]", "twice"),
         ("type='choice'\nvalues=[[1]]", "is no value"),
         ("type='choice'\nvalues=[1.0, inf]", "finite"),
@@ -80,8 +80,17 @@ fn a_bad_parameter_is_refused_by_name() {
 #[test]
 fn spaces_past_the_limits_are_refused() {
     let many = Space::new((0..257).map(|i| (format!("p{i}"), Param::int(0, 1))));
-    let wide = Space::new((0..3).map(|i| (format!("p{i}"), Param::choice(0..1000))));
-    assert_eq!([many, wide].map(|space| space.unwrap_err().kind()), [ErrorKind::TooLarge; 2]);
+    assert_eq!(many.unwrap_err().kind(), ErrorKind::TooLarge);
+    assert!(Space::new([("long", Param::choice(0..100_001))]).is_err());
+}
+
+#[test]
+fn choices_too_long_for_a_column_each_are_searched_in_their_order() {
+    let space = Space::new([("x", Param::choice(0..5_000))]).unwrap();
+    let trials = run(builder(&space, &History::in_memory()), 15, |params| {
+        (params.float("x").unwrap() - 4_000.0).abs()
+    });
+    assert!(trials.iter().any(|trial| trial.value() < Some(30.0)));
 }
 
 #[test]

@@ -127,9 +127,7 @@ fn a_distant_task_of_ones_own_keeps_its_place_beside_a_large_memory() {
         (64, "own", "task 0")
     );
 
-    // As `scot recommend` has it, where the user's history is the memory added last.
-    let reading = builder(&square(), &History::in_memory()).memory(&memory).memory(&history);
-    let mut reader = reading.build(Task::new("target").with_features([-1.0])).unwrap();
-    reader.ask().unwrap();
-    assert_eq!(reader.neighbours().unwrap(), neighbours);
+    let reading = builder(&square(), &history).memory(&memory);
+    let first = reading.recommend(&Task::new("target").with_features([-1.0])).unwrap();
+    assert_eq!(first.neighbours(), neighbours);
 }

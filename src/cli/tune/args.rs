@@ -9,6 +9,7 @@ use clap::builder::{NonEmptyStringValueParser, RangedU64ValueParser};
 
 use crate::cli::data_options::DataOptions;
 use crate::cli::history_option::HistoryOption;
+use crate::cli::memory_options::MemoryOptions;
 
 const MOST_JOBS: u64 = 256;
 const LEARNER: &str = "A built-in learner";
@@ -66,7 +67,7 @@ pub struct Args {
     pub json: bool,
 
     /// svm, tree or adaboost
-    #[arg(long, conflicts_with = "command", help_heading = LEARNER)]
+    #[arg(long, conflicts_with_all = ["command", "model"], help_heading = LEARNER)]
     pub learner: Option<Learner>,
     /// balanced-accuracy or accuracy
     #[arg(long, default_value_t, conflicts_with = "command", help_heading = LEARNER)]
@@ -78,7 +79,7 @@ pub struct Args {
     #[arg(long, value_name = "FRACTION", value_parser = parse_fraction, allow_negative_numbers = true, conflicts_with = "command", help_heading = LEARNER)]
     pub holdout: Option<f64>,
     /// Learn from your own history alone, not from the built-in memory
-    #[arg(long, help_heading = LEARNER)]
+    #[arg(long, conflicts_with = "model", help_heading = LEARNER)]
     pub no_builtin: bool,
 
     /// The model and metric being tuned; the tasks of one study learn from each other
@@ -91,6 +92,8 @@ pub struct Args {
     #[arg(long, help_heading = COMMAND)]
     pub maximize: bool,
 
+    #[command(flatten)]
+    pub memories: MemoryOptions,
     #[command(flatten)]
     pub reading: DataOptions,
 }

@@ -32,6 +32,7 @@ pub enum Objective {
 
 impl Plan {
     pub fn new(args: &Args) -> Outcome<Self> {
+        args.memories.check()?;
         let plan = match (args.learner, &args.space, &args.study) {
             (Some(learner), ..) if !args.files.is_empty() => Self::for_learner(learner, args)?,
             (None, Some(space), Some(study)) if !args.command.is_empty() => {

@@ -45,6 +45,10 @@ impl TaskRun {
             .seed(args.seed)
             .strategy(args.strategy)
             .budget(args.trials);
+        if args.no_builtin || args.learner.is_some() {
+            builder = builder.model("none");
+        }
+        builder = args.memories.apply(builder, args.reading.kind)?;
         if let Some(memory) = &planned.memory {
             builder = builder.memory(memory);
         }
@@ -92,7 +96,14 @@ impl TaskRun {
         if recall.usable() < recall.total() {
             message += "; the rest do not fit today's space";
         }
-        note(if recall.total() == 0 { "no past trials to learn from".to_owned() } else { message });
+        match (recall.total(), recall.tasks()) {
+            (0, 0) => note("no past trials to learn from".to_owned()),
+            (0, _) => {}
+            _ => note(message),
+        }
+        if self.tuner.uses_memory() {
+            self.tuner.borrowing()?.into_iter().for_each(note);
+        }
         Ok(())
     }
 

@@ -1,34 +1,34 @@
-//! The measurements that are compiled in. `examples/build_memory.rs` writes them.
-
-use serde::Deserialize;
+//! The memories of scot's own learners. `examples/build_memory.rs` measures them.
 
 use crate::error::{Error, Result};
 use crate::history::History;
 use crate::learners::{Learner, Metric};
+use crate::memories::{Memory, TaskRecord};
 use crate::space::{Params, Value};
-use crate::task::{Profile, Task};
+use crate::task::{BUILTIN, Profile, Task};
 use crate::trial::Direction;
 
 /// One learner's scores on one public data set.
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone)]
 pub struct MeasuredTask {
-    name: String,
-    collection: String,
+    memory: Memory,
+    index: usize,
     profile: Profile,
-    parameters: Vec<String>,
-    /// The parameters' values, null where inactive; the balanced accuracy; the accuracy.
-    trials: Vec<(Vec<Value>, f64, f64)>,
 }
 
 impl MeasuredTask {
+    fn record(&self) -> &TaskRecord {
+        &self.memory.tasks[self.index]
+    }
+
     /// The data set's name.
     pub fn name(&self) -> &str {
-        &self.name
+        self.record().name.trim_start_matches(BUILTIN)
     }
 
     /// The collection that the data set comes from: `uci` or `weka`.
     pub fn collection(&self) -> &str {
-        &self.collection
+        self.record().collection.as_deref().unwrap_or_default()
     }
 
     /// The profile of the rows that were used.
@@ -38,15 +38,18 @@ impl MeasuredTask {
 
     /// Each setting with its cross-validated score, the learner's defaults first.
     pub fn results(&self, metric: Metric) -> Vec<(Params, f64)> {
-        let result = |(values, balanced_accuracy, accuracy): &(Vec<Value>, f64, f64)| {
-            let named = self.parameters.iter().cloned().zip(values.iter().cloned());
-            let score = match metric {
-                Metric::BalancedAccuracy => *balanced_accuracy,
-                Metric::Accuracy => *accuracy,
-            };
-            (named.filter(|(_, value)| *value != Value::Null).collect(), score)
-        };
-        self.trials.iter().map(result).collect()
+        let TaskRecord { metrics, trials, .. } = self.record();
+        let column = metrics.iter().position(|name| *name == metric.to_string());
+        // The SVM's memory has scikit-learn's name for `c`.
+        let renamed = |(name, value): (&str, &Value)| (name.to_lowercase(), value.clone());
+        (trials.iter())
+            .filter_map(|trial| {
+                Some((
+                    trial.params.iter().map(renamed).collect(),
+                    0.0 - trial.losses.get(column?)?.first()?,
+                ))
+            })
+            .collect()
     }
 
     /// The setting that does on data like `target` what `setting` did on this data.
@@ -54,21 +57,33 @@ impl MeasuredTask {
     /// Squared distances between standardised rows grow with the dimension, so an SVM's `gamma`
     /// shrinks in proportion. Everything else stays.
     pub fn carry_over(&self, setting: Params, target: &Profile) -> Params {
-        let Some(gamma) = setting.get("gamma").and_then(Value::as_f64) else { return setting };
-        setting
-            .with("gamma", gamma * self.profile.dimension as f64 / target.dimension.max(1) as f64)
+        let carried = |(name, value): (&str, &Value)| {
+            let [here, there] = self.memory.rescaling(name, &self.profile, target);
+            let scaled = value
+                .as_f64()
+                .filter(|_| here != there)
+                .map(|number| (number * here / there).into());
+            (name.to_owned(), scaled.unwrap_or_else(|| value.clone()))
+        };
+        setting.iter().map(carried).collect()
     }
 }
 
 /// The built-in measurements of one learner, as they were made.
 pub fn measured_tasks(learner: Learner) -> Result<Vec<MeasuredTask>> {
-    let lines = match learner {
-        Learner::Svm => include_str!("measured/svm.jsonl"),
-        Learner::Tree => include_str!("measured/tree.jsonl"),
-        Learner::AdaBoost => include_str!("measured/adaboost.jsonl"),
+    let memory = Memory::builtin(&if learner == Learner::Svm {
+        "svc".to_owned()
+    } else {
+        learner.to_string()
+    })?;
+    let measured = |(index, task): (usize, &TaskRecord)| {
+        let profile = task
+            .profile
+            .clone()
+            .ok_or_else(|| Error::data("the built-in memory lacks a profile"))?;
+        Ok(MeasuredTask { memory: memory.clone(), index, profile })
     };
-    let tasks: Result<_, _> = lines.lines().map(serde_json::from_str).collect();
-    tasks.map_err(|cause| Error::data(format!("the built-in memory is damaged: {cause}")))
+    memory.tasks.iter().enumerate().map(measured).collect()
 }
 
 /// The built-in measurements, carried over to data like `target`, as a history for
@@ -90,17 +105,13 @@ pub fn measured_tasks(learner: Learner) -> Result<Vec<MeasuredTask>> {
 /// # Ok::<(), scot::Error>(())
 /// ```
 pub fn builtin(learner: Learner, metric: Metric, target: &Profile) -> Result<History> {
-    let (history, study) = (History::in_memory(), study_name(learner, metric));
+    let (history, study) = (History::in_memory(), learner.study(metric));
     for measured in measured_tasks(learner)? {
-        let task = Task::new(format!("builtin/{}", measured.name));
+        let task = Task::new(&measured.record().name);
         let results = (measured.results(metric).into_iter())
             .map(|(setting, score)| (measured.carry_over(setting, target), score));
         let task = task.with_profile(measured.profile.clone());
         history.add_task(&study, Direction::Maximize, task, results)?;
     }
     Ok(history)
-}
-
-pub(super) fn study_name(learner: Learner, metric: Metric) -> String {
-    format!("{learner}-{metric}")
 }

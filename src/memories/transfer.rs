@@ -1,0 +1,176 @@
+//! Fits a memory to a user's space.
+
+use std::sync::Arc;
+
+use super::Memory;
+use super::formula::Known;
+use super::model::Model;
+use super::names::Binding;
+use super::rule::Rule;
+use crate::data::Kind;
+use crate::model::ranks::ascending;
+use crate::space::{Param, Params, Point, Space, Value};
+use crate::strategy::{Frame, Observations, Projection};
+use crate::task::Profile;
+use crate::trial::Direction;
+
+/// How a model is being tuned.
+#[derive(Clone, Copy)]
+pub(crate) struct Usage<'a> {
+    pub space: &'a Space,
+    pub direction: Direction,
+    pub profile: Option<&'a Profile>,
+    pub kind: Option<Kind>,
+    /// Parameters that are set and not tuned.
+    pub fixed: &'a Params,
+    /// A setting of the memory's space which, as likely as not, takes the defaults' place.
+    pub expected: Option<&'a Params>,
+}
+
+fn names(space: &Space) -> Vec<&str> {
+    space.iter().map(|(name, _)| name).collect()
+}
+
+fn read(binding: Option<Binding>, value_at: impl Fn(usize) -> Option<Value>) -> Option<Value> {
+    let (index, aspect) = binding?;
+    let value = value_at(index)?;
+    aspect.map_or(Some(value.clone()), |aspect| aspect.of(&value))
+}
+
+impl Memory {
+    /// The tasks of the user's kind, ready to be read at settings of the user's space. There are
+    /// none if the memory knows no parameter of that.
+    pub(crate) fn observations(&self, usage: Usage) -> Vec<Observations> {
+        let untouched = self.untouched(usage.space);
+        if untouched.iter().all(|value| !value.is_nan()) {
+            return Vec::new();
+        }
+        let usual = self.usual_sizes();
+        let sizes = usage.profile.map_or_else(|| usual.clone(), Model::sizes);
+        let projections = (self.backgrounds(usage).into_iter())
+            .map(|background| self.projection(usage.space, background, sizes.clone()));
+        let frame = Frame {
+            space: self.model.inputs().clone(),
+            projections: projections.collect(),
+            usual: untouched,
+        };
+        let frame = Arc::new(frame);
+        // Tasks of the other kind are still better than none.
+        let kind = usage.kind.filter(|&kind| self.count_tasks(kind) > 0);
+        let results = self.results[usize::from(usage.direction == Direction::Maximize)]
+            .get_or_init(|| {
+                self.tasks
+                    .iter()
+                    .map(|task| task.results(&self.model, usage.direction, &usual))
+                    .collect()
+            });
+        (self.tasks.iter().zip(results))
+            .filter(|(task, _)| kind.zip(task.kind()).is_none_or(|(ours, theirs)| ours == theirs))
+            .map(|(task, results)| {
+                Observations::in_frame(task.task(), frame.clone(), results.clone())
+            })
+            .collect()
+    }
+
+    /// The value that a first trial gives this parameter, if the memory has no results on it.
+    pub(crate) fn untouched_value(&self, space: &Space, name: &str) -> Option<Value> {
+        let (index, (_, param)) = space.iter().enumerate().find(|(_, (own, _))| *own == name)?;
+        Some(self.untouched(space)[index]).filter(|x| !x.is_nan()).map(|x| param.value(x))
+    }
+
+    /// A coordinate for each parameter that the memory has no results on, and NaN for the others:
+    /// the library's default, or else the first of a choice and the middle of a range.
+    fn untouched(&self, space: &Space) -> Point {
+        let bindings = self.model.bind(&names(space));
+        let coordinate = |(index, (_, param)): (usize, (&str, &Param))| {
+            let mut rules = (self.model.parameters.iter().zip(&bindings))
+                .filter(|(_, binding)| binding.is_some_and(|(bound, _)| bound == index));
+            match rules.next().map(|(rule, _)| rule) {
+                Some(rule) if self.model.measures(rule) => f64::NAN,
+                rule => (rule.and_then(|rule| param.nearest(rule.defaults.first()?)))
+                    .and_then(|default| param.coordinate(&default))
+                    .unwrap_or_else(|| {
+                        param.quantile(if param.choices().is_some() { 0.0 } else { 0.5 })
+                    }),
+            }
+        };
+        space.iter().enumerate().map(coordinate).collect()
+    }
+
+    /// Those of `names` that are none of the model's parameters, whatever their aliases or prefixes.
+    pub fn strangers<'a>(&self, names: &[&'a str]) -> Vec<&'a str> {
+        let known = names.iter().zip(self.model.knows(names));
+        known.filter(|(_, known)| !known).map(|(name, _)| *name).collect()
+    }
+
+    /// The parameters that none of `names` stands for.
+    pub(crate) fn untold(&self, names: &[&str]) -> Vec<&str> {
+        let rules = self.model.parameters.iter().zip(self.model.bind(names));
+        rules.filter(|(_, binding)| binding.is_none()).map(|(rule, _)| rule.name.as_str()).collect()
+    }
+
+    /// The parameter that is the length of a training, if it makes a difference not to know it.
+    pub(crate) fn length(&self) -> Option<&str> {
+        let is_open =
+            |rule: &&Rule| self.model.steps.as_ref() == Some(&rule.name) && rule.defaults.len() > 1;
+        self.model.parameters.iter().find(is_open).map(|rule| rule.name.as_str())
+    }
+
+    /// The medians over the tasks, for data that nothing describes.
+    fn usual_sizes(&self) -> Known<'static> {
+        let profiles = self.tasks.iter().filter_map(|task| task.profile.as_ref());
+        let all: Vec<Known> = profiles.map(Model::sizes).collect();
+        let median = |name: &'static str| {
+            let sizes: Vec<f64> = all.iter().map(|sizes| sizes[name]).collect();
+            (name, sizes[ascending(&sizes)[sizes.len() / 2]])
+        };
+        all.first().map_or_else(Known::new, |first| first.keys().copied().map(median).collect())
+    }
+
+    /// The values that the model's parameters may have where they are not tuned: one list for
+    /// each way of filling in what is neither tuned nor fixed.
+    fn backgrounds(&self, usage: Usage) -> Vec<Vec<Option<Value>>> {
+        let rules = &self.model.parameters;
+        let (fixed_names, values): (Vec<_>, Vec<_>) = usage.fixed.iter().unzip();
+        let fixed: Vec<Option<Value>> = (self.model.bind(&fixed_names).into_iter())
+            .map(|binding| read(binding, |index| Some(values[index].clone())))
+            .collect();
+        let mut backgrounds = vec![fixed.clone()];
+        for (index, tuned) in self.model.bind(&names(usage.space)).into_iter().enumerate() {
+            let defaults = &rules[index].defaults;
+            if tuned.is_none() && fixed[index].is_none() && defaults.len() > 1 {
+                let with = |background: &Vec<Option<Value>>, default: &Value| {
+                    let mut background = background.clone();
+                    background[index] = Some(default.clone());
+                    background
+                };
+                let each = |background| defaults.iter().map(move |one| with(background, one));
+                backgrounds = backgrounds.iter().flat_map(each).collect();
+            }
+        }
+        if let Some(expected) = usage.expected {
+            let value = |(rule, fixed): (&Rule, Option<Value>)| {
+                fixed.or_else(|| expected.get(&rule.name).cloned())
+            };
+            let likely: Vec<_> = rules.iter().zip(fixed).map(value).collect();
+            backgrounds.extend(vec![likely; backgrounds.len()]);
+        }
+        backgrounds
+    }
+
+    fn projection(
+        &self,
+        space: &Space,
+        background: Vec<Option<Value>>,
+        sizes: Known<'static>,
+    ) -> Projection {
+        let (model, bindings) = (self.model.clone(), self.model.bind(&names(space)));
+        let params: Vec<_> = space.iter().map(|(_, param)| param.clone()).collect();
+        Box::new(move |point: &Point| {
+            let value_at = |at: usize| (!point[at].is_nan()).then(|| params[at].value(point[at]));
+            let given = (bindings.iter().zip(&background))
+                .map(|(binding, other)| read(*binding, value_at).or_else(|| other.clone()));
+            model.point(&given.collect::<Vec<_>>(), &sizes)
+        })
+    }
+}

@@ -1,0 +1,9 @@
+//! Recommendations from past tasks, and the built-in learners' memories as histories.
+
+mod comparison;
+mod learners;
+mod recommender;
+
+pub use comparison::{Comparison, Similarity};
+pub use learners::{MeasuredTask, builtin, measured_tasks};
+pub use recommender::{Recommender, average_setting};
