@@ -9,7 +9,8 @@ The adapters are in `scot_tuner.optuna`, `scot_tuner.sklearn` and `scot_tuner.ra
 """
 
 from scot_tuner._native import History, Profile, Tuner, __version__
+from scot_tuner._recommend import recommend
 from scot_tuner._records import Trial
 from scot_tuner._warnings import ScotWarning
 
-__all__ = ["History", "Profile", "ScotWarning", "Trial", "Tuner", "__version__"]
+__all__ = ["History", "Profile", "ScotWarning", "Trial", "Tuner", "__version__", "recommend"]

@@ -1,12 +1,23 @@
 """The arguments that the adapters share."""
 
 import operator
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from typing import Any
 
-from scot_tuner._native import History
+from scot_tuner._native import History, Sources
 
 HistoryLike = History | str | PathLike[str] | None
+#: Memory files or other histories.
+MemoryLike = HistoryLike | Sequence[History | str | PathLike[str]]
+
+
+def checked_sources(
+    model: str | None, kind: str | None, fixed: Mapping[str, Any] | None, memory: MemoryLike
+) -> dict[str, Any]:
+    """The keywords that choose memories, refused now if they would be at the first trial."""
+    Sources(model, kind, fixed, memory)
+    return {"model": model, "kind": kind, "fixed": fixed and dict(fixed), "memory": memory}
 
 
 def checked_name(kind: str, given: object, history: HistoryLike) -> str:

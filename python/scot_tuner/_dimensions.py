@@ -6,7 +6,7 @@ import random
 import re
 import zlib
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -258,3 +258,10 @@ class Layout:
             if self._is_active(name, setting):
                 setting[name] = dimension.draw(generator)
         return setting
+
+
+def labelled(fixed: object) -> Params:
+    """The argument `fixed`, with any object as a history would store it."""
+    if not isinstance(fixed, Mapping):
+        raise TypeError(f"fixed must be a dict, not {type(fixed).__name__}")
+    return {name: label(value) for name, value in fixed.items()}

@@ -14,9 +14,10 @@ from scot_tuner._records import (
     Study,
     Table,
     Trial,
+    Value,
 )
 
-__all__ = ["DefineByRun", "History", "Profile", "Tuner", "__version__", "command"]
+__all__ = ["DefineByRun", "History", "Profile", "Sources", "Tuner", "__version__", "command"]
 __version__: str
 
 _Path: TypeAlias = str | PathLike[str]
@@ -26,6 +27,7 @@ _TrialOrId: TypeAlias = Trial | SupportsIndex
 _Data: TypeAlias = Any
 _DataFrame: TypeAlias = Any
 _Metrics: TypeAlias = Mapping[str, SupportsFloat]
+_Memory: TypeAlias = History | _Path | Sequence[History | _Path] | None
 
 def command(program: Sequence[str], arguments: Sequence[str]) -> int: ...
 
@@ -124,6 +126,8 @@ class History:
     def export(
         self, output: _Path, *, study: str | None = None, task: str | None = None
     ) -> int: ...
+    def pack(self, study: str, output: _Path) -> None: ...
+    def upgrade(self) -> int | None: ...
     def report(
         self, study: str, task: str | None = None, *, output: _Path | None = None
     ) -> str: ...
@@ -145,13 +149,16 @@ class Tuner:
         data: _Data | None = None,
         features: Iterable[SupportsFloat] | None = None,
         fingerprint: str | None = None,
-        memory: History | _Path | None = None,
+        memory: _Memory = None,
         seed: SupportsIndex | None = None,
         strategy: str = "scot",
         candidates: Iterable[Mapping[str, Any]] | None = None,
         budget: SupportsIndex | None = None,
         detached: bool = False,
         expiry: SupportsFloat | timedelta | None = None,
+        model: str | None = None,
+        kind: str | None = None,
+        fixed: Mapping[str, Any] | None = None,
     ) -> Tuner: ...
     def ask(self) -> Trial | None: ...
     def tell(
@@ -208,6 +215,21 @@ class Tuner:
     def history(self) -> History: ...
 
 @final
+class Sources:
+    def __new__(
+        cls,
+        model: str | None = None,
+        kind: str | None = None,
+        fixed: Mapping[str, Any] | None = None,
+        memory: _Memory = None,
+    ) -> Sources: ...
+    @staticmethod
+    def strangers(model: str, names: Sequence[str]) -> list[str]: ...
+    def recommend(
+        self, profile: Profile, study: tuple[History, str] | None, space: _Space | None
+    ) -> Params: ...
+
+@final
 class DefineByRun:
     def __new__(
         cls,
@@ -218,11 +240,15 @@ class DefineByRun:
         seed: SupportsIndex,
         data: Profile | None,
         space: _Space | None,
+        sources: Sources,
     ) -> DefineByRun: ...
     def propose(
         self, number: int, given: Params, elsewhere: Sequence[tuple[Params, bool]]
     ) -> tuple[Params, str]: ...
     def suggest(self, number: int, space: _Space) -> Params: ...
+    def first_value(
+        self, number: int, declared: _Space, settled: Params, is_first: bool
+    ) -> list[Value]: ...
     def finish(self, report: Report) -> None: ...
     def release(self, number: int) -> None: ...
     def catch_up(self, reports: Iterable[Report]) -> None: ...

@@ -19,14 +19,15 @@ from optuna.trial import FrozenTrial, TrialState
 
 from scot_tuner._dimensions import Choice, Dimension, between, label
 from scot_tuner._native import DefineByRun, History
-from scot_tuner._records import Params, Report, Table
+from scot_tuner._records import Params, Report, Table, Value
 
 #: A failure that the sampler did not see may have been Ctrl-C or a dead worker, so it is left out.
 _ENDED = (TrialState.COMPLETE, TrialState.PRUNED)
-#: Among a trial's system attributes: why its setting was chosen, and that setting for other workers.
+#: Among a trial's system attributes: why its setting was chosen, and that setting.
 _ORIGIN, _CLAIM = "scot:origin", "scot:claim"
 #: How often a trial chooses again because another worker has just taken the same setting.
 _MOST_CLASHES = 16
+_COMPARED_TRIALS = 64
 
 
 @dataclass
@@ -40,6 +41,8 @@ class Run:
     reported: set[int] = field(default_factory=set)
     #: The numbers of the trials that the engine has chosen a setting for.
     proposed: set[int] = field(default_factory=set)
+    #: The numbers of those for which it had a space to choose from.
+    claimed: set[int] = field(default_factory=set)
 
     def catch_up(self, study: Study) -> None:
         """Reports the trials that were added, or were run before this sampler or by another."""
@@ -73,10 +76,27 @@ class Run:
             if not params:
                 break
             _set_attribute(study, trial, _CLAIM, {"params": params, "place": self.place})
+            self.claimed.add(trial.number)
             before, elsewhere = elsewhere, self.elsewhere(study)
             if (params, False) in before or (params, False) not in elsewhere:
                 break
         _set_attribute(study, trial, _ORIGIN, origin)
+
+    def first_value(
+        self, study: Study, trial: FrozenTrial, name: str, dimension: Dimension
+    ) -> list[Value]:
+        """A memory's value for a parameter that no trial has had yet, if there is one."""
+        settled, declared = _setting(trial)
+        declared = {
+            **{own: declared[own] for own in declared if own != name},
+            name: dimension.table,
+        }
+        earlier = (other for other in _trials(study) if other.number < trial.number)
+        is_first = all(other.state.is_finished() and name not in other.params for other in earlier)
+        value = self.engine.first_value(trial.number, declared, settled, is_first)
+        if value and not trial.state.is_finished() and trial.number not in self.claimed:
+            _set_attribute(study, trial, _ORIGIN, "warm-start")
+        return value
 
     def end(
         self, study: Study, trial: FrozenTrial, state: TrialState, values: Sequence[float] | None
@@ -100,6 +120,15 @@ def dimension_of(distribution: BaseDistribution) -> Dimension:
         low, high, step = distribution.low, distribution.high, distribution.step
         return between(low, high, whole=whole, log=distribution.log, step=step)
     raise TypeError(f"expected an Optuna distribution, not {type(distribution).__name__}")
+
+
+def count_alike(study: Study, values: dict[str, Any]) -> int:
+    """How many of the study's latest trials have all of these values."""
+    settings = (dict(other.params) for other in _trials(study)[-_COMPARED_TRIALS:])
+    return sum(
+        all(name in own and label(own[name]) == label(value) for name, value in values.items())
+        for own in settings
+    )
 
 
 def _raised_by_objective() -> object:

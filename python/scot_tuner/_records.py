@@ -27,8 +27,12 @@ class Trial(TypedDict):
     finished: datetime | None
 
 
-class Neighbour(TypedDict):
-    """A past task, and its share of the prior."""
+class _Agreement(TypedDict, total=False):
+    agreement: float
+
+
+class Neighbour(_Agreement):
+    """A past task, its share of the prior and, after three results, how well it ranks them."""
 
     task: str
     weight: float

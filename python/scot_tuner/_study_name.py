@@ -35,7 +35,7 @@ def _scorer_name(scorer: Any, keywords: Mapping[str, Any]) -> str:
 
 
 def _words(code: types.CodeType) -> str:
-    """The names and constants in some code, which unlike its bytecode outlast a version of Python."""
+    """Some code's names and constants, which unlike its bytecode outlast a Python version."""
     constants = [
         _words(item) if isinstance(item, types.CodeType) else repr(item)
         for item in code.co_consts

@@ -1,10 +1,16 @@
-"""The library's warnings as Python's."""
+"""The library's warnings and notes as Python's."""
 
+import logging
 import sys
 import warnings
 
 #: A warning points at the first frame outside these packages.
 _LIBRARIES = {"scot_tuner", "optuna", "sklearn", "ray"}
+
+
+_LOGGER = logging.getLogger("scot_tuner")
+if _LOGGER.level == logging.NOTSET:
+    _LOGGER.setLevel(logging.INFO)
 
 
 class ScotWarning(UserWarning):
@@ -17,3 +23,11 @@ def warn(message: str) -> None:
     while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in _LIBRARIES:
         frame, level = frame.f_back, level + 1
     warnings.warn(message, ScotWarning, level)
+
+
+def inform(message: str) -> None:
+    """Logs a line, which goes to stderr if the program has not set logging up."""
+    if _LOGGER.hasHandlers():
+        _LOGGER.info("%s", message)
+    elif _LOGGER.isEnabledFor(logging.INFO) and sys.stderr:
+        print(f"[scot] {message}", file=sys.stderr)

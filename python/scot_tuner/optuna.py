@@ -1,5 +1,6 @@
 """`ScotSampler`, which gives an Optuna study a memory."""
 
+import os
 import threading
 import zlib
 from collections.abc import Mapping, Sequence
@@ -12,18 +13,28 @@ from optuna.samplers import BaseSampler, RandomSampler
 from optuna.study import Study, StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
-from scot_tuner._arguments import HistoryLike, checked_name, checked_seed
-from scot_tuner._native import DefineByRun, History, Profile
-from scot_tuner._optuna_run import Run, dimension_of, place_of
+from scot_tuner._arguments import (
+    HistoryLike,
+    MemoryLike,
+    checked_name,
+    checked_seed,
+    checked_sources,
+)
+from scot_tuner._native import DefineByRun, History, Profile, Sources
+from scot_tuner._optuna_run import Run, count_alike, dimension_of, place_of
 from scot_tuner._records import Neighbour, Table
 
 __all__ = ["ScotSampler"]
 
+#: A random value is the least repeated of this many.
+_DRAWS = 8
+
 
 class ScotSampler(BaseSampler):
-    """An Optuna sampler that learns from the other tasks of a study.
+    """An Optuna sampler that learns from past tasks.
 
-        sampler = ScotSampler(history="team.db", study="svm-accuracy", task="wine")
+        sampler = ScotSampler(model="lightgbm", data=(X, y))  # from the built-in memory
+        sampler = ScotSampler(history="team.db", study="svm-accuracy", task="wine")  # your own
         optuna.create_study(direction="maximize", sampler=sampler).optimize(objective, 30)
 
     Args:
@@ -34,6 +45,11 @@ class ScotSampler(BaseSampler):
         data: An array, a frame, `(X, y)` or a `Profile`, so that near tasks count most.
         search_space: The space to start from, in place of the study's stored one. Each entry is
             an Optuna distribution or a table of a space file.
+        model: The model being tuned, such as "lightgbm", for its built-in memory. By default one
+            is picked if the parameters' names leave no doubt; "none" turns that off.
+        kind: "classification" or "regression", if `data` does not settle it.
+        fixed: Parameters that are set and not tuned, such as `{"n_estimators": 500}`.
+        memory: Memory files or other histories to learn from too.
     """
 
     def __init__(
@@ -45,15 +61,21 @@ class ScotSampler(BaseSampler):
         *,
         data: Any = None,
         search_space: Mapping[str, BaseDistribution | Table] | None = None,
+        model: str | None = None,
+        kind: str | None = None,
+        fixed: Mapping[str, Any] | None = None,
+        memory: MemoryLike = None,
     ) -> None:
         self._study = checked_name("study", study, history)
         self._task = None if task is None else checked_name("task", task, history)
         self._seed = checked_seed(seed)
-        self._profile = None if data is None else Profile._of(data)
+        self._profile = None if data is None else Profile._of(data, kind)
+        self._sources = checked_sources(model, kind, fixed, memory)
         self._space = None if search_space is None else _tables(search_space)
         self._history = History._of(history)
         self._runs: dict[str, Run] = {}
         self._lock = threading.Lock()
+        self._process = os.getpid()
 
     @property
     def history(self) -> History:
@@ -75,7 +97,10 @@ class ScotSampler(BaseSampler):
         return {**self.__dict__, "_runs": {}, "_lock": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state, _lock=threading.Lock())
+        # Version 0.1.0 saved no sources.
+        self.__dict__.update(
+            {"_sources": {}, **state}, _lock=threading.Lock(), _process=os.getpid()
+        )
 
     def infer_relative_search_space(
         self, study: Study, trial: FrozenTrial
@@ -109,9 +134,15 @@ class ScotSampler(BaseSampler):
         suggested = run.engine.suggest(trial.number, {param_name: dimension.table})
         if param_name in suggested:
             return dimension.decode(suggested[param_name])
+        if remembered := run.first_value(study, trial, param_name, dimension):
+            return dimension.decode(remembered[0])
         # The parameter is new, or every setting has been tried.
-        seed = zlib.crc32(f"{self._seed} {trial.number} {param_name}".encode())
-        return RandomSampler(seed).sample_independent(study, trial, param_name, param_distribution)
+        random = RandomSampler(zlib.crc32(f"{self._seed} {trial.number} {param_name}".encode()))
+        draws = (
+            random.sample_independent(study, trial, param_name, param_distribution)
+            for _ in range(_DRAWS)
+        )
+        return min(draws, key=lambda value: count_alike(study, {**trial.params, param_name: value}))
 
     def before_trial(self, study: Study, trial: FrozenTrial) -> None:
         run = self._run(study)
@@ -131,6 +162,9 @@ class ScotSampler(BaseSampler):
 
     def _run(self, study: Study) -> Run:
         self._raise_error_if_multi_objective(study)
+        if self._process != os.getpid():
+            # A fork makes a copy, as a pickle does.
+            self.__setstate__(self.__getstate__())
         with self._lock:
             if study.study_name not in self._runs:
                 engine = DefineByRun(
@@ -141,6 +175,7 @@ class ScotSampler(BaseSampler):
                     self._seed,
                     self._profile,
                     self._space,
+                    Sources(**self._sources),
                 )
                 self._runs[study.study_name] = Run(
                     engine, place_of(self._history, self._study, engine.task)

@@ -1,16 +1,22 @@
 """`ScotSearch`, a Ray Tune searcher with a memory."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from numbers import Real
 from pathlib import Path
 from typing import Any
 
 from ray import cloudpickle
-from ray.tune.result import AUTO_RESULT_KEYS, DEFAULT_METRIC, TIME_TOTAL_S, TRAINING_ITERATION
+from ray.tune.result import AUTO_RESULT_KEYS, DEFAULT_METRIC, TIME_TOTAL_S
 from ray.tune.search import Searcher
 
-from scot_tuner._arguments import HistoryLike, checked_name, checked_seed
+from scot_tuner._arguments import (
+    HistoryLike,
+    MemoryLike,
+    checked_name,
+    checked_seed,
+    checked_sources,
+)
 from scot_tuner._native import History, Profile, Tuner
 from scot_tuner._ray_space import RaySpace, has_domain
 from scot_tuner._records import Params, Trial
@@ -40,6 +46,11 @@ class ScotSearch(Searcher):
         seed: The seed of the suggestions.
         data: An array, a frame, `(X, y)` or a `Profile`, so that near tasks count most.
         points_to_evaluate: Configs to try first, which may be partial.
+        model: The model being tuned, such as "lightgbm", for its built-in memory. By default one
+            is picked if the parameters' names leave no doubt; "none" turns that off.
+        kind: "classification" or "regression", if `data` does not settle it.
+        fixed: Parameters that are set and not tuned, such as `{"n_estimators": 500}`.
+        memory: Memory files or other histories to learn from too.
     """
 
     def __init__(
@@ -54,6 +65,10 @@ class ScotSearch(Searcher):
         seed: int = 0,
         data: Any = None,
         points_to_evaluate: Sequence[_Config] = (),
+        model: str | None = None,
+        kind: str | None = None,
+        fixed: Mapping[str, Any] | None = None,
+        memory: MemoryLike = None,
     ) -> None:
         _check_goal(metric, mode)
         super().__init__(metric=metric, mode=mode)
@@ -64,7 +79,8 @@ class ScotSearch(Searcher):
         self._study = checked_name("study", study, history)
         self._task = checked_name("task", task, history)
         self._seed = checked_seed(seed)
-        self._profile = None if data is None else Profile._of(data)
+        self._profile = None if data is None else Profile._of(data, kind)
+        self._sources = checked_sources(model, kind, fixed, memory)
         self._history = History._of(history)
         self._first_configs = list(points_to_evaluate or ())
         #: By Ray's id: the trials under way, and the last value that each has reported.
@@ -165,9 +181,9 @@ class ScotSearch(Searcher):
         return self.__getstate__()
 
     def set_state(self, state: dict[str, Any]) -> None:
-        # Version 0.1.0 saved none of the first three.
+        # Version 0.1.0 saved none of the first four.
         self.__dict__.update(
-            {"_details": {}, "_was_configured": True, "_owes_best": False, **state}
+            {"_sources": {}, "_details": {}, "_was_configured": True, "_owes_best": False, **state}
         )
 
     __setstate__ = set_state
@@ -198,6 +214,7 @@ class ScotSearch(Searcher):
                 data=self._profile,
                 seed=self._seed,
                 candidates=self._space.layout.candidates(),
+                **self._sources,
             )
             self._find_pending_trials(self._tuner)
         return self._tuner, self._space
@@ -233,7 +250,7 @@ def _details(result: _Config) -> dict[str, Any]:
     return {
         "metrics": metrics,
         "seconds": result.get(TIME_TOTAL_S),
-        "step": result.get(TRAINING_ITERATION),
+        "step": result.get("training_iteration"),
     }
 
 

@@ -10,14 +10,15 @@ from typing import Any, ClassVar
 
 import numpy as np
 from joblib import effective_n_jobs
-from sklearn.base import is_classifier
+from sklearn.base import is_classifier, is_regressor
 from sklearn.exceptions import FitFailedWarning
 from sklearn.model_selection import RandomizedSearchCV
 from sklearn.model_selection._search import BaseSearchCV
 from sklearn.utils import check_random_state, get_tags
 
-from scot_tuner._arguments import HistoryLike, checked_name
+from scot_tuner._arguments import HistoryLike, MemoryLike, checked_name
 from scot_tuner._distributions import Distributions
+from scot_tuner._estimators import describe
 from scot_tuner._native import History, Profile, Tuner
 from scot_tuner._records import Params, Trial
 from scot_tuner._study_name import study_name
@@ -42,6 +43,10 @@ class ScotSearchCV(BaseSearchCV):  # type: ignore[misc]
     task : str, default=None
         A name for the data; the default is its shape. Every `fit` is a new task, with a suffix
         such as `@2` if the name is taken.
+    model : str, default=None
+        The built-in memory to use. The default is the estimator's, and "none" uses none.
+    memory : path, History or list of them, default=None
+        Memory files or other histories to learn from too.
 
     All other parameters, and all of its attributes, are those of `RandomizedSearchCV`.
 
@@ -57,7 +62,12 @@ class ScotSearchCV(BaseSearchCV):  # type: ignore[misc]
         **RandomizedSearchCV._parameter_constraints,
         "study": [str, None],
         "task": [str, None],
+        "model": [str, None],
     }
+
+    # A search that version 0.1.0 pickled has neither.
+    model: str | None = None
+    memory: MemoryLike = None
 
     def __init__(
         self,
@@ -68,6 +78,8 @@ class ScotSearchCV(BaseSearchCV):  # type: ignore[misc]
         history: HistoryLike = None,
         study: str | None = None,
         task: str | None = None,
+        model: str | None = None,
+        memory: MemoryLike = None,
         scoring: Any = None,
         n_jobs: int | None = None,
         refit: Any = True,
@@ -83,6 +95,8 @@ class ScotSearchCV(BaseSearchCV):  # type: ignore[misc]
         self.history = history
         self.study = study
         self.task = task
+        self.model = model
+        self.memory = memory
         self.random_state = random_state
         super().__init__(
             estimator=estimator,
@@ -103,7 +117,17 @@ class ScotSearchCV(BaseSearchCV):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any = None, **params: Any) -> "ScotSearchCV":
         """Profiles `X`, tries `n_iter` settings, and refits the best one."""
-        self._profile = None if self.history is None else _profile(X, y, self.estimator)
+        self._kind = _kind(self.estimator)
+        grids = self.param_distributions
+        tuned = {
+            name
+            for grid in (grids if isinstance(grids, list) else [grids])
+            if isinstance(grid, Mapping)
+            for name in grid
+        }
+        self._model, self._fixed = describe(self.estimator, self.model, sorted(tuned))
+        has_past = self.history is not None or self.memory is not None or self._model != "none"
+        self._profile = _profile(X, y, self._kind) if has_past else None
         super().fit(X, y, **params)
         return self
 
@@ -173,6 +197,10 @@ class ScotSearchCV(BaseSearchCV):  # type: ignore[misc]
             data=profile,
             seed=int(seed),
             candidates=distributions.layout.candidates(),
+            model=self._model,
+            kind=self._kind,
+            fixed=self._fixed,
+            memory=self.memory,
         )
 
     def _tell(self, tuner: Tuner, trial: Trial, fits: list[_Fit]) -> None:
@@ -183,9 +211,7 @@ class ScotSearchCV(BaseSearchCV):  # type: ignore[misc]
             return
         scores, metrics = [fit["test_scores"] for fit in fits], {}
         if isinstance(scores[0], dict):
-            means = {name: np.mean([score[name] for score in scores]) for name in scores[0]}
-            # A metric that is not finite would fail the trial.
-            metrics = {name: mean for name, mean in means.items() if np.isfinite(mean)}
+            metrics = {name: np.mean([score[name] for score in scores]) for name in scores[0]}
             tuned = self.refit if self.refit in scores[0] else next(iter(scores[0]))
             scores = [score[tuned] for score in scores]
         tuner.tell(trial, np.mean(scores), metrics=metrics, seconds=seconds)
@@ -217,9 +243,15 @@ class _SameSplits:
         return self._splits
 
 
-def _profile(X: Any, y: Any, estimator: Any) -> Profile | None:
+def _kind(estimator: Any) -> str | None:
+    if is_classifier(estimator):
+        return "classification"
+    return "regression" if is_regressor(estimator) else None
+
+
+def _profile(X: Any, y: Any, kind: str | None) -> Profile | None:
     try:
-        return Profile(X, y if is_classifier(estimator) else None)
+        return Profile(X, y if kind else None, kind=kind)
     except (TypeError, ValueError):
         # Texts, images and the like have no spectrum. All past tasks then count alike.
         return None

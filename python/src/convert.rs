@@ -106,8 +106,14 @@ pub fn path(what: &str, wanted: &str, given: &Bound<PyAny>) -> PyResult<PathBuf>
     Ok(std::path::absolute(expanded(what, wanted, given)?)?)
 }
 
-/// A path or a URL, with the home directory for `~`.
-pub fn expanded(what: &str, wanted: &str, given: &Bound<PyAny>) -> PyResult<PathBuf> {
+/// As [`path`], or the file that a URL such as `sqlite:///team.db` names.
+pub fn place(what: &str, wanted: &str, given: &Bound<PyAny>) -> PyResult<PathBuf> {
+    let place = expanded(what, wanted, given)?;
+    Ok(std::path::absolute(run(given.py(), || scot::History::file_of(place))?)?)
+}
+
+/// With the home directory for `~`.
+fn expanded(what: &str, wanted: &str, given: &Bound<PyAny>) -> PyResult<PathBuf> {
     let path: PathBuf = given.extract().map_err(|_| wrong_type(what, wanted, given))?;
     if path.as_os_str().is_empty() || path.as_os_str().as_encoded_bytes().contains(&0) {
         return Err(PyValueError::new_err(format!("{what} is {path:?}; name a file")));

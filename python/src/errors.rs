@@ -21,6 +21,24 @@ pub fn run<T: Send>(py: Python, work: impl FnOnce() -> scot::Result<T> + Send) -
     }
 }
 
+/// As [`run`], for work in which what is not found is a file.
+pub fn run_on_file<T: Send>(
+    py: Python,
+    work: impl FnOnce() -> scot::Result<T> + Send,
+) -> PyResult<T> {
+    run(py, || Ok(work()))?.map_err(|error| match error.kind() {
+        ErrorKind::NotFound => pyo3::exceptions::PyFileNotFoundError::new_err(error.to_string()),
+        _ => exception(error),
+    })
+}
+
+/// Logs what a task borrows.
+pub fn inform(py: Python, lines: &[String]) -> PyResult<()> {
+    lines.iter().try_for_each(|line| {
+        py.import("scot_tuner._warnings")?.call_method1("inform", (line,)).map(drop)
+    })
+}
+
 /// Only for use inside [`run`]: a thread that waited here with the GIL would stall all the others.
 pub fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
     shared.lock().unwrap_or_else(PoisonError::into_inner)
@@ -37,12 +55,16 @@ pub fn exception(error: scot::Error) -> PyErr {
 
 /// Issues each as a `ScotWarning`, from the line of the user's code that led to it.
 pub fn warn(py: Python, warnings: &[String]) -> PyResult<()> {
-    (warnings.iter())
-        .try_for_each(|text| py.import("scot_tuner._warnings")?.call_method1("warn", (text,)).map(drop))
+    (warnings.iter()).try_for_each(|text| {
+        py.import("scot_tuner._warnings")?.call_method1("warn", (text,)).map(drop)
+    })
 }
 
 /// A run goes on, with a warning, if somebody else has ended one of its trials first.
-pub fn unless_ended<T>(stored: scot::Result<T>, warnings: &mut Vec<String>) -> scot::Result<Option<T>> {
+pub fn unless_ended<T>(
+    stored: scot::Result<T>,
+    warnings: &mut Vec<String>,
+) -> scot::Result<Option<T>> {
     match stored {
         Err(error) if error.kind() == ErrorKind::Conflict => {
             warnings.push(format!("a result was not stored: {error}"));

@@ -3,13 +3,12 @@
 use std::path::Path;
 
 use pyo3::IntoPyObjectExt;
-use pyo3::exceptions::PyFileNotFoundError;
 use pyo3::prelude::*;
+use scot::Measurement;
 use scot::exchange::{Import, ImportOptions};
 use scot::report::Report;
-use scot::{ErrorKind, Measurement};
 
-use crate::errors::{exception, run, warn, wrong_type};
+use crate::errors::{run, run_on_file, warn, wrong_type};
 use crate::records::{self, Object};
 use crate::{convert, profile};
 
@@ -21,19 +20,8 @@ pub struct History(pub scot::History);
 
 impl History {
     fn open(py: Python, place: &Path, create: bool) -> PyResult<Self> {
-        let open = |place: &Path| match create {
-            true => scot::History::open(place),
-            false => scot::History::open_existing(place),
-        };
-        let history = run(py, || Ok(open(place)))?.map_err(|error| match error.kind() {
-            ErrorKind::NotFound => PyFileNotFoundError::new_err(error.to_string()),
-            _ => exception(error),
-        })?;
-        // Absolute, so that it means the same after a change of directory and in another process.
-        match history.path().filter(|path| path.is_relative()) {
-            Some(path) => Self::open(py, &std::path::absolute(path)?, create),
-            None => Ok(Self(history)),
-        }
+        let open = if create { scot::History::open } else { scot::History::open_existing };
+        run_on_file(py, || open(place)).map(Self)
     }
 
     fn end<'py>(&self, trial: &Object<'py>, result: Measurement) -> PyResult<Object<'py>> {
@@ -48,14 +36,14 @@ impl History {
     #[pyo3(signature = (path=None, *, create=true))]
     fn new(path: Option<&Bound<PyAny>>, create: bool) -> PyResult<Self> {
         let Some(given) = path else { return Ok(Self(scot::History::in_memory())) };
-        Self::open(given.py(), &convert::expanded("the history", "a path", given)?, create)
+        Self::open(given.py(), &convert::place("the history", "a path", given)?, create)
     }
 
     /// The history that the `scot` command uses: `SCOT_HISTORY`, or else the one in your data directory.
     #[staticmethod]
     #[pyo3(name = "default", signature = (*, create=true))]
     fn of_the_command(py: Python, create: bool) -> PyResult<Self> {
-        Self::open(py, &run(py, scot::History::default_path)?, create)
+        Self::open(py, &std::path::absolute(run(py, scot::History::default_path)?)?, create)
     }
 
     /// The file, or `None` in memory.
@@ -86,8 +74,15 @@ impl History {
 
     /// The name that a task has here, or would get, given its data: "acme@2" if "acme" had other data.
     #[pyo3(signature = (study, task, *, data=None, fingerprint=None))]
-    fn resolve(&self, py: Python, study: &str, task: &str, data: Option<&Object>, fingerprint: Option<&str>) -> PyResult<String> {
-        let task = profile::task(task, data, None, fingerprint)?;
+    fn resolve(
+        &self,
+        py: Python,
+        study: &str,
+        task: &str,
+        data: Option<&Object>,
+        fingerprint: Option<&str>,
+    ) -> PyResult<String> {
+        let task = profile::task(task, data, None, None, fingerprint)?;
         run(py, || Ok(self.0.resolve(study, &task)?.name().to_owned()))
     }
 
@@ -135,14 +130,28 @@ impl History {
     ///
     /// `metrics` is a dict of named numbers, `seconds` the training time, and `step` the last epoch.
     #[pyo3(signature = (trial, value, *, metrics=None, seconds=None, step=None))]
-    fn tell<'py>(&self, trial: &Object<'py>, value: &Object, metrics: Option<&Object>, seconds: Option<&Object>, step: Option<&Object>) -> PyResult<Object<'py>> {
+    fn tell<'py>(
+        &self,
+        trial: &Object<'py>,
+        value: &Object,
+        metrics: Option<&Object>,
+        seconds: Option<&Object>,
+        step: Option<&Object>,
+    ) -> PyResult<Object<'py>> {
         let value = convert::number("value", value)?.into();
         self.end(trial, convert::measurement(value, metrics, seconds, step)?)
     }
 
     /// Ends a running trial without a value.
     #[pyo3(signature = (trial, reason, *, metrics=None, seconds=None, step=None))]
-    fn fail<'py>(&self, trial: &Object<'py>, reason: &str, metrics: Option<&Object>, seconds: Option<&Object>, step: Option<&Object>) -> PyResult<Object<'py>> {
+    fn fail<'py>(
+        &self,
+        trial: &Object<'py>,
+        reason: &str,
+        metrics: Option<&Object>,
+        seconds: Option<&Object>,
+        step: Option<&Object>,
+    ) -> PyResult<Object<'py>> {
         self.end(trial, convert::measurement(Measurement::failed(reason), metrics, seconds, step)?)
     }
 
@@ -164,7 +173,7 @@ impl History {
         features: Option<&Bound<PyAny>>,
     ) -> PyResult<()> {
         let (direction, py) = (convert::direction(direction)?, results.py());
-        let task = profile::task(task, data, features, None)?;
+        let task = profile::task(task, data, None, features, None)?;
         let results = convert::each("results", results, |result| {
             let [params, value]: [Bound<PyAny>; 2] = (result.extract())
                 .map_err(|_| wrong_type("a result", "a (params, value) pair", result))?;
@@ -182,13 +191,26 @@ impl History {
 
     /// Adds the trials of a file, as `scot history import` does, and says what it added and assumed.
     #[pyo3(signature = (file, *, study=None, task=None, space=None, direction=None, value_column=None))]
-    fn import_file<'py>(&self, file: &Object<'py>, study: Option<&str>, task: Option<&str>, space: Option<&Object>, direction: Option<&str>, value_column: Option<&str>) -> PyResult<Object<'py>> {
+    fn import_file<'py>(
+        &self,
+        file: &Object<'py>,
+        study: Option<&str>,
+        task: Option<&str>,
+        space: Option<&Object>,
+        direction: Option<&str>,
+        value_column: Option<&str>,
+    ) -> PyResult<Object<'py>> {
         let mut options = study.into_iter().fold(ImportOptions::new(), ImportOptions::study);
         options = task.into_iter().fold(options, ImportOptions::task);
         options = value_column.into_iter().fold(options, ImportOptions::value_column);
-        options = space.map(convert::space).transpose()?.into_iter().fold(options, ImportOptions::space);
-        options = direction.map(convert::direction).transpose()?.into_iter().fold(options, ImportOptions::direction);
-        let (py, file) = (file.py(), convert::path("file", "a path", file)?);
+        options =
+            space.map(convert::space).transpose()?.into_iter().fold(options, ImportOptions::space);
+        options = direction
+            .map(convert::direction)
+            .transpose()?
+            .into_iter()
+            .fold(options, ImportOptions::direction);
+        let (py, file) = (file.py(), convert::place("file", "a path", file)?);
         records::import(py, &run(py, || Import::read(file, &options)?.store(&self.0))?)
     }
 
@@ -197,16 +219,38 @@ impl History {
     #[pyo3(signature = (output, *, study=None, task=None))]
     fn export(&self, output: &Object, study: Option<&str>, task: Option<&str>) -> PyResult<usize> {
         let (py, output) = (output.py(), convert::path("output", "a path", output)?);
-        run(py, || self.0.write_beside(&output, |file| scot::exchange::export(&self.0, study, task, file)))
+        run(py, || scot::exchange::export_to_file(&self.0, study, task, &output))
+    }
+
+    /// Writes a study's results to a memory file for `memory=`, with no data rows, commands or logs.
+    fn pack(&self, study: &str, output: &Object) -> PyResult<()> {
+        let (py, output) = (output.py(), convert::path("output", "a path", output)?);
+        run(py, || {
+            self.0
+                .check_output(&output)
+                .and_then(|()| scot::Memory::pack(&self.0, study)?.save(&output))
+        })
+    }
+
+    /// Brings a file of an earlier release to today's format. Gives the format that it had, or
+    /// `None` if there was nothing to do.
+    fn upgrade(&self, py: Python) -> PyResult<Option<u32>> {
+        run(py, || self.0.upgrade())
     }
 
     /// A task's results, or an overview of a study, as an HTML page. `output` is a file for it.
     #[pyo3(signature = (study, task=None, *, output=None))]
-    fn report(&self, py: Python, study: &str, task: Option<&str>, output: Option<&Object>) -> PyResult<String> {
+    fn report(
+        &self,
+        py: Python,
+        study: &str,
+        task: Option<&str>,
+        output: Option<&Object>,
+    ) -> PyResult<String> {
         let output = output.map(|given| convert::path("output", "a path", given)).transpose()?;
         run(py, || {
-            let html = task.into_iter().fold(Report::new(&self.0, study), Report::task).html()?;
-            Ok(html)
+            let report = Report::of(&self.0, study, task)?;
+            output.map_or_else(|| report.html(), |path| report.save(path))
         })
     }
 

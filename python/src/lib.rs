@@ -7,12 +7,17 @@ mod errors;
 mod history;
 mod profile;
 mod records;
+mod shared;
+mod sources;
 mod tuner;
 
 #[pyo3::pymodule]
 mod _native {
     #[pymodule_export]
-    use crate::{command::command, define_by_run::DefineByRun, history::History, profile::Profile, tuner::Tuner};
+    use crate::{
+        command::command, define_by_run::DefineByRun, history::History, profile::Profile,
+        sources::Sources, tuner::Tuner,
+    };
 
     #[pymodule_export]
     #[allow(non_upper_case_globals)]

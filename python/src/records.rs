@@ -87,7 +87,8 @@ pub fn task<'py>(py: Python<'py>, stored: &StoredTask) -> PyResult<Object<'py>> 
 
 pub fn import<'py>(py: Python<'py>, report: &ImportReport) -> PyResult<Object<'py>> {
     let task = |task: &ImportedTask| {
-        let skipped = task.skipped().map(|(reason, trials)| json!({ "reason": reason, "trials": trials }));
+        let skipped =
+            task.skipped().map(|(reason, trials)| json!({ "reason": reason, "trials": trials }));
         json!({
             "study": task.study(),
             "task": task.task(),

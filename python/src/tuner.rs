@@ -1,6 +1,5 @@
 //! `scot_tuner.Tuner`.
 
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
@@ -10,18 +9,25 @@ use pyo3::types::{PyTuple, PyType};
 use scot::{Measurement, Stop, Trial};
 use serde_json::json;
 
-use crate::errors::{exception, lock, run, unless_ended, warn, wrong_type};
+use crate::errors::{exception, inform, run, unless_ended, warn, wrong_type};
 use crate::history::History;
 use crate::records::{self, Object};
+use crate::shared::Shared;
+use crate::sources::Sources;
 use crate::{convert, profile};
 
 /// Tunes one task of a study, drawing on the study's other tasks in `history`.
 ///
 /// `space` is a dict shaped like a space file, or the path of one. `data` is an array, a frame,
 /// an `(X, y)` pair or a `Profile`; it makes the nearest past tasks count most. A trial with no
-/// result after `expiry` seconds is handed out again. Threads may share a tuner.
+/// result after `expiry` seconds is handed out again. `model` names a built-in memory, `fixed` tells
+/// it of parameters that are not tuned, and `memory` adds memory files or other histories. Threads
+/// may share a tuner.
 #[pyclass(module = "scot_tuner", frozen)]
-pub struct Tuner { tuner: Mutex<scot::Tuner>, has_asked: AtomicBool }
+pub struct Tuner {
+    tuner: Shared<scot::Tuner>,
+    has_asked: AtomicBool,
+}
 
 impl Tuner {
     fn with<T: Send>(
@@ -29,7 +35,7 @@ impl Tuner {
         py: Python,
         work: impl FnOnce(&mut scot::Tuner) -> scot::Result<T> + Send,
     ) -> PyResult<T> {
-        run(py, || work(&mut lock(&self.tuner)))
+        self.tuner.with(py, work)
     }
 
     fn end<'py>(&self, trial: &Object<'py>, result: Measurement) -> PyResult<Object<'py>> {
@@ -37,10 +43,14 @@ impl Tuner {
         records::trial(py, &self.with(py, |tuner| tuner.report(id, result))?)
     }
 
-    /// The first call also says so if the history is of little use.
+    /// The first call also says what is borrowed, and warns if the history is of little use.
     fn next(&self, py: Python) -> PyResult<Option<Trial>> {
         if !self.has_asked.swap(true, Ordering::Relaxed) {
             warn(py, self.with(py, |tuner| tuner.recall())?.warning().as_slice())?;
+            let line = self.with(py, |tuner| {
+                Ok(tuner.borrowing()?.map(|line| format!("{}: {line}", tuner.task().name())))
+            })?;
+            inform(py, line.as_slice())?;
         }
         self.with(py, scot::Tuner::ask)
     }
@@ -51,15 +61,20 @@ impl Tuner {
             .and_then(|value| convert::number("the objective's value", &value));
         let result = match &outcome {
             Ok(value) => Measurement::new(*value),
-            Err(error) if error.is_instance_of::<PyException>(py) => Measurement::failed(error.to_string()),
+            Err(error) if error.is_instance_of::<PyException>(py) => {
+                Measurement::failed(error.to_string())
+            }
             // Ctrl-C says nothing about the setting.
             Err(_) => return self.with(py, |tuner| tuner.release(id)).and(outcome.map(drop)),
         };
-        let (result, mut warnings) = (result.with_seconds(began.elapsed().as_secs_f64()), Vec::new());
+        let (result, mut warnings) =
+            (result.with_seconds(began.elapsed().as_secs_f64()), Vec::new());
         self.with(py, |tuner| unless_ended(tuner.report(id, result), &mut warnings))?;
         warn(py, &warnings)?;
         match outcome {
-            Err(error) if !catch.is_some_and(|classes| error.is_instance(py, classes)) => Err(error),
+            Err(error) if !catch.is_some_and(|classes| error.is_instance(py, classes)) => {
+                Err(error)
+            }
             _ => Ok(()),
         }
     }
@@ -84,7 +99,7 @@ impl Tuner {
     #[pyo3(signature = (
         study, space, direction="minimize", *, task, history=None, data=None, features=None,
         fingerprint=None, memory=None, seed=None, strategy="scot", candidates=None, budget=None,
-        detached=false, expiry=None,
+        detached=false, expiry=None, model=None, kind=None, fixed=None,
     ))]
     #[expect(clippy::too_many_arguments, reason = "keywords are Python's builder")]
     fn new(
@@ -101,9 +116,13 @@ impl Tuner {
         strategy: &str,
         candidates: Option<&Object>,
         budget: Option<&Object>,
-        detached: bool, expiry: Option<&Object>,
+        detached: bool,
+        expiry: Option<&Object>,
+        model: Option<String>,
+        kind: Option<&str>,
+        fixed: Option<&Object>,
     ) -> PyResult<Self> {
-        let task = profile::task(task, data, features, fingerprint)?;
+        let task = profile::task(task, data, kind, features, fingerprint)?;
         let mut builder =
             scot::Tuner::builder(study, convert::space(space)?, convert::direction(direction)?)
                 .strategy(strategy.parse().map_err(exception)?)
@@ -120,14 +139,13 @@ impl Tuner {
         if let Some(candidates) = candidates {
             builder = builder.candidates(convert::each("candidates", candidates, convert::params)?);
         }
-        if memory.is_some() {
-            builder = builder.memory(&History::_of(memory, false)?.0);
-        }
+        let sources = Sources::new(space.py(), model, kind, fixed, memory)?;
+        let builder = run(space.py(), || sources.apply(builder))?;
         // Last, so that a bad argument creates no file.
         let builder = builder.history(&History::_of(history, true)?.0);
         let tuner = run(space.py(), || builder.build(task))?;
         warn(space.py(), tuner.warnings())?;
-        Ok(Self { tuner: Mutex::new(tuner), has_asked: AtomicBool::new(false) })
+        Ok(Self { tuner: Shared::new(tuner), has_asked: AtomicBool::new(false) })
     }
 
     /// The next trial to run, or `None` for the reason in `stop`.
@@ -139,14 +157,28 @@ impl Tuner {
     ///
     /// `metrics` is a dict of named numbers, `seconds` the training time, and `step` the last epoch.
     #[pyo3(signature = (trial, value, *, metrics=None, seconds=None, step=None))]
-    fn tell<'py>(&self, trial: &Object<'py>, value: &Object, metrics: Option<&Object>, seconds: Option<&Object>, step: Option<&Object>) -> PyResult<Object<'py>> {
+    fn tell<'py>(
+        &self,
+        trial: &Object<'py>,
+        value: &Object,
+        metrics: Option<&Object>,
+        seconds: Option<&Object>,
+        step: Option<&Object>,
+    ) -> PyResult<Object<'py>> {
         let value = convert::number("value", value)?.into();
         self.end(trial, convert::measurement(value, metrics, seconds, step)?)
     }
 
     /// Ends a running trial without a value.
     #[pyo3(signature = (trial, reason, *, metrics=None, seconds=None, step=None))]
-    fn fail<'py>(&self, trial: &Object<'py>, reason: &str, metrics: Option<&Object>, seconds: Option<&Object>, step: Option<&Object>) -> PyResult<Object<'py>> {
+    fn fail<'py>(
+        &self,
+        trial: &Object<'py>,
+        reason: &str,
+        metrics: Option<&Object>,
+        seconds: Option<&Object>,
+        step: Option<&Object>,
+    ) -> PyResult<Object<'py>> {
         self.end(trial, convert::measurement(Measurement::failed(reason), metrics, seconds, step)?)
     }
 
@@ -176,11 +208,19 @@ impl Tuner {
 
     /// Stores the result of a setting that was not asked for.
     #[pyo3(signature = (params, value, *, metrics=None, seconds=None, step=None))]
-    fn record<'py>(&self, params: &Object<'py>, value: &Object, metrics: Option<&Object>, seconds: Option<&Object>, step: Option<&Object>) -> PyResult<Object<'py>> {
+    fn record<'py>(
+        &self,
+        params: &Object<'py>,
+        value: &Object,
+        metrics: Option<&Object>,
+        seconds: Option<&Object>,
+        step: Option<&Object>,
+    ) -> PyResult<Object<'py>> {
         let (py, setting) = (params.py(), convert::params(params)?);
         let value = convert::number("value", value)?.into();
         let result = convert::measurement(value, metrics, seconds, step)?;
-        let record = |tuner: &mut scot::Tuner| tuner.adopt_measured(tuner.space().check(&setting)?, result);
+        let record =
+            |tuner: &mut scot::Tuner| tuner.adopt_measured(tuner.space().check(&setting)?, result);
         records::trial(py, &self.with(py, record)?)
     }
 

@@ -4,24 +4,24 @@ mod proposal;
 mod ran;
 mod session;
 
-use std::sync::Mutex;
-
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use scot::Space;
 use serde_json::json;
 
-use crate::errors::{lock, run, warn};
+use crate::errors::{inform, run, warn};
 use crate::history::History;
 use crate::records::{self, Object};
+use crate::shared::Shared;
+use crate::sources::Sources;
 use crate::{convert, profile};
-use ran::Ended;
 use proposal::Elsewhere;
+use ran::Ended;
 use session::{Session, Setup};
 
 /// The engine of `ScotSampler`. Trials go by the numbers that Optuna gave them.
 #[pyclass(module = "scot_tuner._native", frozen)]
-pub struct DefineByRun(Mutex<Session>);
+pub struct DefineByRun(Shared<Session>);
 
 impl DefineByRun {
     fn with<T: Send>(
@@ -29,10 +29,10 @@ impl DefineByRun {
         py: Python,
         work: impl FnOnce(&mut Session) -> scot::Result<T> + Send,
     ) -> PyResult<T> {
-        let (outcome, warnings) = run(py, || {
-            let mut session = lock(&self.0);
-            Ok((work(&mut session)?, session.new_warnings()))
+        let (outcome, warnings, line) = self.0.with(py, |session| {
+            Ok((work(session)?, session.new_warnings(), session.borrowing.take()))
         })?;
+        inform(py, line.as_slice())?;
         warn(py, &warnings).map(|()| outcome)
     }
 }
@@ -57,6 +57,7 @@ fn read_report(report: &Object) -> PyResult<Ended> {
 #[pymethods]
 impl DefineByRun {
     #[new]
+    #[expect(clippy::too_many_arguments, reason = "they are the sampler's own")]
     fn new(
         history: &History,
         study: String,
@@ -65,16 +66,18 @@ impl DefineByRun {
         seed: &Object,
         data: Option<&Object>,
         space: Option<&Object>,
+        sources: &Sources,
     ) -> PyResult<Self> {
         let setup = Setup {
             history: history.0.clone(),
             study,
-            task: profile::task(task, data, None, None)?,
+            task: profile::task(task, data, None, None, None)?,
+            sources: sources.clone(),
             direction: convert::direction(direction)?,
             seed: convert::count("seed", seed)?,
         };
         let space: Option<Space> = space.map(convert::space).transpose()?;
-        run(seed.py(), || Session::new(setup, space)).map(|session| Self(Mutex::new(session)))
+        run(seed.py(), || Session::new(setup, space)).map(|session| Self(Shared::new(session)))
     }
 
     /// Chooses a trial's setting, in place of any earlier choice, and gives it with its origin.
@@ -88,9 +91,12 @@ impl DefineByRun {
     ) -> PyResult<Object<'py>> {
         let (py, given) = (given.py(), convert::params(given)?);
         let elsewhere = (elsewhere.iter())
-            .map(|(params, is_stored)| Ok(Elsewhere { params: convert::params(params)?, is_stored: *is_stored }))
+            .map(|(params, is_stored)| {
+                Ok(Elsewhere { params: convert::params(params)?, is_stored: *is_stored })
+            })
             .collect::<PyResult<Vec<_>>>()?;
-        let (params, origin) = self.with(py, |session| session.propose(number, given, &elsewhere))?;
+        let (params, origin) =
+            self.with(py, |session| session.propose(number, given, &elsewhere))?;
         (records::plain(py, &json!(params))?, origin).into_bound_py_any(py)
     }
 
@@ -98,6 +104,23 @@ impl DefineByRun {
     fn suggest<'py>(&self, number: u64, space: &Object<'py>) -> PyResult<Object<'py>> {
         let (py, wanted) = (space.py(), convert::space(space)?);
         records::plain(py, &json!(self.with(py, |session| Ok(session.suggest(number, &wanted)))?))
+    }
+
+    /// A memory's value for a parameter that no trial has had yet, in a list of one or none. It is
+    /// the last of `declared`, and `settled` has the others' values. Only a trial that `is_first`
+    /// among those under way gets the best guess.
+    fn first_value<'py>(
+        &self,
+        number: u64,
+        declared: &Object<'py>,
+        settled: &Object<'py>,
+        is_first: bool,
+    ) -> PyResult<Object<'py>> {
+        let (py, declared, settled) =
+            (declared.py(), convert::space(declared)?, convert::params(settled)?);
+        let value =
+            self.with(py, |session| session.first_value(number, declared, &settled, is_first))?;
+        records::plain(py, &json!(value.as_slice()))
     }
 
     /// Stores a trial that has just ended.

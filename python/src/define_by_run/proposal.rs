@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 
-use scot::{Params, Space, TrialId, Tuner};
+use scot::{FirstTrial, Params, Space, TrialId, Tuner};
 
 #[derive(Default)]
 pub struct Proposal {
@@ -15,6 +15,8 @@ pub struct Proposal {
     pub stored: Option<(Arc<Mutex<Tuner>>, TrialId)>,
     /// The parameters that the objective has asked for.
     pub asked: HashSet<String>,
+    /// Set once a memory has given it a value for a new parameter.
+    pub from_memory: Option<FirstTrial>,
 }
 
 /// A setting that another worker of the caller's study has taken.
@@ -41,7 +43,9 @@ impl Proposal {
                 params.get(parent).is_some_and(|own| values.iter().any(|value| value.matches(own)))
             });
             match self.params.get(name) {
-                Some(value) if is_active && used.get(name).is_none() => params.with(name, value.clone()),
+                Some(value) if is_active && used.get(name).is_none() => {
+                    params.with(name, value.clone())
+                }
                 _ => params,
             }
         })
@@ -57,4 +61,3 @@ pub fn includes(whole: &Params, part: &Params) -> bool {
 pub fn suits(params: &Params, pins: &Params) -> bool {
     pins.iter().all(|(name, pin)| params.get(name).is_none_or(|own| own.matches(pin)))
 }
-

@@ -33,7 +33,7 @@ pub struct Ran {
     introduced: HashMap<String, usize>,
     /// The values that the caller sets without asking, as `PartialFixedSampler` does.
     held: HashMap<String, Value>,
-    /// Proposals that became another setting, with its value. They are not stored, but unless the
+    /// Proposals that became another setting, with a value. They are not stored, but unless the
     /// model hears of them it proposes them again and again.
     pub diverted: Vec<(Params, Option<f64>)>,
 }
@@ -56,6 +56,10 @@ impl Ran {
         self.trials.push(Whole { params: ended.params, ranges, value });
     }
 
+    pub fn has_had(&self, name: &str) -> bool {
+        self.introduced.contains_key(name)
+    }
+
     /// The values that a trial will have whatever is proposed.
     pub fn pins(&self, given: &Params) -> Params {
         let held = self.held.iter().map(|(name, value)| (name.as_str(), value));
@@ -76,8 +80,8 @@ impl Ran {
             }
         }
         if was_moved {
-            let value = ended.result.clone().unwrap_or(f64::NAN);
-            self.diverted.push((proposal.params.clone(), Some(value)));
+            // With the value that it led to, all that lies past a bound would look as good as that.
+            self.diverted.push((proposal.params.clone(), Some(f64::NAN)));
         }
     }
 
@@ -86,7 +90,8 @@ impl Ran {
     pub fn repeated_by(&self, proposed: &Params, observed: &ObservedSpace) -> Option<f64> {
         let is_repeated = |(index, trial): &(usize, &Whole)| {
             let has_its_values = trial.params.iter().all(|(name, value)| {
-                let moved = |own| trial.ranges.get(name).filter(|_| observed.varies(name))?.nearest(own);
+                let moved =
+                    |own| trial.ranges.get(name).filter(|_| observed.varies(name))?.nearest(own);
                 proposed.get(name).is_some_and(|own| {
                     own.matches(value) || moved(own).is_some_and(|moved| moved.matches(value))
                 })
@@ -106,4 +111,3 @@ fn has_one_value(declared: &Space, name: &str) -> bool {
         None => param.choices().is_some_and(|values| values.len() == 1),
     })
 }
-

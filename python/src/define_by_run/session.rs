@@ -4,13 +4,14 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
 use scot::{
-    Direction, History, Neighbour, ObservedSpace, Origin, Params, Result, Space, State, Task, Trial,
-    TrialId, Tuner,
+    Direction, FirstTrial, History, Neighbour, ObservedSpace, Origin, Params, Result, Space, State,
+    Task, Trial, TrialId, Tuner, TunerBuilder, Value,
 };
 
 use super::proposal::{Elsewhere, Proposal, includes, suits};
 use super::ran::{Ended, Ran};
 use crate::errors::{lock, unless_ended};
+use crate::sources::Sources;
 
 /// After this many proposals that would each repeat a trial, the next one is run all the same.
 const MOST_REPEATS: usize = 64;
@@ -23,6 +24,14 @@ pub struct Setup {
     pub task: Task,
     pub direction: Direction,
     pub seed: u64,
+    pub sources: Sources,
+}
+
+impl Setup {
+    fn builder(&self, space: Space) -> Result<TunerBuilder> {
+        let builder = Tuner::builder(&self.study, space, self.direction);
+        self.sources.apply(builder.history(&self.history).seed(self.seed))
+    }
 }
 
 pub struct Session {
@@ -42,6 +51,8 @@ pub struct Session {
     /// Whether the caller may still lack the best trial of the task's earlier runs.
     owes_best: bool,
     has_checked_recall: bool,
+    /// The line on what is borrowed, until it has been logged.
+    pub borrowing: Option<String>,
     warnings: Vec<String>,
     warned: HashSet<String>,
 }
@@ -61,13 +72,14 @@ impl Session {
             name: stored.name().to_owned(),
             observed,
             space,
-pins: Params::new(),
-tuner: None,
+            pins: Params::new(),
+            tuner: None,
             running: HashMap::new(),
             ran: Ran::default(),
             matched: HashSet::new(),
             owes_best: true,
             has_checked_recall: false,
+            borrowing: None,
             warnings,
             warned: HashSet::new(),
         })
@@ -88,11 +100,11 @@ tuner: None,
 
     /// The tuner of today's space and pins; `None` while there is no space.
     fn tuner(&mut self) -> Result<Option<Arc<Mutex<Tuner>>>> {
-        let Some(space) = self.space.clone().map(|space| space.pinned(&self.pins)) else { return Ok(None) };
+        let Some(space) = self.space.clone().map(|space| space.pinned(&self.pins)) else {
+            return Ok(None);
+        };
         if self.tuner.as_ref().is_none_or(|tuner| *lock(tuner).space() != space) {
-            let Setup { history, study, task, direction, seed } = &self.setup;
-            let builder = Tuner::builder(study, space, *direction).history(history).seed(*seed);
-            let tuner = builder.build(task.clone())?;
+            let tuner = self.setup.builder(space)?.build(self.setup.task.clone())?;
             self.warnings.extend_from_slice(tuner.warnings());
             self.tuner = Some(Arc::new(Mutex::new(tuner)));
         }
@@ -100,7 +112,12 @@ tuner: None,
     }
 
     /// Chooses a trial's whole setting, and gives it with its origin.
-    pub fn propose(&mut self, number: u64, given: Params, elsewhere: &[Elsewhere]) -> Result<(Params, String)> {
+    pub fn propose(
+        &mut self,
+        number: u64,
+        given: Params,
+        elsewhere: &[Elsewhere],
+    ) -> Result<(Params, String)> {
         self.discard(number)?;
         self.pins = self.ran.pins(&given);
         let mut proposal = Proposal { given, ..Proposal::default() };
@@ -172,6 +189,30 @@ tuner: None,
         self.running.entry(number).or_default().hand_over(wanted)
     }
 
+    /// A memory's value for the last parameter of `declared`, unless a trial has had that.
+    pub fn first_value(
+        &mut self,
+        number: u64,
+        declared: Space,
+        settled: &Params,
+        is_first: bool,
+    ) -> Result<Option<Value>> {
+        let name = declared.iter().last().map_or(String::new(), |(name, _)| name.to_owned());
+        let proposal = self.running.entry(number).or_default();
+        if self.ran.has_had(&name) {
+            return Ok(None);
+        }
+        let mut first = proposal
+            .from_memory
+            .clone()
+            .unwrap_or_else(|| FirstTrial::new(if is_first { 0 } else { number }));
+        let value = first.value(self.setup.builder(declared)?, &self.setup.task, settled, &name)?;
+        if value.is_some() {
+            proposal.from_memory = Some(first);
+        }
+        Ok(value)
+    }
+
     fn observe(&mut self, trials: &[Ended]) -> Result<()> {
         let mut is_stale = false;
         for Ended { declared, params, result, .. } in trials {
@@ -197,12 +238,17 @@ tuner: None,
                 let owner = lock(&owner);
                 owner.amend(id, params).and_then(|()| owner.report(id, ended.measurement()))
             }
-            None => lock(&tuner).adopt_measured(params, ended.measurement()),
+            None => {
+                let origin =
+                    if proposal.from_memory.is_some() { Origin::WarmStart } else { Origin::User };
+                lock(&tuner).adopt_from(origin, params, ended.measurement())
+            }
         };
         self.matched.extend(unless_ended(stored, &mut self.warnings)?.as_ref().map(Trial::id));
         // Only now is the space the objective's own.
         if ended.result.is_ok() && !std::mem::replace(&mut self.has_checked_recall, true) {
             self.warnings.extend(lock(&tuner).recall()?.warning());
+            self.borrowing = lock(&tuner).borrowing()?.map(|line| format!("{}: {line}", self.name));
         }
         self.ran.add(ended);
         Ok(())
@@ -231,7 +277,8 @@ tuner: None,
             .retain(|trial| trial.state() != State::Running && !self.matched.contains(&trial.id()));
         for ended in trials {
             let value = ended.result.as_ref().ok().copied().filter(|value| value.is_finite());
-            let is_copy = |own: &Trial| own.value() == value && includes(own.params(), &ended.params);
+            let is_copy =
+                |own: &Trial| own.value() == value && includes(own.params(), &ended.params);
             let trial = match stored.iter().position(is_copy) {
                 Some(index) => stored.remove(index),
                 None => tuner.adopt_measured(ended.params.clone(), ended.measurement())?,
@@ -242,4 +289,3 @@ tuner: None,
         Ok(())
     }
 }
-
