@@ -23,8 +23,6 @@ pub(crate) struct Usage<'a> {
     pub kind: Option<Kind>,
     /// Parameters that are set and not tuned.
     pub fixed: &'a Params,
-    /// A setting of the memory's space which, as likely as not, takes the defaults' place.
-    pub expected: Option<&'a Params>,
 }
 
 fn names(space: &Space) -> Vec<&str> {
@@ -147,13 +145,6 @@ impl Memory {
                 let each = |background| defaults.iter().map(move |one| with(background, one));
                 backgrounds = backgrounds.iter().flat_map(each).collect();
             }
-        }
-        if let Some(expected) = usage.expected {
-            let value = |(rule, fixed): (&Rule, Option<Value>)| {
-                fixed.or_else(|| expected.get(&rule.name).cloned())
-            };
-            let likely: Vec<_> = rules.iter().zip(fixed).map(value).collect();
-            backgrounds.extend(vec![likely; backgrounds.len()]);
         }
         backgrounds
     }

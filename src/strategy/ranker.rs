@@ -13,7 +13,7 @@ use crate::space::Space;
 
 const KERNEL_TASKS: usize = 14;
 const KERNEL_TRIALS: usize = 64;
-const RANKED_TRIALS: usize = 128;
+const RANKED_TRIALS: usize = 200;
 
 /// The kernel that the rankers of some tasks share.
 pub(super) struct StudyKernel {

@@ -120,7 +120,7 @@ impl TunerBuilder {
             .collect::<Result<Vec<_>>>()?;
         let read = self.read_histories()?;
         let borrowed: Vec<_> =
-            tasks.iter().map(|task| self.borrow(task, &read, None)).collect::<Result<_>>()?;
+            tasks.iter().map(|task| self.borrow(task, &read)).collect::<Result<_>>()?;
         let jobs = self.register(&tasks)?.into_iter().zip(suggesters).zip(borrowed);
         let tuners = jobs.map(|(((job, mut warnings), suggester), borrowed)| {
             warnings.extend(borrowed.warnings);

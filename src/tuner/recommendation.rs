@@ -52,19 +52,15 @@ pub(crate) fn nothing_known(study: &str, cause: Option<&String>) -> Error {
 impl TunerBuilder {
     /// The first trial that a new task would get. Nothing is written.
     pub fn recommend(&self, task: &Task) -> Result<Recommendation> {
-        let (past, warnings) = self.past_of(task, None)?;
+        let (past, warnings) = self.past_of(task)?;
         let (params, neighbours) = self
             .first_of(task, &past)?
             .ok_or_else(|| nothing_known(&self.study, warnings.first()))?;
         Ok(Recommendation { params, neighbours, warnings })
     }
 
-    fn past_of(
-        &self,
-        task: &Task,
-        expected: Option<&Params>,
-    ) -> Result<(Vec<Arc<Observations>>, Vec<String>)> {
-        let mut borrowed = self.borrow(task, &self.read_histories()?, expected)?;
+    fn past_of(&self, task: &Task) -> Result<(Vec<Arc<Observations>>, Vec<String>)> {
+        let mut borrowed = self.borrow(task, &self.read_histories()?)?;
         if let Some(history) = &self.history {
             borrowed.tasks.extend(Past::of_memory(
                 history,
@@ -98,9 +94,8 @@ impl TunerBuilder {
 /// Chooses a setting from memories one value at a time, for an objective that declares its
 /// parameters only as it runs.
 ///
-/// Each value suits those before it. A parameter that has not come yet may never come, so the
-/// value is a compromise between two cases: that the rest stay at their defaults, and that they
-/// will be tuned.
+/// Each value suits those before it. A parameter that has not come yet may never come, so it is
+/// taken to stay at its default.
 ///
 /// ```
 /// use scot::{Direction, FirstTrial, Param, Params, Space, Task, Tuner};
@@ -111,24 +106,22 @@ impl TunerBuilder {
 /// assert!(rate.and_then(|rate| rate.as_f64()) > Some(0.005));
 /// # Ok::<(), scot::Error>(())
 /// ```
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Copy, Default)]
 pub struct FirstTrial {
     variant: u64,
-    /// The name of a memory, and its recommendation in its own space.
-    expected: Option<(String, Params)>,
 }
 
 impl FirstTrial {
     /// Variant 0 is the best guess. The others each follow a random third of the past tasks, for
     /// trials that start at the same time.
     pub fn new(variant: u64) -> Self {
-        Self { variant, expected: None }
+        Self { variant }
     }
 
     /// The value of `name`, or `None` if no memory is in use. The builder's space has that
     /// parameter and the `settled` ones.
     pub fn value(
-        &mut self,
+        &self,
         builder: TunerBuilder,
         task: &Task,
         settled: &Params,
@@ -139,17 +132,6 @@ impl FirstTrial {
         else {
             return Ok(None);
         };
-        if self.expected.as_ref().is_none_or(|(known, _)| known != memory.name()) {
-            let whole =
-                TunerBuilder { space: memory.space().clone(), history: None, ..builder.clone() };
-            let whole = if builder.memories(task)?.iter().any(|(_, was_picked)| *was_picked) {
-                whole.model(memory.name())
-            } else {
-                whole
-            };
-            let best = whole.first_of(task, &self.share(whole.past_of(task, None)?.0))?;
-            self.expected = Some((memory.name().to_owned(), best.unwrap_or_default().0));
-        }
         let mut rng = ChaCha8Rng::seed_from_u64(builder.seed ^ self.variant.rotate_left(32));
         let (levels, offset) =
             (param.choices().map_or(LEVELS, |all| all.len() as u32), rng.random::<f64>());
@@ -167,7 +149,7 @@ impl FirstTrial {
             return Ok(None);
         }
         let builder = builder.candidates(candidates);
-        let past = builder.past_of(task, self.expected.as_ref().map(|(_, best)| best))?.0;
+        let past = builder.past_of(task)?.0;
         Ok(builder
             .first_of(task, &self.share(past))?
             .and_then(|(params, _)| params.get(name).cloned()))

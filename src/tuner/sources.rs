@@ -138,24 +138,12 @@ impl TunerBuilder {
     }
 
     /// All that `task` may learn from, given what [`read_histories`](Self::read_histories) gave.
-    /// `expected` is as in [`Usage`].
-    pub(super) fn borrow(
-        &self,
-        task: &Task,
-        read: &Borrowed,
-        expected: Option<&Params>,
-    ) -> Result<Borrowed> {
+    pub(super) fn borrow(&self, task: &Task, read: &Borrowed) -> Result<Borrowed> {
         let mut borrowed = Borrowed { warnings: read.warnings.clone(), ..Borrowed::default() };
         let (memories, kind) = (self.memories(task)?, self.kind_of(task));
         let (space, fixed) = (&self.space, &self.sources.fixed);
-        let usage = Usage {
-            space,
-            direction: self.direction,
-            profile: task.profile(),
-            kind,
-            fixed,
-            expected,
-        };
+        let usage =
+            Usage { space, direction: self.direction, profile: task.profile(), kind, fixed };
         for (index, (memory, was_picked)) in memories.iter().enumerate() {
             let tasks = memory.observations(usage);
             match self.about_idle(memory, tasks.len()) {

@@ -202,10 +202,8 @@ impl Session {
         if self.ran.has_had(&name) {
             return Ok(None);
         }
-        let mut first = proposal
-            .from_memory
-            .clone()
-            .unwrap_or_else(|| FirstTrial::new(if is_first { 0 } else { number }));
+        let first =
+            proposal.from_memory.unwrap_or(FirstTrial::new(if is_first { 0 } else { number }));
         let value = first.value(self.setup.builder(declared)?, &self.setup.task, settled, &name)?;
         if value.is_some() {
             proposal.from_memory = Some(first);
