@@ -1,9 +1,13 @@
-//! The AdaBoost case study of Bardenet, Brendel, Kégl and Sebag (2013).
+//! The case study of Bardenet, Brendel, Kégl and Sebag (2013), on AdaBoost or on perceptrons.
 //!
 //!     cargo run --release --example case_study
 
+#[path = "common/memory_table.rs"]
+mod memory_table;
 #[path = "common/table.rs"]
 mod table;
+#[path = "common/twins.rs"]
+mod twins;
 
 use std::error::Error;
 use std::path::PathBuf;
@@ -11,6 +15,7 @@ use std::path::PathBuf;
 use clap::Parser;
 use scot::learners::{Learner, Metric};
 use scot::memory::measured_tasks;
+use scot::meta_features::Group;
 use scot::replay::{self, Replay, Score};
 use scot::report::CurvesPage;
 use scot::{Strategy, Task};
@@ -18,7 +23,8 @@ use table::Table;
 
 const FOLDS: usize = 5;
 const TRIALS: usize = 30;
-const SHOWN_TRIALS: [usize; 6] = [1, 2, 3, 5, 10, TRIALS];
+/// The memory has 30 settings a set.
+const MLP_TRIALS: usize = 15;
 const STRATEGIES: [Strategy; 6] = [
     Strategy::Scot,
     Strategy::ScotClassic,
@@ -36,6 +42,12 @@ type Curve = fn(&Score) -> &[(f64, f64)];
 struct Args {
     /// A replay table's folder [default: the built-in AdaBoost grid on the 29 Weka problems]
     table: Option<PathBuf>,
+    /// Use the multilayer perceptrons of the built-in memory `mlp`, on its classification sets
+    #[arg(long, conflicts_with = "table")]
+    mlp: bool,
+    /// Describe those by statistical meta-features too, from the folder that holds `medium` and `uci`
+    #[arg(long, value_name = "DATA", requires = "mlp")]
+    statistical: Option<PathBuf>,
     /// How often the problems are dealt into folds
     #[arg(long, default_value_t = 1)]
     seeds: usize,
@@ -52,8 +64,16 @@ struct Args {
 
 fn main() -> Result<(), Box<dyn Error>> {
     let args = Args::parse();
-    let problems = args.table.as_ref().map_or_else(weka_grid, replay::Table::read)?;
-    let replay = Replay::new(&problems).strategies(STRATEGIES).folds(FOLDS).trials(TRIALS);
+    let (problems, trials) = if args.mlp {
+        let records = memory_table::records("mlp")?;
+        let measure = |data| memory_table::meta_features(&records, data, Group::Statistical);
+        let features = args.statistical.as_deref().map(measure).transpose()?.unwrap_or_default();
+        (memory_table::table("mlp", &records, &features)?, MLP_TRIALS)
+    } else {
+        (args.table.as_ref().map_or_else(weka_grid, replay::Table::read)?, TRIALS)
+    };
+    let shown_trials = [1, 2, 3, 5, 10, trials];
+    let replay = Replay::new(&problems).strategies(STRATEGIES).folds(FOLDS).trials(trials);
     let scores = replay.seeds(args.seeds).history_size(args.history_size).run(|| ())?.scores();
 
     let mut page = CurvesPage::new("Collaborative tuning: the case study").note(format!(
@@ -67,13 +87,13 @@ fn main() -> Result<(), Box<dyn Error>> {
         ("Mean error", Score::loss, 4),
     ];
     for (measure, curve, places) in measures {
-        let columns = SHOWN_TRIALS.map(|trial| format!("Trial {trial}"));
+        let columns = shown_trials.map(|trial| format!("Trial {trial}"));
         let mut table =
             Table::new([&[measure.to_owned()], &columns[..], &["Mean".to_owned()]].concat());
         for score in &scores {
             let (name, points) = (score.strategy().name(), curve(score));
-            let mean = points.iter().map(|point| point.0).sum::<f64>() / TRIALS as f64;
-            let shown = SHOWN_TRIALS.iter().map(|trial| points[trial - 1].0).chain([mean]);
+            let mean = points.iter().map(|point| point.0).sum::<f64>() / trials as f64;
+            let shown = shown_trials.iter().map(|trial| points[trial - 1].0).chain([mean]);
             table.add(name, shown.map(|value| format!("{value:.places$}")));
             page = page.curve(measure, name, points.to_vec());
         }

@@ -29,15 +29,19 @@
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
+mod curve;
 pub mod data;
 mod error;
 #[cfg(feature = "files")]
 pub mod exchange;
+mod goal;
 mod history;
 #[cfg(feature = "learners")]
 pub mod learners;
 mod measurement;
 mod memories;
+#[cfg(feature = "learners")]
+pub mod meta_features;
 mod model;
 mod output_file;
 #[cfg(feature = "learners")]
@@ -56,22 +60,24 @@ mod tuner;
 
 pub use data::Kind;
 pub use error::{Error, ErrorKind, Result};
+pub use goal::{Constraint, Objective};
 pub use history::{History, Resolution, StoredTask, Study};
 pub use measurement::Measurement;
 pub use memories::Memory;
 #[cfg(feature = "learners")]
 pub use problem::{Problem, ProblemBuilder};
 pub use space::{ObservedSpace, Param, Params, Space, Value};
-pub use strategy::Strategy;
+pub use strategy::{Stop, Strategy};
 pub use task::{Neighbour, Profile, Task};
 pub use trial::{Direction, Origin, State, Trial, TrialId};
-pub use tuner::{FirstTrial, Recall, Recommendation, Stop, Tuner, TunerBuilder};
+pub use tuner::{FirstTrial, Recall, Recommendation, Tuner, TunerBuilder};
 
 /// Recommendations from past tasks, and the built-in learners' memories as histories.
 #[cfg(feature = "learners")]
 pub mod memory {
     pub use crate::recommend::{
-        Comparison, MeasuredTask, Recommender, Similarity, average_setting, builtin, measured_tasks,
+        Comparison, MeasuredTask, Recommender, Similarity, average_setting, builtin,
+        measured_tasks, standardised_meta_features,
     };
     pub use crate::tuner::Recommendation;
 }

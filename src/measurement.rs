@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::curve::{Curve, check_step};
 use crate::error::{Error, Result};
 
 /// A trial's result: the first objective's value, named metrics, its last step and its training
@@ -24,6 +25,10 @@ pub struct Measurement {
     pub(crate) metrics: BTreeMap<String, f64>,
     pub(crate) step: Option<u64>,
     pub(crate) seconds: Option<f64>,
+    pub(crate) curve: Curve,
+    pub(crate) is_stopped: bool,
+    /// Whether the value was given as such, and not taken from the metrics.
+    pub(crate) is_plain: bool,
 }
 
 impl Measurement {
@@ -37,16 +42,24 @@ impl Measurement {
         Self::of(Err(reason.into()))
     }
 
-    /// A result that has named metrics and no plain value. The first of them is the value.
+    /// A run that was ended early because it was unlikely to be the best, as by a pruner. It
+    /// informs the search by the steps that it reported.
+    pub fn stopped() -> Self {
+        Self { is_stopped: true, ..Self::failed("it was stopped early") }
+    }
+
+    /// A result that has named metrics and no plain value. The value is the first objective, or
+    /// the first of these if the task names none.
     pub fn from_metrics<N: Into<String>>(metrics: impl IntoIterator<Item = (N, f64)>) -> Self {
         let mut metrics = metrics.into_iter().peekable();
         let first = metrics.peek().map(|(_, value)| *value);
         let result = Self::of(first.ok_or_else(|| "the result had no metrics".to_owned()));
-        result.with_metrics(metrics)
+        Self { is_plain: false, ..result.with_metrics(metrics) }
     }
 
     pub(crate) fn of(value: Result<f64, String>) -> Self {
-        Self { value, metrics: BTreeMap::new(), step: None, seconds: None }
+        let (metrics, curve) = Default::default();
+        Self { value, metrics, step: None, seconds: None, curve, is_stopped: false, is_plain: true }
     }
 
     /// Adds a named metric, or replaces it. One that is NaN or infinite is not stored.
@@ -66,6 +79,12 @@ impl Measurement {
     /// The step, such as the epoch, at which the value was measured.
     pub fn with_step(mut self, step: u64) -> Self {
         self.step = Some(step);
+        self
+    }
+
+    /// The first objective's values by step, beside any that were reported during the run.
+    pub fn with_curve(mut self, curve: impl IntoIterator<Item = (u64, f64)>) -> Self {
+        self.curve = curve.into_iter().collect();
         self
     }
 
@@ -96,9 +115,7 @@ impl Measurement {
             let message = format!("a training time is 0 or more seconds, not {seconds}");
             return Err(Error::argument(message));
         }
-        if let Some(step) = self.step.filter(|&step| i64::try_from(step).is_err()) {
-            return Err(Error::argument(format!("a step is at most {}, not {step}", i64::MAX)));
-        }
+        self.step.max(self.curve.last_step()).map(check_step).transpose()?;
         if self.metrics.keys().any(|name| name.trim().is_empty()) {
             return Err(Error::argument("a metric has no name; give it one"));
         }

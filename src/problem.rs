@@ -103,6 +103,32 @@ impl Problem {
         })
     }
 
+    /// The newest stored task that was tuned on this data, whatever its folds or held-out rows,
+    /// and its best trial.
+    pub fn tuned_on(
+        history: &History,
+        learner: Learner,
+        metric: Metric,
+        data: &Dataset,
+    ) -> Result<Option<(String, Trial)>> {
+        let (study, rows) = (learner.study(metric), data.fingerprint());
+        let tasks = history.read(|store| {
+            store.find_study(&study)?.map_or(Ok(Vec::new()), |study| store.tasks(study.id))
+        })?;
+        let has_the_data = |stored: &&StoredTask| {
+            let whole =
+                stored.task.protocol.as_ref().and_then(|protocol| protocol.split_from.as_ref());
+            let known = whole.map(|whole| &whole.fingerprint).or(stored.task.fingerprint.as_ref());
+            known.is_some_and(|known| known.starts_with(&rows))
+        };
+        for stored in tasks.iter().rev().filter(has_the_data) {
+            if let Some(best) = history.best(&study, stored.name())? {
+                return Ok(Some((stored.name().to_owned(), best)));
+            }
+        }
+        Ok(None)
+    }
+
     /// The name of the study, which maximizes.
     pub fn study(&self) -> String {
         self.options.learner.study(self.options.metric)

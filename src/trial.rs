@@ -6,11 +6,15 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
+use crate::curve::Curve;
 use crate::measurement::Measurement;
 use crate::space::Params;
 
 /// A trial fails when this many of its runs have ended with no result.
 pub(crate) const MOST_ATTEMPTS: u32 = 3;
+
+/// The training time counts as a metric of this name.
+pub(crate) const SECONDS: &str = "seconds";
 
 /// Whether a study looks for low values or high ones.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -67,6 +71,8 @@ pub enum State {
     Complete,
     /// Has a reason instead of a value.
     Failed,
+    /// Was ended early, since it was unlikely to be the best. It has a curve and no value.
+    Stopped,
 }
 
 /// Why a setting was tried.
@@ -104,7 +110,7 @@ macro_rules! named {
 }
 named! {
     Direction { Minimize => "minimize", Maximize => "maximize" }
-    State { Running => "running", Complete => "complete", Failed => "failed" }
+    State { Running => "running", Complete => "complete", Failed => "failed", Stopped => "stopped" }
     Origin { WarmStart => "warm-start", Model => "model", Exploration => "exploration", User => "user" }
 }
 
@@ -123,6 +129,7 @@ pub struct Trial {
     pub(crate) metrics: BTreeMap<String, f64>,
     pub(crate) step: Option<u64>,
     pub(crate) seconds: Option<f64>,
+    pub(crate) curve: Curve,
     /// How many of its runs have ended with no result.
     pub(crate) attempts: u32,
 }
@@ -143,30 +150,35 @@ impl Trial {
             metrics: BTreeMap::new(),
             step: None,
             seconds: None,
+            curve: Curve::default(),
             attempts: 0,
         }
-    }
-
-    /// This trial with a value, or with the reason why it has none.
-    pub(crate) fn ended(self, result: Result<f64, String>) -> Self {
-        self.measured(Measurement::of(result))
     }
 
     /// This trial with its whole result.
     pub(crate) fn measured(self, result: Measurement) -> Self {
         let (state, value, failure) = match result.verdict() {
+            _ if result.is_stopped => (State::Stopped, None, None),
             Ok(value) => (State::Complete, Some(value), None),
             Err(reason) => (State::Failed, None, Some(reason)),
         };
-        let Measurement { mut metrics, step, seconds, .. } = result;
+        let Measurement { mut metrics, step, seconds, curve: reported, .. } = result;
         metrics.retain(|_, metric| metric.is_finite());
-        Self { state, value, failure, metrics, step, seconds, ..self }
+        let curve = self.curve.merged(reported);
+        let step = step.or(curve.last_step());
+        Self { state, value, failure, metrics, step, seconds, curve, ..self }
     }
 
-    /// Whether this trial has a better value than `rival`, or the same and came earlier.
-    pub(crate) fn beats(&self, rival: Option<&Self>, direction: Direction) -> bool {
-        let rank = |trial: &Self| Some((direction.loss(trial.value?), trial.number));
-        rank(self).is_some_and(|own| rival.and_then(rank).is_none_or(|other| own < other))
+    /// A named metric. The training time is one too, unless the trial was cut short.
+    pub(crate) fn metric(&self, name: &str) -> Option<f64> {
+        let timed = self.seconds.filter(|_| name == SECONDS && self.state == State::Complete);
+        self.metrics.get(name).copied().or(timed)
+    }
+
+    /// What the trial took from a time budget: its training time, or else how long it was out.
+    pub(crate) fn time_spent(&self) -> Option<f64> {
+        let out = || self.finished?.duration_since(self.started?).ok();
+        self.seconds.or_else(|| out().map(|time| time.as_secs_f64()))
     }
 
     /// The id to report the result under.
@@ -179,7 +191,7 @@ impl Trial {
         self.number
     }
 
-    /// Running, complete or failed.
+    /// Running, complete, failed or stopped.
     pub fn state(&self) -> State {
         self.state
     }
@@ -207,6 +219,12 @@ impl Trial {
     /// The last step that the trial reported.
     pub fn step(&self) -> Option<u64> {
         self.step
+    }
+
+    /// The first objective's value at each step that the trial reported, in the order of the
+    /// steps. A value that was NaN or infinite is `None`.
+    pub fn curve(&self) -> &[(u64, Option<f64>)] {
+        self.curve.points()
     }
 
     /// The training time, if it was measured or reported.

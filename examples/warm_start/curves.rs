@@ -18,11 +18,12 @@ const BINS: NonZeroU16 = NonZeroU16::new(10).unwrap();
 /// By data set and then by trial: the best score so far.
 type Progress = Vec<Vec<f64>>;
 
-pub fn add(mut page: CurvesPage, study: &Study) -> CurvesPage {
+pub fn add(mut page: CurvesPage, study: &Study, learnt: &Orders) -> CurvesPage {
     let by_dtw = study.orders_by(Comparison::Dtw);
     let (mut shuffled, mut rng) = (by_dtw.clone(), ChaCha8Rng::seed_from_u64(0));
     shuffled.iter_mut().for_each(|order| order.shuffle(&mut rng));
-    let mut methods = vec![("DTW", progress(study, &by_dtw))];
+    let mut methods =
+        vec![("DTW", progress(study, &by_dtw)), ("learnt nearness", progress(study, learnt))];
     for (family, vector) in VECTORS {
         methods
             .push((family, progress(study, &study.orders_by(vector(BINS, Similarity::Euclidean)))));
@@ -56,7 +57,7 @@ fn progress(study: &Study, orders: &Orders) -> Progress {
             best = study.look_up(target, &study.sets[lender].best_setting).max(best);
             best
         };
-        order[..TRIALS].iter().map(trial).collect()
+        order.iter().cycle().take(TRIALS).map(trial).collect()
     });
     runs.collect()
 }

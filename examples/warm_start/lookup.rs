@@ -1,8 +1,11 @@
 //! One learner's stored scores, and the score of any setting by the nearest stored one.
 
 use scot::learners::{Learner, Metric};
-use scot::memory::{Comparison, MeasuredTask, average_setting, measured_tasks};
-use scot::{Params, Space, Value};
+use scot::memory::{Comparison, Recommender, average_setting};
+use scot::{Direction, History, Params, Space, Task, Value};
+
+use crate::Outcome;
+use crate::sets::{Source, results};
 
 /// The numbers of neighbours that are compared.
 pub const NEIGHBOURS: [usize; 3] = [1, 2, 3];
@@ -12,15 +15,15 @@ const SWITCH: f64 = 0.25;
 /// For each data set, the others from the nearest on.
 pub type Orders = Vec<Vec<usize>>;
 
-pub struct Study {
+pub struct Study<'a> {
     pub learner: Learner,
     pub space: Space,
-    /// The study's own collection, in which no set has a twin.
-    pub sets: Vec<Set>,
+    pub sets: Vec<Set<'a>>,
 }
 
-pub struct Set {
-    pub task: MeasuredTask,
+pub struct Set<'a> {
+    pub source: &'a Source,
+    results: Vec<(Params, f64)>,
     pub best_setting: Params,
     pub best: f64,
     pub worst: f64,
@@ -29,25 +32,25 @@ pub struct Set {
     stored: Vec<(Vec<f64>, f64)>,
 }
 
-impl Study {
-    pub fn new(learner: Learner) -> scot::Result<Self> {
+impl<'a> Study<'a> {
+    pub fn new(learner: Learner, sources: &'a [Source]) -> Outcome<Self> {
         let space = learner.space();
-        let set = |task: MeasuredTask| {
-            let results = task.results(Metric::Accuracy);
+        let set = |(source, results): (&'a Source, Vec<(Params, f64)>)| {
             let best = results
                 .iter()
                 .fold(&results[0], |best, next| if next.1 > best.1 { next } else { best });
             Set {
-                task,
+                source,
                 best_setting: best.0.clone(),
                 best: best.1,
                 worst: results.iter().map(|result| result.1).fold(1.0, f64::min),
                 default: results[0].1,
                 stored: results.iter().map(|(at, score)| (position(&space, at), *score)).collect(),
+                results,
             }
         };
-        let uci = measured_tasks(learner)?.into_iter().filter(|task| task.collection() == "uci");
-        Ok(Self { learner, sets: uci.map(set).collect(), space })
+        let sets = sources.iter().zip(results(sources, learner)?).map(set).collect();
+        Ok(Self { learner, sets, space })
     }
 
     pub fn defaults(&self) -> Vec<f64> {
@@ -65,8 +68,27 @@ impl Study {
     }
 
     pub fn orders_by(&self, comparison: Comparison) -> Orders {
-        let profile = |set: usize| self.sets[set].task.profile();
+        let profile = |set: usize| &self.sets[set].source.profile;
         self.orders(|a, b| comparison.distance(profile(a), profile(b)))
+    }
+
+    /// The neighbours by the nearness that scot learns from the other sets, and its first trial's score.
+    pub fn learnt(&self) -> Outcome<(Orders, Vec<f64>)> {
+        let (mut orders, mut scores) = (Vec::new(), Vec::new());
+        let study = self.learner.study(Metric::Accuracy);
+        for target in &self.sets {
+            let history = History::in_memory();
+            for other in self.sets.iter().filter(|other| other.source.name != target.source.name) {
+                let task = Task::new(&other.source.name).with_profile(other.source.profile.clone());
+                history.add_task(&study, Direction::Maximize, task, other.results.clone())?;
+            }
+            let recommender = Recommender::new(self.learner, Metric::Accuracy).memory(&history);
+            let first = recommender.by_ranking(&target.source.profile)?;
+            let place = |name: &str| self.sets.iter().position(|set| set.source.name == name);
+            orders.push(first.neighbours().iter().filter_map(|near| place(near.task())).collect());
+            scores.push(self.look_up(target, first.params()));
+        }
+        Ok((orders, scores))
     }
 
     /// The score on each set of the average best setting of its `k` nearest.
@@ -83,7 +105,7 @@ impl Study {
     ) -> Vec<f64> {
         let score = |(target, order): (&Set, &Vec<usize>)| {
             let lent: Vec<Params> =
-                order[..k].iter().map(|&set| lend(target, &self.sets[set])).collect();
+                order.iter().take(k).map(|&set| lend(target, &self.sets[set])).collect();
             average_setting(&self.space, &lent)
                 .map_or(target.default, |at| self.look_up(target, &at))
         };

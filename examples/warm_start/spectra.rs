@@ -5,7 +5,7 @@ use std::num::NonZeroU16;
 use scot::learners::Learner;
 use scot::memory::{Comparison, Similarity};
 
-use crate::lookup::{NEIGHBOURS, Study};
+use crate::lookup::{NEIGHBOURS, Orders, Study};
 use crate::statistics::{against, mean};
 use crate::table::Table;
 
@@ -16,7 +16,7 @@ pub const VECTORS: [(&str, Vector); 2] =
     [("histogram", Comparison::Histogram), ("cut points", Comparison::CutPoints)];
 
 /// A summary, and then every variant.
-pub fn compare(study: &Study) -> [Table; 2] {
+pub fn compare(study: &Study, (learnt, first): &(Orders, Vec<f64>)) -> [Table; 2] {
     let (learner, defaults) = (study.learner, study.defaults());
     let mut summary =
         Table::new([learner.name(), "Mean accuracy", "Lead over the defaults", "Wins/ties/losses"]);
@@ -33,10 +33,16 @@ pub fn compare(study: &Study) -> [Table; 2] {
     NEIGHBOURS.iter().zip(&dtw).for_each(|(k, scores)| summarise(format!("DTW, k={k}"), scores));
     for k in NEIGHBOURS.into_iter().filter(|_| learner == Learner::Svm) {
         let scores = study.scores_with(&by_dtw, k, |target, lender| {
-            lender.task.carry_over(lender.best_setting.clone(), target.task.profile())
+            let [from, to] = [lender, target].map(|set| set.source.profile.dimension() as f64);
+            let gamma = lender.best_setting.float("gamma").unwrap_or(1.0 / from);
+            lender.best_setting.clone().with("gamma", gamma * from / to)
         });
-        summarise(format!("DTW, k={k}, gamma carried over"), &scores);
+        summarise(format!("DTW, k={k}, gamma scaled by dimension"), &scores);
     }
+    for k in NEIGHBOURS {
+        summarise(format!("learnt nearness, k={k}"), &study.scores(learnt, k));
+    }
+    summarise("scot's first trial".to_owned(), first);
 
     let title = format!("{learner}: mean accuracy, and wins/ties/losses against DTW");
     let mut grid = Table::new([title].into_iter().chain(BINS.map(|bins| format!("{bins} bins"))));

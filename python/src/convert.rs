@@ -3,14 +3,14 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use pyo3::exceptions::PyValueError;
+use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyBytes, PyFloat, PyInt, PyMapping, PySequence, PyString};
-use scot::{Direction, Measurement, Params, Space, TrialId, Value};
+use scot::{Constraint, Direction, Measurement, Objective, Params, Space, TrialId, Value};
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
-use crate::errors::{run, wrong_type};
+use crate::errors::{exception, run, wrong_type};
 
 /// The levels of a space: its parameters, their keys, `when`, a list, and `{"null": True}`.
 const SPACE_DEPTH: usize = 5;
@@ -106,8 +106,13 @@ pub fn path(what: &str, wanted: &str, given: &Bound<PyAny>) -> PyResult<PathBuf>
     Ok(std::path::absolute(expanded(what, wanted, given)?)?)
 }
 
-/// As [`path`], or the file that a URL such as `sqlite:///team.db` names.
+/// As [`path`], or the file that a URL such as `sqlite:///team.db` names, or a server's URL.
 pub fn place(what: &str, wanted: &str, given: &Bound<PyAny>) -> PyResult<PathBuf> {
+    if let Some(url) =
+        given.extract::<PathBuf>().ok().filter(|url| scot::History::server_of(url).is_some())
+    {
+        return Ok(url);
+    }
     let place = expanded(what, wanted, given)?;
     Ok(std::path::absolute(run(given.py(), || scot::History::file_of(place))?)?)
 }
@@ -154,6 +159,78 @@ pub fn duration(what: &str, given: &Bound<PyAny>) -> PyResult<Duration> {
     })
 }
 
+/// A dict from names to directions, or a list of `"NAME:max"` or of such pairs.
+pub fn objectives(given: &Bound<PyAny>) -> PyResult<Vec<Objective>> {
+    let items = given
+        .cast::<PyMapping>()
+        .map_or(Ok(given.clone()), |dict| dict.items().map(Bound::into_any))?;
+    one_or_each("objectives", &items, |item| match item.extract::<(String, String)>() {
+        Ok((name, direction)) => parsed(&format!("{name}:{direction}")),
+        Err(_) => parsed(
+            item.extract()
+                .map_err(|_| wrong_type("an objective", "text such as \"loss:min\"", item))?,
+        ),
+    })
+}
+
+pub fn constraints(given: &Bound<PyAny>) -> PyResult<Vec<Constraint>> {
+    one_or_each("constraints", given, |item| {
+        parsed(
+            item.extract()
+                .map_err(|_| wrong_type("a constraint", "text such as \"size<=100\"", item))?,
+        )
+    })
+}
+
+fn parsed<T: std::str::FromStr<Err = scot::Error>>(text: &str) -> PyResult<T> {
+    text.parse().map_err(exception)
+}
+
+fn one_or_each<T>(
+    what: &str,
+    given: &Bound<PyAny>,
+    convert: impl Fn(&Bound<PyAny>) -> PyResult<T>,
+) -> PyResult<Vec<T>> {
+    if given.is_instance_of::<PyString>() {
+        Ok(vec![convert(given)?])
+    } else {
+        each(what, given, convert)
+    }
+}
+
+pub fn metrics(given: &Bound<PyAny>) -> PyResult<Vec<(String, f64)>> {
+    let metric = |(name, metric): (String, _)| {
+        number(&format!("metric `{name}`"), &metric).map(|x| (name, x))
+    };
+    entries("metrics", given)?.into_iter().map(metric).collect()
+}
+
+/// A number, or a dict of named metrics.
+pub fn result(what: &str, given: &Bound<PyAny>) -> PyResult<Measurement> {
+    match given.cast::<PyMapping>() {
+        Ok(_) => metrics(given).map(Measurement::from_metrics),
+        Err(_) => number(what, given).map(Measurement::new),
+    }
+}
+
+/// What `tell` takes: a result, or else its `metrics` alone.
+pub fn told(value: Option<&Bound<PyAny>>, metrics: Option<&Bound<PyAny>>) -> PyResult<Measurement> {
+    let given = value.or(metrics).ok_or_else(|| {
+        PyTypeError::new_err("value must be a number or a dict of metrics, not None")
+    })?;
+    result("value", given)
+}
+
+/// `(step, value)` pairs.
+pub fn curve(given: &Bound<PyAny>) -> PyResult<Vec<(u64, f64)>> {
+    each("curve", given, |point| {
+        let [step, value]: [Bound<PyAny>; 2] = point
+            .extract()
+            .map_err(|_| wrong_type("a curve's item", "a (step, value) pair", point))?;
+        Ok((count("step", &step)?, number("value", &value)?))
+    })
+}
+
 /// A value or a failure, with the keywords that may come with it.
 pub fn measurement(
     mut result: Measurement,
@@ -161,13 +238,19 @@ pub fn measurement(
     seconds: Option<&Bound<PyAny>>,
     step: Option<&Bound<PyAny>>,
 ) -> PyResult<Measurement> {
-    for (name, metric) in metrics.map_or(Ok(Vec::new()), |given| entries("metrics", given))? {
-        result = result.with_metric(&name, number(&format!("metric `{name}`"), &metric)?);
-    }
+    result = result.with_metrics(metrics.map_or(Ok(Vec::new()), self::metrics)?);
     if let Some(seconds) = seconds {
         result = result.with_seconds(number("seconds", seconds)?);
     }
     step.map_or(Ok(result.clone()), |step| Ok(result.with_step(count("step", step)?)))
+}
+
+pub fn step(
+    trial: &Bound<PyAny>,
+    step: &Bound<PyAny>,
+    value: &Bound<PyAny>,
+) -> PyResult<(TrialId, u64, f64)> {
+    Ok((trial_id(trial)?, count("step", step)?, number("value", value)?))
 }
 
 /// A trial as `ask` gave it, or its id.

@@ -14,7 +14,7 @@ use crate::{convert, profile};
 
 /// Stores studies, tasks and trials: in the file at `path`, or with `None` in memory.
 ///
-/// `path` may be a URL such as `sqlite:///team.db`. With `create=False` it must exist already.
+/// `path` may be a URL such as `sqlite:///team.db` or `postgresql://user@host/database`. With `create=False` it must exist already.
 #[pyclass(module = "scot_tuner", frozen)]
 pub struct History(pub scot::History);
 
@@ -43,13 +43,26 @@ impl History {
     #[staticmethod]
     #[pyo3(name = "default", signature = (*, create=true))]
     fn of_the_command(py: Python, create: bool) -> PyResult<Self> {
-        Self::open(py, &std::path::absolute(run(py, scot::History::default_path)?)?, create)
+        let place = run(py, scot::History::default_path)?.into_os_string().into_bound_py_any(py)?;
+        Self::new(Some(&place), create)
     }
 
     /// The file, or `None` in memory.
     #[getter]
     fn path(&self) -> Option<&Path> {
         self.0.path()
+    }
+
+    /// A server's URL, with no password.
+    #[getter]
+    fn url(&self) -> Option<&str> {
+        self.0.url()
+    }
+
+    /// If `place` is a server's URL, that with no password.
+    #[staticmethod]
+    fn _server_of(place: &str) -> Option<String> {
+        scot::History::server_of(place)
     }
 
     /// Every study, oldest first.
@@ -126,20 +139,54 @@ impl History {
         records::optional_trial(py, run(py, || self.0.best(study, task))?)
     }
 
+    /// A task's feasible trials that no other beats on every objective.
+    fn front<'py>(&self, py: Python<'py>, study: &str, task: &str) -> PyResult<Object<'py>> {
+        records::list(py, &run(py, || self.0.front(study, task))?, records::trial)
+    }
+
+    /// If no complete trial of a task keeps its constraints, the one that comes nearest.
+    fn nearest_infeasible<'py>(
+        &self,
+        py: Python<'py>,
+        study: &str,
+        task: &str,
+    ) -> PyResult<Option<Object<'py>>> {
+        records::optional_trial(py, run(py, || self.0.nearest_infeasible(study, task))?)
+    }
+
+    /// As `Tuner.step`, for a trial of a detached tuner.
+    fn step(&self, trial: &Object, step: &Object, value: &Object) -> PyResult<bool> {
+        let (id, step, value) = convert::step(trial, step, value)?;
+        run(trial.py(), || self.0.step(id, step, value))
+    }
+
     /// Gives a running trial its value. NaN or an infinity makes it a failed trial.
     ///
-    /// `metrics` is a dict of named numbers, `seconds` the training time, and `step` the last epoch.
-    #[pyo3(signature = (trial, value, *, metrics=None, seconds=None, step=None))]
+    /// `metrics` is a dict of named numbers, which may stand in place of the value. `seconds` is the
+    /// training time, and `step` the last epoch.
+    #[pyo3(signature = (trial, value=None, *, metrics=None, seconds=None, step=None))]
     fn tell<'py>(
         &self,
         trial: &Object<'py>,
-        value: &Object,
+        value: Option<&Object>,
         metrics: Option<&Object>,
         seconds: Option<&Object>,
         step: Option<&Object>,
     ) -> PyResult<Object<'py>> {
-        let value = convert::number("value", value)?.into();
+        let value = convert::told(value, metrics)?;
         self.end(trial, convert::measurement(value, metrics, seconds, step)?)
+    }
+
+    /// Ends a running trial as stopped early, by a rule of your own or after `observe`.
+    #[pyo3(signature = (trial, *, metrics=None, seconds=None, step=None))]
+    fn mark_stopped<'py>(
+        &self,
+        trial: &Object<'py>,
+        metrics: Option<&Object>,
+        seconds: Option<&Object>,
+        step: Option<&Object>,
+    ) -> PyResult<Object<'py>> {
+        self.end(trial, convert::measurement(Measurement::stopped(), metrics, seconds, step)?)
     }
 
     /// Ends a running trial without a value.
@@ -190,7 +237,9 @@ impl History {
     }
 
     /// Adds the trials of a file, as `scot history import` does, and says what it added and assumed.
-    #[pyo3(signature = (file, *, study=None, task=None, space=None, direction=None, value_column=None))]
+    #[pyo3(signature = (file, *, study=None, task=None, space=None, direction=None, value_column=None,
+        objectives=None, param_columns=Vec::new(), ignore_columns=Vec::new(), short_runs_are_complete=false))]
+    #[expect(clippy::too_many_arguments, reason = "keywords are Python's builder")]
     fn import_file<'py>(
         &self,
         file: &Object<'py>,
@@ -199,6 +248,10 @@ impl History {
         space: Option<&Object>,
         direction: Option<&str>,
         value_column: Option<&str>,
+        objectives: Option<&Object>,
+        param_columns: Vec<String>,
+        ignore_columns: Vec<String>,
+        short_runs_are_complete: bool,
     ) -> PyResult<Object<'py>> {
         let mut options = study.into_iter().fold(ImportOptions::new(), ImportOptions::study);
         options = task.into_iter().fold(options, ImportOptions::task);
@@ -210,6 +263,13 @@ impl History {
             .transpose()?
             .into_iter()
             .fold(options, ImportOptions::direction);
+        let objectives = objectives.map(convert::objectives).transpose()?.unwrap_or_default();
+        options = objectives.into_iter().fold(options, ImportOptions::objective);
+        options = param_columns.into_iter().fold(options, ImportOptions::param_column);
+        options = ignore_columns.into_iter().fold(options, ImportOptions::ignore_column);
+        if short_runs_are_complete {
+            options = options.short_runs_are_complete();
+        }
         let (py, file) = (file.py(), convert::place("file", "a path", file)?);
         records::import(py, &run(py, || Import::read(file, &options)?.store(&self.0))?)
     }
@@ -275,6 +335,9 @@ impl History {
         if let Some(path) = history.path() {
             return (this.get_type(), (path.as_os_str(),)).into_bound_py_any(py);
         }
+        if history.url().is_some() {
+            return py.import("scot_tuner._pickles")?.call_method1("of_server", (this,));
+        }
         let mut export = Vec::new();
         if run(py, || history.studies())?.is_empty() {
             return (this.get_type(), ()).into_bound_py_any(py);
@@ -294,6 +357,7 @@ impl History {
     }
 
     fn __repr__(&self) -> String {
-        self.path().map_or("History()".to_owned(), |path| format!("History({path:?})"))
+        let place = self.path().or(self.url().map(Path::new));
+        place.map_or("History()".to_owned(), |place| format!("History({place:?})"))
     }
 }

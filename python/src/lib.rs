@@ -1,5 +1,6 @@
 //! The native half of the Python package. It converts arguments, and works without the GIL.
 
+mod aims;
 mod command;
 mod convert;
 mod define_by_run;
@@ -15,8 +16,8 @@ mod tuner;
 mod _native {
     #[pymodule_export]
     use crate::{
-        command::command, define_by_run::DefineByRun, history::History, profile::Profile,
-        sources::Sources, tuner::Tuner,
+        aims::Aims, command::command, define_by_run::DefineByRun, history::History,
+        profile::Profile, sources::Sources, tuner::Tuner,
     };
 
     #[pymodule_export]

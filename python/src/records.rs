@@ -50,6 +50,7 @@ pub fn trial<'py>(py: Python<'py>, trial: &Trial) -> PyResult<Object<'py>> {
         "metrics": trial.metrics(),
         "seconds": trial.seconds(),
         "step": trial.step(),
+        "curve": trial.curve(),
     });
     let dict = plain(py, &fields)?;
     dict.set_item("started", trial.started())?;
@@ -76,6 +77,9 @@ pub fn task<'py>(py: Python<'py>, stored: &StoredTask) -> PyResult<Object<'py>> 
         "running": stored.count(State::Running),
         "complete": stored.count(State::Complete),
         "failed": stored.count(State::Failed),
+        "stopped": stored.count(State::Stopped),
+        "objectives": Json::from_iter(stored.objectives().iter().map(ToString::to_string)),
+        "constraints": Json::from_iter(stored.constraints().iter().map(ToString::to_string)),
         "space": stored.space(),
         "neighbours": stored.neighbours(),
         "features": stored.task().features(),
@@ -95,6 +99,7 @@ pub fn import<'py>(py: Python<'py>, report: &ImportReport) -> PyResult<Object<'p
             "added": task.added(),
             "complete": task.complete(),
             "failed": task.failed(),
+            "stopped": task.stopped(),
             "skipped": Json::from_iter(skipped),
         })
     };

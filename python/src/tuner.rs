@@ -6,9 +6,10 @@ use std::time::Instant;
 use pyo3::exceptions::{PyException, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::types::{PyTuple, PyType};
-use scot::{Measurement, Stop, Trial};
+use scot::{Direction, Measurement, Objective, Stop, Trial};
 use serde_json::json;
 
+use crate::aims::Aims;
 use crate::errors::{exception, inform, run, unless_ended, warn, wrong_type};
 use crate::history::History;
 use crate::records::{self, Object};
@@ -23,10 +24,16 @@ use crate::{convert, profile};
 /// result after `expiry` seconds is handed out again. `model` names a built-in memory, `fixed` tells
 /// it of parameters that are not tuned, and `memory` adds memory files or other histories. Threads
 /// may share a tuner.
+///
+/// `objectives` names up to four metrics, as in `{"accuracy": "max", "latency": "min"}`, and
+/// `constraints` bounds any, as in `["size<=1e6"]`. With `stop_early`, `step` stops trials that are
+/// unlikely to be the best; `steps` is the length of a full training. `time_budget` is the task's
+/// total training time in seconds.
 #[pyclass(module = "scot_tuner", frozen)]
 pub struct Tuner {
     tuner: Shared<scot::Tuner>,
     has_asked: AtomicBool,
+    has_budget: bool,
 }
 
 impl Tuner {
@@ -58,9 +65,9 @@ impl Tuner {
     fn evaluate(&self, trial: &Trial, objective: &Object, catch: Option<&Object>) -> PyResult<()> {
         let (py, id, began) = (objective.py(), trial.id(), Instant::now());
         let outcome = (objective.call1((records::plain(py, &json!(trial.params()))?,)))
-            .and_then(|value| convert::number("the objective's value", &value));
+            .and_then(|value| convert::result("the objective's value", &value));
         let result = match &outcome {
-            Ok(value) => Measurement::new(*value),
+            Ok(result) => result.clone(),
             Err(error) if error.is_instance_of::<PyException>(py) => {
                 Measurement::failed(error.to_string())
             }
@@ -97,15 +104,16 @@ fn check_catch(catch: &Object) -> PyResult<()> {
 impl Tuner {
     #[new]
     #[pyo3(signature = (
-        study, space, direction="minimize", *, task, history=None, data=None, features=None,
+        study, space, direction=None, *, task, history=None, data=None, features=None,
         fingerprint=None, memory=None, seed=None, strategy="scot", candidates=None, budget=None,
-        detached=false, expiry=None, model=None, kind=None, fixed=None,
+        detached=false, expiry=None, model=None, kind=None, fixed=None, objectives=None,
+        constraints=None, stop_early=false, steps=None, time_budget=None,
     ))]
     #[expect(clippy::too_many_arguments, reason = "keywords are Python's builder")]
     fn new(
         study: &str,
         space: &Object,
-        direction: &str,
+        direction: Option<&str>,
         task: &str,
         history: Option<&Object>,
         data: Option<&Object>,
@@ -121,12 +129,20 @@ impl Tuner {
         model: Option<String>,
         kind: Option<&str>,
         fixed: Option<&Object>,
+        objectives: Option<&Object>,
+        constraints: Option<&Object>,
+        stop_early: bool,
+        steps: Option<&Object>,
+        time_budget: Option<&Object>,
     ) -> PyResult<Self> {
+        let aims = Aims::new(objectives, constraints, stop_early, steps, time_budget)?;
+        let implied = aims.objectives.first().map_or(Direction::Minimize, Objective::direction);
+        let direction = direction.map_or(Ok(implied), convert::direction)?;
         let task = profile::task(task, data, kind, features, fingerprint)?;
-        let mut builder =
-            scot::Tuner::builder(study, convert::space(space)?, convert::direction(direction)?)
-                .strategy(strategy.parse().map_err(exception)?)
-                .detached(detached);
+        let mut builder = aims
+            .apply(scot::Tuner::builder(study, convert::space(space)?, direction))
+            .strategy(strategy.parse().map_err(exception)?)
+            .detached(detached);
         if let Some(seed) = seed {
             builder = builder.seed(convert::count("seed", seed)?);
         }
@@ -145,7 +161,11 @@ impl Tuner {
         let builder = builder.history(&History::_of(history, true)?.0);
         let tuner = run(space.py(), || builder.build(task))?;
         warn(space.py(), tuner.warnings())?;
-        Ok(Self { tuner: Shared::new(tuner), has_asked: AtomicBool::new(false) })
+        Ok(Self {
+            tuner: Shared::new(tuner),
+            has_asked: AtomicBool::new(false),
+            has_budget: budget.or(time_budget).is_some(),
+        })
     }
 
     /// The next trial to run, or `None` for the reason in `stop`.
@@ -155,18 +175,31 @@ impl Tuner {
 
     /// Stores a running trial's value. NaN or an infinity makes it a failed trial.
     ///
-    /// `metrics` is a dict of named numbers, `seconds` the training time, and `step` the last epoch.
-    #[pyo3(signature = (trial, value, *, metrics=None, seconds=None, step=None))]
+    /// `metrics` is a dict of named numbers, which may stand in place of the value. `seconds` is the
+    /// training time, and `step` the last epoch.
+    #[pyo3(signature = (trial, value=None, *, metrics=None, seconds=None, step=None))]
     fn tell<'py>(
         &self,
         trial: &Object<'py>,
-        value: &Object,
+        value: Option<&Object>,
         metrics: Option<&Object>,
         seconds: Option<&Object>,
         step: Option<&Object>,
     ) -> PyResult<Object<'py>> {
-        let value = convert::number("value", value)?.into();
+        let value = convert::told(value, metrics)?;
         self.end(trial, convert::measurement(value, metrics, seconds, step)?)
+    }
+
+    /// Ends a running trial as stopped early, by a rule of your own or after `observe`.
+    #[pyo3(signature = (trial, *, metrics=None, seconds=None, step=None))]
+    fn mark_stopped<'py>(
+        &self,
+        trial: &Object<'py>,
+        metrics: Option<&Object>,
+        seconds: Option<&Object>,
+        step: Option<&Object>,
+    ) -> PyResult<Object<'py>> {
+        self.end(trial, convert::measurement(Measurement::stopped(), metrics, seconds, step)?)
     }
 
     /// Ends a running trial without a value.
@@ -180,6 +213,19 @@ impl Tuner {
         step: Option<&Object>,
     ) -> PyResult<Object<'py>> {
         self.end(trial, convert::measurement(Measurement::failed(reason), metrics, seconds, step)?)
+    }
+
+    /// Stores a running trial's value after a step, such as an epoch. With `stop_early`, True means
+    /// that the trial has been ended as stopped: leave its loop, and do not tell it.
+    fn step(&self, trial: &Object, step: &Object, value: &Object) -> PyResult<bool> {
+        let (id, step, value) = convert::step(trial, step, value)?;
+        self.with(trial.py(), |tuner| tuner.step(id, step, value))
+    }
+
+    /// As `step`, but the trial goes on running whatever the answer.
+    fn observe(&self, trial: &Object, step: &Object, value: &Object) -> PyResult<bool> {
+        let (id, step, value) = convert::step(trial, step, value)?;
+        self.with(trial.py(), |tuner| tuner.observe(id, step, value))
     }
 
     /// Gives a running trial back, to be handed out again.
@@ -206,8 +252,9 @@ impl Tuner {
         self.with(params.py(), |tuner| tuner.enqueue(setting))
     }
 
-    /// Stores the result of a setting that was not asked for.
-    #[pyo3(signature = (params, value, *, metrics=None, seconds=None, step=None))]
+    /// Stores the result of a setting that was not asked for. `curve` has its `(step, value)` pairs,
+    /// and with a curve, a `value` of None stands for a trial that was stopped early.
+    #[pyo3(signature = (params, value, *, metrics=None, seconds=None, step=None, curve=None))]
     fn record<'py>(
         &self,
         params: &Object<'py>,
@@ -215,24 +262,29 @@ impl Tuner {
         metrics: Option<&Object>,
         seconds: Option<&Object>,
         step: Option<&Object>,
+        curve: Option<&Object>,
     ) -> PyResult<Object<'py>> {
         let (py, setting) = (params.py(), convert::params(params)?);
-        let value = convert::number("value", value)?.into();
+        let is_stopped = value.is_none() && curve.is_some();
+        let value =
+            if is_stopped { Measurement::stopped() } else { convert::result("value", value)? };
+        let value = value.with_curve(curve.map(convert::curve).transpose()?.unwrap_or_default());
         let result = convert::measurement(value, metrics, seconds, step)?;
         let record =
             |tuner: &mut scot::Tuner| tuner.adopt_measured(tuner.space().check(&setting)?, result);
         records::trial(py, &self.with(py, record)?)
     }
 
-    /// Calls and times `objective(params)` for up to `trials` more trials, and gives the best so far.
+    /// Calls and times `objective(params)` for up to `trials` more trials, or until a budget is
+    /// used up, and gives the best so far. The objective returns a number or a dict of metrics.
     ///
     /// An exception fails its trial, and is raised again unless it is one of `catch`.
     /// Ctrl-C gives the trial back, so that the next run starts with it.
-    #[pyo3(signature = (objective, trials, *, catch=None))]
+    #[pyo3(signature = (objective, trials=None, *, catch=None))]
     fn optimize<'py>(
         &self,
         objective: &Object<'py>,
-        trials: &Object<'py>,
+        trials: Option<&Object<'py>>,
         catch: Option<&Object<'py>>,
     ) -> PyResult<Option<Object<'py>>> {
         let py = objective.py();
@@ -240,17 +292,45 @@ impl Tuner {
             return Err(wrong_type("objective", "a function", objective));
         }
         catch.map(check_catch).transpose()?;
-        for _ in 0..convert::count::<u64>("trials", trials)? {
+        let endless = || {
+            PyTypeError::new_err(
+                "give the number of trials, or give the tuner a budget or a time_budget",
+            )
+        };
+        let trials = trials.map_or_else(
+            || self.has_budget.then_some(u64::MAX).ok_or_else(endless),
+            |given| convert::count("trials", given),
+        )?;
+        for _ in 0..trials {
             py.check_signals()?;
             let Some(trial) = self.next(py)? else { break };
             self.evaluate(&trial, objective, catch)?;
         }
-        self.best(py)
+        let best = self.best(py)?;
+        if let Some(nearest) = self.with(py, |tuner| tuner.nearest_infeasible())? {
+            warn(py, &[format!("no trial is feasible; trial {} comes nearest", nearest.number())])?;
+        }
+        Ok(best)
     }
 
-    /// This task's best trial among the settings that today's space allows.
+    /// This task's best feasible trial among the settings that today's space allows.
     fn best<'py>(&self, py: Python<'py>) -> PyResult<Option<Object<'py>>> {
         records::optional_trial(py, self.with(py, |tuner| tuner.best())?)
+    }
+
+    /// This task's feasible trials that no other beats on every objective, best first on the first.
+    fn front<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        records::list(py, &self.with(py, |tuner| tuner.front())?, records::trial)
+    }
+
+    /// If no complete trial keeps the constraints, the one that comes nearest.
+    fn nearest_infeasible<'py>(&self, py: Python<'py>) -> PyResult<Option<Object<'py>>> {
+        records::optional_trial(py, self.with(py, |tuner| tuner.nearest_infeasible())?)
+    }
+
+    /// The seconds of training that this task's trials have taken, over all runs and workers.
+    fn time_spent(&self, py: Python) -> PyResult<f64> {
+        self.with(py, |tuner| Ok(tuner.time_spent()?.as_secs_f64()))
     }
 
     /// This task's trials, in the order of their numbers.
@@ -281,11 +361,15 @@ impl Tuner {
         records::plain(py, &json!({ "usable": usable, "total": total, "tasks": tasks }))
     }
 
-    /// Why the last `ask` gave no trial: "budget" or "exhausted"; `None` if it gave one.
+    /// Why the last `ask` gave no trial: "budget", "time" or "exhausted"; `None` if it gave one.
     #[getter]
     fn stop(&self, py: Python) -> PyResult<Option<&'static str>> {
         let stop = self.with(py, |tuner| Ok(tuner.stop()))?;
-        Ok(stop.map(|stop| if stop == Stop::Budget { "budget" } else { "exhausted" }))
+        Ok(stop.map(|stop| match stop {
+            Stop::Budget => "budget",
+            Stop::Time => "time",
+            _ => "exhausted",
+        }))
     }
 
     /// The task's stored name. With changed data it is a new one, such as "wine@2".

@@ -9,6 +9,7 @@ use crate::{
 use serde_json::json;
 
 use crate::cli::data_options::DataOptions;
+use crate::cli::goal_options::GoalOptions;
 use crate::cli::history_option::HistoryOption;
 use crate::cli::memory_options::MemoryOptions;
 use crate::cli::output::{self, Failure, Outcome};
@@ -20,7 +21,8 @@ use crate::cli::tune::parse_seconds;
   scot ask --study churn --task acme --space space.toml --maximize
   scot ask --study churn --task acme
 
-The exit status is 3 when no untried setting is left, or the task has its --trials.")]
+With no --objective and no --constraint, the task keeps its own.
+The exit status is 3 when no untried setting is left, or --trials or --time-budget is used up.")]
 pub struct Args {
     /// The study: one model and metric
     #[arg(long, value_name = "NAME")]
@@ -52,6 +54,8 @@ pub struct Args {
     #[command(flatten)]
     history: HistoryOption,
     #[command(flatten)]
+    goal: GoalOptions,
+    #[command(flatten)]
     memories: MemoryOptions,
     #[command(flatten)]
     data_options: DataOptions,
@@ -64,6 +68,9 @@ pub fn run(args: Args) -> Outcome {
         let task = tuner.task().name();
         return Err(Failure::Exhausted(match tuner.stop() {
             Some(Stop::Budget) => format!("task `{task}` has all its trials; raise --trials"),
+            Some(Stop::Time) => {
+                format!("task `{task}` has no time for another trial; raise --time-budget")
+            }
             _ => format!("task `{task}` has no untried setting left; widen the space"),
         }));
     };
@@ -88,6 +95,7 @@ pub fn run(args: Args) -> Outcome {
 impl Args {
     fn tuner(&self) -> Outcome<Tuner> {
         self.memories.check()?;
+        let stated = self.goal.direction(self.maximize)?;
         let given_space = self.space.as_ref().map(Space::from_file).transpose()?;
         let task = match &self.data {
             Some(path) => self.data_options.describe(&self.task, path)?,
@@ -99,20 +107,21 @@ impl Args {
             None => self.history.open_or_empty()?,
         };
         let study = self.stored_study(&history)?;
-        let direction = match &study {
-            _ if self.maximize => Direction::Maximize,
-            Some(study) => study.direction(),
-            None => Direction::Minimize,
-        };
-        let space = match given_space {
-            None => history.resolve(&self.study, &task)?.space().cloned(),
-            given => given,
-        };
+        let direction =
+            stated.or(study.as_ref().map(Study::direction)).unwrap_or(Direction::Minimize);
+        let stored = history.resolve(&self.study, &task)?;
+        let space = given_space.or_else(|| stored.space().cloned());
         let space = space.ok_or_else(|| {
             Failure::Usage(format!("study `{}` has no space yet; give --space FILE", self.study))
         })?;
         let builder =
             Tuner::builder(&self.study, space, direction).history(&history).detached(true);
+        let mut builder = self.goal.apply(builder);
+        if self.goal.objectives.is_empty() && self.goal.constraints.is_empty() {
+            builder = builder
+                .objectives(stored.objectives().to_vec())
+                .constraints(stored.constraints().to_vec());
+        }
         let builder = self
             .memories
             .apply(builder.seed(self.seed).strategy(self.strategy), self.data_options.kind)?;

@@ -93,7 +93,7 @@ impl DataOptions {
         }
     }
 
-    fn options(&self) -> ReadOptions {
+    pub fn options(&self) -> ReadOptions {
         let mut options = ReadOptions::new();
         options = self.target.iter().fold(options, ReadOptions::target);
         options = self.kind.into_iter().fold(options, ReadOptions::kind);

@@ -1,29 +1,51 @@
 //! The `--history` flag.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::{ErrorKind, History};
 
 use crate::cli::output::{Failure, Outcome};
+use crate::cli::trial_log;
 
 #[derive(clap::Args, Clone)]
 pub struct HistoryOption {
-    /// The history: a file or sqlite:///FILE [default: $SCOT_HISTORY, else scot/history.db in your data directory]
-    #[arg(id = "history", long, value_name = "FILE", global = true)]
+    /// The history: a file, sqlite:///FILE or postgresql://USER@HOST/DATABASE [default: $SCOT_HISTORY, else scot/history.db in your data directory]
+    #[arg(id = "history", long, value_name = "FILE|URL", global = true)]
     file: Option<PathBuf>,
 }
 
 impl HistoryOption {
-    /// The file that `--history` named, for a hint that repeats the flag.
-    pub fn given(&self) -> Option<&PathBuf> {
-        self.file.as_ref()
+    /// What `--history` named, with no password, for a hint that repeats the flag.
+    pub fn given(&self) -> Option<String> {
+        self.file.as_ref().map(|place| shown(place))
     }
 
-    pub fn path(&self) -> Outcome<PathBuf> {
-        self.file
-            .as_deref()
-            .map_or_else(History::default_path, History::file_of)
-            .map_err(Failure::usage)
+    /// A file, or a URL that may hold a password.
+    fn path(&self) -> Outcome<PathBuf> {
+        match &self.file {
+            Some(url) if History::server_of(url).is_some() => Ok(url.clone()),
+            given => given
+                .as_deref()
+                .map_or_else(History::default_path, History::file_of)
+                .map_err(Failure::usage),
+        }
+    }
+
+    pub fn shown(&self) -> Outcome<String> {
+        Ok(shown(&self.path()?))
+    }
+
+    /// The folder with the logs of a study, or of one of its tasks.
+    pub fn logs(&self, study: &str, task: Option<&str>) -> Outcome<PathBuf> {
+        let mut place = self.path()?;
+        if let Some(url) = History::server_of(&place) {
+            let data = dirs::data_dir().ok_or_else(|| {
+                Failure::Failed("there is no home directory for the logs; set HOME".into())
+            })?;
+            place =
+                data.join("scot").join(trial_log::file_name(url.split('?').next().unwrap_or(&url)));
+        }
+        Ok(trial_log::folder(&place, study, task))
     }
 
     /// For a command that stores something: creates the file if need be.
@@ -43,4 +65,8 @@ impl HistoryOption {
             opened => Ok(opened?),
         }
     }
+}
+
+fn shown(place: &Path) -> String {
+    History::server_of(place).unwrap_or_else(|| place.display().to_string())
 }

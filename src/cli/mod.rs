@@ -2,18 +2,22 @@
 
 mod ask;
 mod completions;
+mod dashboard;
 mod data_options;
 mod evaluate;
+mod goal_options;
 mod history;
 mod history_option;
 mod memory;
 mod memory_options;
 mod output;
+mod predict;
 mod process;
 mod profile;
 mod recommend;
 mod replay;
 mod report;
+mod step;
 mod table;
 mod tell;
 mod trial_log;
@@ -47,14 +51,17 @@ enum Invocation {
 enum Command {
     Tune(Box<tune::Args>),
     Evaluate(evaluate::Args),
+    Predict(predict::Args),
     Profile(profile::Args),
     Recommend(recommend::Args),
     Ask(ask::Args),
+    Step(step::Args),
     Tell(tell::Args),
     History(history::Args),
     Memory(memory::Args),
     Replay(replay::Args),
     Report(report::Args),
+    Dashboard(dashboard::Args),
     Completions(completions::Args),
 }
 
@@ -62,14 +69,17 @@ fn dispatch(command: Command) -> Outcome {
     match command {
         Command::Tune(args) => tune::run(&args),
         Command::Evaluate(args) => evaluate::run(args),
+        Command::Predict(args) => predict::run(args),
         Command::Profile(args) => profile::run(args),
         Command::Recommend(args) => recommend::run(args),
         Command::Ask(args) => ask::run(args),
+        Command::Step(args) => step::run(args),
         Command::Tell(args) => tell::run(args),
         Command::History(args) => history::run(args),
         Command::Memory(args) => memory::run(args),
         Command::Replay(args) => replay::run(args),
         Command::Report(args) => report::run(args),
+        Command::Dashboard(args) => dashboard::run(args),
         Command::Completions(args) => completions::run(args, Command::command()),
     }
 }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use crate::Profile;
 use crate::data::{ColumnKind, Reading};
+use crate::meta_features::{Group, MetaFeatures};
 use console::{Alignment, measure_text_width, pad_str};
 use serde_json::{Map, json};
 
@@ -23,6 +24,9 @@ const BAR_WIDTH: f64 = 40.0;
 pub struct Args {
     /// A CSV, TSV, ARFF or LIBSVM file (gzipped or not), an xlsx workbook or a Parquet file
     data: PathBuf,
+    /// Also measure the 86 conventional meta-features; the target must be classes
+    #[arg(long)]
+    meta_features: bool,
     /// Print one JSON document
     #[arg(long)]
     json: bool,
@@ -32,8 +36,14 @@ pub struct Args {
 
 pub fn run(args: Args) -> Outcome {
     let (profile, reading) = args.reading.profile(&args.data)?;
+    let data = args.meta_features.then(|| args.reading.read_quietly(&args.data)).transpose()?;
+    let features = data.map(|data| MetaFeatures::of(&data, Group::ALL));
     if args.json {
-        return output::print_json(&document(&reading, &profile));
+        let mut document = document(&reading, &profile);
+        if let Some(features) = &features {
+            document["meta_features"] = features.iter().collect();
+        }
+        return output::print_json(&document);
     }
     let (rows, dimension) = (profile.rows(), profile.dimension());
     let summary = match profile.classes() {
@@ -45,6 +55,15 @@ pub fn run(args: Args) -> Outcome {
     let mut parts = vec![summary, columns(&reading)];
     parts.extend(classes(&reading, rows).into_iter().chain(landmarks(&profile)));
     parts.push(spectrum(&profile));
+    parts.extend(features.map(|features| {
+        let shown = |value: Option<f64>| {
+            value.map_or("undefined".to_owned(), |value| output::rounded(value, 6))
+        };
+        section(
+            "Meta-features",
+            &features.iter().map(|(name, value)| (name, shown(value))).collect::<Vec<_>>(),
+        )
+    }));
     output::print(parts.join("\n\n"))
 }
 

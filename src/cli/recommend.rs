@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use crate::learners::{Learner, Metric};
 use crate::memory::{self, Comparison, Recommender, Similarity};
+use crate::meta_features::{Group, MetaFeatures};
 use crate::{Profile, Space};
 use serde_json::json;
 
@@ -49,6 +50,10 @@ pub struct Args {
     /// How those vectors are compared: euclidean (the default), inner-product, cosine or pearson
     #[arg(long, value_name = "NAME")]
     similarity: Option<Similarity>,
+    /// The groups of meta-features: simple, statistical, information, landmarking, model, time,
+    /// complexity, network [default: all but time]
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    groups: Vec<Group>,
     #[command(flatten)]
     history: HistoryOption,
     /// Use your own history alone, without the built-in memory
@@ -73,6 +78,8 @@ enum Method {
     Histogram,
     /// The nearest tasks by the components that explain each step of the variance
     CutPoints,
+    /// The nearest built-in tasks by conventional meta-features; for --learner
+    MetaFeatures,
 }
 
 impl Args {
@@ -80,7 +87,7 @@ impl Args {
         let bins = self.bins.unwrap_or(const { NonZeroU16::new(10).unwrap() });
         let similarity = self.similarity.unwrap_or_default();
         match self.method {
-            Method::Ranking => None,
+            Method::Ranking | Method::MetaFeatures => None,
             Method::Dtw => Some(Comparison::Dtw),
             Method::Histogram => Some(Comparison::Histogram(bins, similarity)),
             Method::CutPoints => Some(Comparison::CutPoints(bins, similarity)),
@@ -116,10 +123,16 @@ impl Args {
 
     fn warn_of_idle_flags(&self) {
         if self.method == Method::Ranking && self.neighbours.is_some() {
-            output::warn("--neighbours counts only with --method dtw, histogram or cut-points");
+            output::warn(
+                "--neighbours counts only with --method dtw, histogram, cut-points or meta-features",
+            );
         }
         let vectors = matches!(self.method, Method::Histogram | Method::CutPoints);
-        if !vectors && (self.bins.is_some() || self.similarity.is_some()) {
+        let by_features = self.method == Method::MetaFeatures;
+        if !by_features && !self.groups.is_empty() {
+            output::warn("--groups counts only with --method meta-features");
+        }
+        if !vectors && (self.bins.is_some() || self.similarity.is_some() && !by_features) {
             output::warn(
                 "--bins and --similarity count only with --method histogram or cut-points",
             );
@@ -136,16 +149,36 @@ pub fn run(args: Args) -> Outcome {
             "--model and --memory need --method ranking; drop --method".into(),
         ));
     }
+    if args.method == Method::MetaFeatures && (args.learner.is_none() || args.no_builtin) {
+        let message = "only the built-in learners' memory has meta-features; give --learner, without --no-builtin";
+        return Err(Failure::Usage(message.into()));
+    }
     args.warn_of_idle_flags();
-    let profile = match args.learner {
-        Some(_) => Profile::of(&args.reading.read(&args.data)?)?,
+    let data = args.learner.map(|_| args.reading.read(&args.data)).transpose()?;
+    let profile = match &data {
+        Some(data) => Profile::of(data)?,
         None => args.reading.profile(&args.data)?.0,
     };
     let recommender = args.recommender(&profile)?;
     let count = args.neighbours.unwrap_or(const { NonZeroUsize::new(3).unwrap() });
-    let recommendation = match args.comparison() {
-        Some(comparison) => recommender.by_neighbours(&profile, comparison, count)?,
-        None => recommender.by_ranking(&profile)?,
+    let recommendation = match (args.comparison(), &data) {
+        (Some(comparison), _) => recommender.by_neighbours(&profile, comparison, count)?,
+        (_, Some(data)) if args.method == Method::MetaFeatures => {
+            let is_wanted = |group: &Group| {
+                if args.groups.is_empty() {
+                    *group != Group::Time
+                } else {
+                    args.groups.contains(group)
+                }
+            };
+            let groups: Vec<Group> = Group::ALL.iter().copied().filter(is_wanted).collect();
+            recommender.by_meta_features(
+                &MetaFeatures::of(data, &groups),
+                args.similarity.unwrap_or_default(),
+                count,
+            )?
+        }
+        _ => recommender.by_ranking(&profile)?,
     };
     let (params, neighbours) = (recommendation.params(), recommendation.neighbours());
     let reference = args.learner.map(|learner| learner.reference(params));

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use crate::Strategy;
-use crate::replay::{Replay, Score, Table};
+use crate::replay::{Budget, Order, Replay, Score, Table};
 use crate::report::CurvesPage;
+use crate::{Objective, Strategy};
 use clap::builder::RangedU64ValueParser;
 use console::Alignment;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -28,9 +28,18 @@ pub struct Args {
     /// How often each task is replayed
     #[arg(long, default_value_t = 5, value_parser = positive())]
     seeds: usize,
-    /// How many rows the tuner picks
-    #[arg(long, default_value_t = 30, value_parser = positive())]
-    trials: usize,
+    /// How many rows the tuner picks [default: 30, or at most 200 under another --budget]
+    #[arg(long, value_parser = positive())]
+    trials: Option<usize>,
+    /// What a run may spend
+    #[arg(long, value_enum, default_value_t)]
+    budget: Budget,
+    /// A column of trials.csv to optimise beside the loss
+    #[arg(long = "objective", value_name = "COLUMN:min|max")]
+    objectives: Vec<Objective>,
+    /// Tune the tasks one by one, each with only the earlier ones' trials as its history
+    #[arg(long, value_enum, value_name = "ORDER", conflicts_with_all = ["history_size", "reversed"])]
+    in_order: Option<Order>,
     /// Random rows of each other task in the history; 0 for none
     #[arg(long, default_value_t = 50, value_name = "ROWS")]
     history_size: usize,
@@ -63,10 +72,13 @@ pub fn run(args: Args) -> Outcome {
     let mut replay = Replay::new(&table)
         .strategies(args.strategy.iter().copied())
         .seeds(args.seeds)
-        .trials(args.trials)
+        .budget(args.budget)
+        .objectives(args.objectives.clone())
         .history_size(args.history_size)
         .pending(args.pending)
         .reversed(args.reversed);
+    replay = args.trials.into_iter().fold(replay, Replay::trials);
+    replay = args.in_order.into_iter().fold(replay, Replay::in_order);
     if !args.tasks.is_empty() {
         replay = replay.targets(&args.tasks);
     }
@@ -79,7 +91,7 @@ pub fn run(args: Args) -> Outcome {
 
     // Printed first, so that a path that cannot be written does not cost the result.
     let scores = outcome.scores();
-    let (header, rows) = summary(&scores, args.trials);
+    let (header, rows) = summary(&scores);
     if args.json {
         output::print_json(&document(&args, &scores))?;
     } else {
@@ -97,7 +109,8 @@ pub fn run(args: Args) -> Outcome {
     Ok(())
 }
 
-fn summary(scores: &[Score], trials: usize) -> (Vec<String>, Vec<Vec<String>>) {
+fn summary(scores: &[Score]) -> (Vec<String>, Vec<Vec<String>>) {
+    let trials = scores[0].regret().len();
     let shown = || SHOWN_TRIALS.into_iter().filter(|&trial| trial < trials).chain([trials]);
     let mut header = vec!["strategy".to_owned()];
     header.extend(shown().map(|trial| format!("regret@{trial}")));
@@ -127,19 +140,32 @@ fn document(args: &Args, scores: &[Score]) -> serde_json::Value {
     };
     json!({
         "seeds": args.seeds,
-        "trials": args.trials,
+        "trials": args.trials.unwrap_or(scores[0].regret().len()),
+        "budget": format!("{:?}", args.budget).to_lowercase(),
         "history_size": args.history_size,
         "strategies": scores.iter().map(strategy).collect::<Vec<_>>(),
     })
 }
 
 fn page(args: &Args, scores: &[Score]) -> CurvesPage {
+    let history = match args.in_order {
+        Some(_) => "The tasks in order, each with the earlier ones' trials".to_owned(),
+        None => format!(
+            "Each task left out in turn, with {} rows of every other task",
+            args.history_size
+        ),
+    };
     let method = format!(
-        "Each task left out in turn, with {} rows of every other task as history; {} seeds. \
-         Bands are one standard error wide on either side.",
-        args.history_size, args.seeds
+        "{history} as history; {} seeds. Bands are one standard error wide on either side.",
+        args.seeds
     );
-    let page = CurvesPage::new(format!("Replay of {}", args.table.display())).note(method);
+    let unit = match args.budget {
+        Budget::Trials => "Trials",
+        Budget::Steps => "Full trainings' worth of steps",
+        Budget::Seconds => "Mean trials' worth of seconds",
+    };
+    let page =
+        CurvesPage::new(format!("Replay of {}", args.table.display())).note(method).against(unit);
     let add = |page: CurvesPage, score: &Score| {
         let name = score.strategy().name();
         page.curve("Regret", name, score.regret().to_vec()).curve(

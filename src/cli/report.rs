@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use crate::History;
 use crate::report::Report;
 
 use crate::cli::history_option::HistoryOption;
@@ -30,13 +31,16 @@ pub fn run(args: Args) -> Outcome {
     let history = args.history.open_existing()?;
     let file = args.output.display();
     history.check_output(&args.output).map_err(Failure::usage)?;
-    let mut report = Report::of(&history, &args.study, args.task.as_deref())?;
-    if let Some(task) = &args.task
-        && let Some(best) = history.best(&args.study, task)?
-    {
-        report = report.best_as("Flags", crate::cli::tune::as_flags(best.params()));
-    }
-    report.save(&args.output)?;
+    of(&history, &args.study, args.task.as_deref())?.save(&args.output)?;
     output::note(format_args!("Wrote {file}; open it in a browser."));
     Ok(())
+}
+
+/// The library's report, with the best setting as flags too.
+pub(super) fn of(history: &History, study: &str, task: Option<&str>) -> crate::Result<Report> {
+    let report = Report::of(history, study, task)?;
+    let best = task.map(|task| history.best(study, task)).transpose()?.flatten();
+    Ok(best.into_iter().fold(report, |report, best| {
+        report.best_as("Flags", crate::cli::tune::as_flags(best.params()))
+    }))
 }

@@ -19,7 +19,8 @@ pub struct Args {
     /// The trial's value; nan or inf makes it a failed trial
     #[arg(allow_hyphen_values = true, value_parser = number, required_unless_present_any = ["fail", "release"])]
     value: Option<Number>,
-    /// Named metrics to store with it. With no VALUE, the first is the value
+    /// Named metrics to store with it. With no VALUE, the first objective or else the first of
+    /// these is the value
     #[arg(value_name = "NAME=VALUE", value_parser = number)]
     metrics: Vec<Number>,
     /// How long the training took, without any time in a queue

@@ -1,4 +1,5 @@
-//! What each trial's command printed, in files of bounded size beside the history.
+//! What each trial's command printed, in files of bounded size beside the history or, for a
+//! server, in the user's data directory.
 
 use std::collections::VecDeque;
 use std::fs::{self, File};
@@ -22,7 +23,7 @@ pub fn file(folder: &Path, trial: usize) -> PathBuf {
 }
 
 /// A name that is safe as one part of a path. A hash keeps altered names apart.
-fn file_name(name: &str) -> String {
+pub fn file_name(name: &str) -> String {
     let is_safe = |letter: char| letter.is_alphanumeric() || "-_@+".contains(letter);
     let safe: String = name.chars().take(50).map(|c| if is_safe(c) { c } else { '_' }).collect();
     if safe == name && !name.is_empty() {

@@ -26,5 +26,7 @@ pub use options::ReadOptions;
 pub(crate) use columns::{Cells, MISSING, encode, range};
 #[cfg(feature = "files")]
 pub(crate) use dataset::Column;
+#[cfg(feature = "learners")]
+pub(crate) use read::Unlabelled;
 #[cfg(feature = "files")]
 pub(crate) use sheet::{Numbers, Row, Sheet, is_missing};

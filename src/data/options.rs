@@ -20,6 +20,8 @@ pub struct ReadOptions {
     pub(super) header: Header,
     pub(super) encoding: Option<String>,
     pub(super) sheet: Option<String>,
+    /// For rows that need no target: the features that they should have.
+    pub(super) features: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -4,13 +4,12 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::details::TaskDetails;
 use crate::error::{Error, ErrorKind, Result};
+use crate::goal::Goal;
 use crate::history::MOST_TRIALS;
 use crate::space::{Params, Space, Value};
 use crate::trial::{Direction, State, Trial};
 
 const MOST_PARAMETERS: usize = 1_000;
-/// Enough to show the ranges.
-const MOST_PRUNED: usize = 10_000;
 const MOST_VALUES: usize = 50_000_000;
 /// A trial's own fields take about as much memory as this many values.
 const VALUES_PER_TRIAL: usize = 8;
@@ -111,8 +110,10 @@ pub(super) struct Batch {
     pub space_inferred: bool,
     pub columns: Columns,
     pub tasks: Vec<TaskBatch>,
-    /// The settings of trials that were stopped early, which still show how wide the search was.
-    pub pruned: Vec<Cells>,
+    /// The study's last, in an export.
+    pub goal: Goal,
+    /// Whether the reader has made one of several studies out of the options' one name.
+    pub is_split: bool,
     task_index: HashMap<String, usize>,
     values: usize,
 }
@@ -127,7 +128,8 @@ impl Batch {
             space_inferred: false,
             columns: Columns::default(),
             tasks: Vec::new(),
-            pruned: Vec::new(),
+            goal: Goal::default(),
+            is_split: false,
             task_index: HashMap::new(),
             values: 0,
         }
@@ -149,7 +151,8 @@ impl Batch {
     }
 
     pub fn push(&mut self, task: &str, trial: Trial, cells: Cells) -> Result<()> {
-        self.values += cells.len() + 2 * trial.metrics.len() + VALUES_PER_TRIAL;
+        self.values +=
+            cells.len() + 2 * (trial.metrics.len() + trial.curve().len() / 4) + VALUES_PER_TRIAL;
         let problem = if self.values > MOST_VALUES {
             format!("the limit is {MOST_VALUES} cells in a study; import fewer tasks at a time")
         } else if self.task(task).entries.len() == MOST_TRIALS {
@@ -159,13 +162,6 @@ impl Batch {
             return Ok(());
         };
         Err(Error::new(ErrorKind::TooLarge, problem))
-    }
-
-    pub fn prune(&mut self, task: &str, cells: Cells) {
-        self.skip(task, "pruned, so any score is partial");
-        if self.pruned.len() < MOST_PRUNED {
-            self.pruned.push(cells);
-        }
     }
 
     pub fn skip(&mut self, task: &str, reason: &'static str) {
@@ -183,6 +179,6 @@ impl Batch {
 
     pub fn settings_mut(&mut self) -> impl Iterator<Item = &mut Cells> {
         let entries = self.tasks.iter_mut().flat_map(|task| &mut task.entries);
-        entries.map(|entry| &mut entry.cells).chain(&mut self.pruned)
+        entries.map(|entry| &mut entry.cells)
     }
 }

@@ -19,11 +19,16 @@ pub(super) fn guess_value(cell: &str, numbers: Numbers) -> Value {
     } else {
         // pandas keeps the point in a column that also has text, whatever mark it is told to write.
         let pointed = || cell.parse().ok().filter(|_| numbers == Numbers::Comma);
-        numbers
-            .parse(cell)
-            .or_else(pointed)
-            .filter(|number| number.is_finite())
-            .map_or_else(|| Value::from(cell).respelt(), Value::Float)
+        // Only its thousands marks keep `1.391` or `1 391` from being read as whole.
+        let is_grouped = |number: f64| {
+            let digits = cell.chars().filter(|letter| letter.is_ascii_digit() || *letter == '-');
+            number.abs() >= 1e3 && digits.collect::<String>().parse::<i64>() == Ok(number as i64)
+        };
+        match numbers.parse(cell).or_else(pointed).filter(|number| number.is_finite()) {
+            Some(number) if is_grouped(number) => Value::Int(number as i64),
+            Some(number) => Value::Float(number),
+            None => Value::from(cell).respelt(),
+        }
     }
 }
 
@@ -84,6 +89,13 @@ pub(super) fn write_time(time: Option<SystemTime>) -> String {
     time.and_then(|time| Timestamp::try_from(time).ok())
         .map(|time| time.to_string())
         .unwrap_or_default()
+}
+
+/// Whether a cell starts with a date such as 2026-01-31.
+pub(super) fn is_time(cell: &str) -> bool {
+    cell.get(..10).is_some_and(|date| {
+        date.matches('-').count() == 2 && date.parse::<jiff::civil::Date>().is_ok()
+    })
 }
 
 /// Reads ISO 8601 times, and counts the cells that are neither that nor blank.

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::goal::Goal;
 use crate::space::{Params, Space};
 use crate::task::Neighbour;
 use crate::task::{Profile, Protocol, Task};
@@ -13,7 +14,7 @@ pub(super) const LEADING: [&str; 6] = ["study", "direction", "task", "number", "
 pub(super) const TRAILING: [&str; 6] =
     ["origin", "started", "finished", "failure", "task_details", "study_details"];
 /// Format 2 adds these, and then a column for each metric, so that no earlier column moves.
-pub(super) const ADDED: [&str; 3] = ["seconds", "step", "attempts"];
+pub(super) const ADDED: [&str; 5] = ["seconds", "step", "attempts", "curve", "front"];
 pub(super) const METRIC_PREFIX: &str = "metric_";
 pub(super) const PARAM_PREFIX: &str = "param_";
 
@@ -22,6 +23,8 @@ pub(super) struct StudyDetails {
     pub format: u32,
     pub space: Option<Space>,
     pub space_inferred: bool,
+    #[serde(default, skip_serializing_if = "Goal::is_empty")]
+    pub goal: Goal,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -33,6 +36,8 @@ pub(super) struct TaskDetails {
     pub features: Option<Vec<f64>>,
     pub protocol: Option<Protocol>,
     pub command: Option<String>,
+    #[serde(skip_serializing_if = "Goal::is_empty")]
+    pub goal: Goal,
     pub space: Option<Space>,
     pub neighbours: Vec<Neighbour>,
     pub queue: Vec<Params>,

@@ -9,7 +9,7 @@ use super::details::{
     ADDED, FORMAT, LEADING, METRIC_PREFIX, PARAM_PREFIX, StudyDetails, TRAILING, TaskDetails,
 };
 use crate::error::{Error, ErrorKind, Result};
-use crate::history::{History, Store, Stored, StoredTask, Study};
+use crate::history::{History, Store, Stored, StoredTask, Study, once};
 use crate::output_file;
 use crate::task::Profile;
 use crate::trial::Trial;
@@ -22,7 +22,7 @@ pub fn export(
     task: Option<&str>,
     output: impl Write,
 ) -> Result<usize> {
-    history.read(|store| {
+    history.read(once(|store| {
         let selected = select(store, study, task)?;
         let mut table = Table::start(output, names(store, &selected)?)?;
         for (study, tasks) in &selected {
@@ -30,7 +30,7 @@ pub fn export(
         }
         table.writer.flush().map_err(unwritten)?;
         Ok(selected.iter().flat_map(|(_, tasks)| tasks).map(StoredTask::total).sum())
-    })
+    }))
 }
 
 /// As [`export`], to a file. An old one stays until the new one is whole.
@@ -101,6 +101,8 @@ fn unwritten(cause: impl Into<io::Error>) -> Error {
 struct Table<W: Write> {
     writer: csv::Writer<W>,
     names: Names,
+    /// The numbers of the trials on the current task's front.
+    front: BTreeSet<usize>,
     /// Details that wait for the next row.
     task_details: String,
     study_details: String,
@@ -115,13 +117,21 @@ impl<W: Write> Table<W> {
             .chain(TRAILING.into_iter().chain(ADDED).map(String::from))
             .chain(names.metrics.iter().map(|name| column(METRIC_PREFIX, name)));
         writer.write_record(header).map_err(unwritten)?;
-        Ok(Self { writer, names, task_details: String::new(), study_details: String::new() })
+        Ok(Self {
+            writer,
+            names,
+            front: BTreeSet::new(),
+            task_details: String::new(),
+            study_details: String::new(),
+        })
     }
 
     /// A study or a task with nothing in it still gets a row.
     fn write_study(&mut self, store: &Store, study: &Study, tasks: &[StoredTask]) -> Stored<()> {
         let (space, space_inferred) = (study.space.clone(), study.space_inferred);
-        self.study_details = write_json(&StudyDetails { format: FORMAT, space, space_inferred });
+        let goal = study.goal.clone();
+        self.study_details =
+            write_json(&StudyDetails { format: FORMAT, space, space_inferred, goal });
         if tasks.is_empty() {
             self.write_row(study, None, None)?;
         }
@@ -134,10 +144,14 @@ impl<W: Write> Table<W> {
                 features: task.features,
                 protocol: task.protocol,
                 command: stored.command.clone(),
+                goal: stored.goal.clone(),
                 space: stored.space.clone(),
                 neighbours: stored.neighbours.clone(),
                 queue: store.queued(stored.id)?,
             });
+            let front =
+                stored.goal.front(store.complete(stored.id, stored.space())?, study.direction);
+            self.front = front.iter().map(Trial::number).collect();
             if stored.total() == 0 {
                 self.write_row(study, Some(&task.name), None)?;
             }
@@ -181,6 +195,8 @@ impl<W: Write> Table<W> {
             of_trial(&|trial| trial.seconds.map(write_number)),
             of_trial(&|trial| trial.step.map(|step| step.to_string())),
             of_trial(&|trial| Some(trial.attempts.to_string())),
+            of_trial(&|trial| (!trial.curve.is_empty()).then(|| write_json(&trial.curve))),
+            of_trial(&|trial| self.front.contains(&trial.number).then(|| "true".to_owned())),
         ];
         let metrics = (self.names.metrics.iter())
             .map(|name| of_trial(&|trial| trial.metrics.get(name).copied().map(write_number)));

@@ -7,7 +7,7 @@ use super::batch::{Batch, Columns, Entry, Fidelity, TaskBatch};
 use super::placement::{Placement, digest};
 use super::{ImportOptions, ImportReport, ImportedTask, conform, infer, read};
 use crate::error::Result;
-use crate::history::{History, NOBODY, Store, Stored, Study};
+use crate::history::{History, NOBODY, Store, Stored, Study, once};
 use crate::space::{Params, Space};
 use crate::trial::{Direction, State, Trial};
 
@@ -16,8 +16,8 @@ const CHUNK: usize = 1_000;
 
 /// A file of trials that has been read and checked, but not yet stored.
 ///
-/// It may be scot's own export, a replay table, Optuna's CSV, JSON or SQLite, or scikit-learn's
-/// `cv_results_`; the contents tell which.
+/// It may be scot's own export, a replay table, Optuna's CSV, JSON, SQLite or journal, or a table
+/// from scikit-learn, W&B, MLflow, Ray or a spreadsheet; the contents tell which.
 #[derive(Debug)]
 pub struct Import {
     path: PathBuf,
@@ -58,7 +58,7 @@ impl Import {
     /// Adds the trials that the history does not have yet, in one transaction.
     pub fn store(self, history: &History) -> Result<ImportReport> {
         let report = ImportReport { tasks: Vec::new(), notes: self.notes };
-        let stored = history.write(|store| {
+        let stored = history.write(once(|store| {
             let mut importer = Importer {
                 store,
                 given_space: self.space.as_ref(),
@@ -69,7 +69,7 @@ impl Import {
                 importer.store_study(batch)?;
             }
             Ok(importer.report)
-        });
+        }));
         stored.map_err(|error| error.at(format_args!("cannot import {}", self.path.display())))
     }
 }
@@ -84,6 +84,9 @@ struct Importer<'a> {
 impl Importer<'_> {
     fn store_study(&mut self, mut batch: Batch) -> Stored<()> {
         let study = self.enter_study(&batch)?;
+        if study.goal.is_empty() {
+            self.store.set_study_goal(study.id, &batch.goal)?;
+        }
         let is_settled = study.space.is_some() && !study.space_inferred;
         let stated = self.given_space.cloned().or_else(|| batch.space.take());
         let trusted = stated.as_ref().or(study.space.as_ref().filter(|_| is_settled));
@@ -130,10 +133,7 @@ impl Importer<'_> {
                 self.store.set_study_space(study.id, &space, batch.space_inferred)
             }
             None if batch.fidelity == Fidelity::Exact => Ok(()),
-            _ => self.infer_space(
-                &study,
-                batch.pruned.into_iter().map(|cells| batch.columns.params(cells)),
-            ),
+            _ => self.infer_space(&study),
         }
     }
 
@@ -163,6 +163,7 @@ impl Importer<'_> {
             details.command.iter().try_for_each(|command| self.store.set_command(id, command))?;
             details.space.iter().try_for_each(|space| self.store.set_task_space(id, space))?;
             details.queue.iter().try_for_each(|params| self.store.enqueue(id, params))?;
+            self.store.set_goal(id, &details.goal)?;
             self.store.set_neighbours(id, &details.neighbours)?;
         }
         let mut known: HashMap<_, usize> = HashMap::new();
@@ -171,7 +172,8 @@ impl Importer<'_> {
             Ok(())
         })?;
         let (study, task) = (study.name.clone(), task.name);
-        let mut outcome = ImportedTask { study, task, added: 0, complete: 0, failed: 0, skipped };
+        let mut outcome =
+            ImportedTask { study, task, added: 0, complete: 0, failed: 0, stopped: 0, skipped };
         let mut chunk = Vec::new();
         for Entry { trial, cells } in entries {
             let trial = Trial { params: placement.columns.params(cells), ..trial };
@@ -185,6 +187,7 @@ impl Importer<'_> {
             outcome.added += 1;
             outcome.complete += usize::from(trial.state == State::Complete);
             outcome.failed += usize::from(trial.state == State::Failed);
+            outcome.stopped += usize::from(trial.state == State::Stopped);
             chunk.push(trial);
             if chunk.len() == CHUNK {
                 self.store.add_trials(id, &mut std::mem::take(&mut chunk), Some(NOBODY))?;
@@ -198,18 +201,21 @@ impl Importer<'_> {
     }
 
     /// From the whole study, so that the space grows with each import.
-    fn infer_space(&mut self, study: &Study, pruned: impl Iterator<Item = Params>) -> Stored<()> {
+    fn infer_space(&mut self, study: &Study) -> Stored<()> {
         let mut columns = Columns::default();
         let mut to_cells = |params: Params| {
             columns.cells(params.iter().map(|(name, value)| (name, value.clone())))
         };
-        let hints = study.space.iter().flat_map(infer::extremes).chain(pruned);
-        let hints = hints.map(&mut to_cells).collect::<Result<Vec<_>>>()?;
+        let hints = study.space.iter().flat_map(infer::extremes);
+        let mut hints = hints.map(&mut to_cells).collect::<Result<Vec<_>>>()?;
         let mut rows = Vec::new();
         for task in self.store.task_ids(study.id)? {
             self.store.each_trial(task, |trial| {
-                if trial.state == State::Complete {
-                    rows.push(to_cells(trial.params)?);
+                match trial.state {
+                    State::Complete => rows.push(to_cells(trial.params)?),
+                    // It may lack parameters, but still shows how wide the search was.
+                    State::Stopped => hints.push(to_cells(trial.params)?),
+                    _ => {}
                 }
                 Ok(())
             })?;

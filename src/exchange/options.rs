@@ -1,5 +1,6 @@
 //! What a user can say about a file to import.
 
+use crate::goal::Objective;
 use crate::space::Space;
 use crate::trial::Direction;
 
@@ -12,6 +13,10 @@ pub struct ImportOptions {
     pub(super) space: Option<Space>,
     pub(super) direction: Option<Direction>,
     pub(super) value_column: Option<String>,
+    pub(super) objectives: Vec<Objective>,
+    pub(super) param_columns: Vec<String>,
+    pub(super) ignored_columns: Vec<String>,
+    pub(super) trusts_short_runs: bool,
 }
 
 impl ImportOptions {
@@ -47,6 +52,34 @@ impl ImportOptions {
     /// The column that holds the trials' values.
     pub fn value_column(mut self, name: impl Into<String>) -> Self {
         self.value_column = Some(name.into());
+        self
+    }
+
+    /// Adds a column to the objectives, for a table that has several. The first holds the values.
+    pub fn objective(mut self, objective: Objective) -> Self {
+        if self.objectives.is_empty() {
+            self.value_column.get_or_insert_with(|| objective.name().to_owned());
+            self.direction.get_or_insert(objective.direction());
+        }
+        self.objectives.push(objective);
+        self
+    }
+
+    /// Takes a table's column for a parameter, although it looks like bookkeeping or a metric.
+    pub fn param_column(mut self, name: impl Into<String>) -> Self {
+        self.param_columns.push(name.into());
+        self
+    }
+
+    /// Leaves a table's column out.
+    pub fn ignore_column(mut self, name: impl Into<String>) -> Self {
+        self.ignored_columns.push(name.into());
+        self
+    }
+
+    /// Takes runs with fewer steps than the longest for complete, and not for stopped early.
+    pub fn short_runs_are_complete(mut self) -> Self {
+        self.trusts_short_runs = true;
         self
     }
 }

@@ -29,6 +29,7 @@ pub struct ImportedTask {
     pub(super) added: usize,
     pub(super) complete: usize,
     pub(super) failed: usize,
+    pub(super) stopped: usize,
     pub(super) skipped: BTreeMap<&'static str, usize>,
 }
 
@@ -56,6 +57,11 @@ impl ImportedTask {
     /// How many of those failed, or have a value that is not finite.
     pub fn failed(&self) -> usize {
         self.failed
+    }
+
+    /// How many of those were stopped early, and so have no value.
+    pub fn stopped(&self) -> usize {
+        self.stopped
     }
 
     /// Each reason for leaving trials out, and how many it applies to.

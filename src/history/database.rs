@@ -1,10 +1,11 @@
-//! One open history, in a file or in memory, and its transactions.
+//! One open SQLite history, in a file or in memory, and its transactions.
 
 use rusqlite::Connection;
 
 use super::fault::Stored;
 use super::file::HistoryFile;
 use super::snapshot::{Stamp, snapshot, stamp};
+use super::sql;
 use super::store::Store;
 use super::workers::Workers;
 use super::{formats, open};
@@ -57,6 +58,33 @@ fn copy_of(
     Ok(&kept.insert((source, copy)).1)
 }
 
+/// Rolled back unless it is committed. Unlike rusqlite's, it keeps its statements prepared.
+struct Transaction<'a>(&'a Connection);
+
+impl<'a> Transaction<'a> {
+    fn begin(connection: &'a Connection, statement: &str) -> Stored<Self> {
+        let transaction = Self(connection);
+        transaction.run(statement).map(|()| transaction)
+    }
+
+    fn run(&self, statement: &str) -> Stored<()> {
+        Ok(self.0.prepare_cached(statement)?.execute([]).map(drop)?)
+    }
+
+    fn store<'s>(&'s self, workers: &'s mut Workers) -> Store<'s> {
+        Store::new(sql::Connection::Sqlite(self.0), workers, false)
+    }
+}
+
+impl Drop for Transaction<'_> {
+    fn drop(&mut self) {
+        if !self.0.is_autocommit() {
+            // If this fails too, SQLite still never shows the uncommitted changes to anyone.
+            let _ = self.run("ROLLBACK");
+        }
+    }
+}
+
 impl Database {
     pub fn new(file: Option<HistoryFile>) -> Self {
         let workers = Workers::new(file.as_ref().map(|file| file.real.clone()));
@@ -67,10 +95,10 @@ impl Database {
         let Self { file, in_memory, copy, workers } = self;
         let copy = match connection(file, in_memory) {
             Ok(connection) => {
-                let mut store = Store::begin(connection, workers, "BEGIN")?;
+                let transaction = Transaction::begin(connection, "BEGIN")?;
                 if formats::of(connection)? == formats::CURRENT {
                     *copy = None;
-                    return work(&mut store);
+                    return work(&mut transaction.store(workers));
                 }
                 let version =
                     connection.pragma_query_value(None, "data_version", |row| row.get(0))?;
@@ -83,7 +111,7 @@ impl Database {
                 _ => return Err(fault),
             },
         };
-        work(&mut Store::begin(copy, workers, "BEGIN")?)
+        work(&mut Transaction::begin(copy, "BEGIN")?.store(workers))
     }
 
     pub fn write<T>(
@@ -97,10 +125,10 @@ impl Database {
                 let level = if matches!(flush, Flush::Now) { "FULL" } else { "NORMAL" };
                 connection.pragma_update(None, "synchronous", level)?;
             }
-            let mut store = Store::begin(connection, workers, "BEGIN IMMEDIATE")?;
+            let transaction = Transaction::begin(connection, "BEGIN IMMEDIATE")?;
             formats::migrate(connection)?;
-            let outcome = work(&mut store)?;
-            store.commit()?;
+            let outcome = work(&mut transaction.store(workers))?;
+            transaction.run("COMMIT")?;
             Ok(outcome)
         })
     }

@@ -18,6 +18,12 @@ pub(crate) enum Fault {
     Unusable(String),
     ReadOnly,
     Refused(Error),
+    /// The connection to the server is gone, for this reason, and with it the transaction.
+    #[cfg(feature = "postgres")]
+    Lost(String),
+    /// Nothing can be said until some workers have had time to connect again.
+    #[cfg(feature = "postgres")]
+    TooEarly,
 }
 
 impl From<rusqlite::Error> for Fault {
@@ -75,6 +81,14 @@ impl Fault {
         let message = match self {
             Self::Refused(error) => return error,
             Self::Unusable(reason) => reason,
+            #[cfg(feature = "postgres")]
+            Self::Lost(cause) => format!(
+                "the connection keeps being lost ({cause}), so this change was not stored; check the network"
+            ),
+            #[cfg(feature = "postgres")]
+            Self::TooEarly => {
+                "other workers keep losing their connections; check the network".to_owned()
+            }
             Self::ReadOnly => READ_ONLY.to_owned(),
             Self::Damaged(cause) => damaged(&cause),
             Self::Sqlite(cause) => match cause.sqlite_error_code() {

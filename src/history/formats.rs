@@ -20,14 +20,20 @@ const APPLICATION_ID: i64 = 0x7363_6f74;
 pub(super) fn of(connection: &Connection) -> Stored<u32> {
     let number = |sql| connection.prepare_cached(sql)?.query_row([], |row| row.get::<_, i64>(0));
     match (number("PRAGMA application_id")?, number("PRAGMA user_version")?) {
-        (APPLICATION_ID, format) if format > CURRENT.into() => Err(Fault::Unusable(format!(
-            "the history is from a newer release (format {format}, and this one reads up to \
-             {CURRENT}); upgrade scot"
-        ))),
-        (APPLICATION_ID, format @ 1..) => Ok(format as u32),
+        (APPLICATION_ID, format @ 1..) => check(format),
         (0, 0) if number("SELECT count(*) FROM sqlite_schema")? == 0 => Ok(BLANK),
         _ => Err(Fault::Unusable(NOT_A_HISTORY.to_owned())),
     }
+}
+
+/// Refuses the format of a newer release.
+pub(super) fn check(format: i64) -> Stored<u32> {
+    u32::try_from(format).ok().filter(|format| *format <= CURRENT).ok_or_else(|| {
+        Fault::Unusable(format!(
+            "the history is from a newer release (format {format}, and this one reads up to \
+             {CURRENT}); upgrade scot"
+        ))
+    })
 }
 
 /// Brings a database to the current format as part of the caller's transaction, and gives the

@@ -6,11 +6,67 @@ use std::time::SystemTime;
 
 use crate::error::{Error, Result};
 
+/// The text of a place, if it is meant for the URL of a PostgreSQL database.
+pub(super) fn server_url(given: &Path) -> Option<&str> {
+    let (scheme, _) = given.to_str()?.split_once(':')?;
+    // SQLAlchemy names a driver after the `+`.
+    let database = scheme.split('+').next()?.trim().to_lowercase();
+    ["postgres", "postgresql"].contains(&database.as_str()).then(|| given.to_str())?
+}
+
+/// A URL without its password, and that password. Even one with an `@` or a `/` in it is found whole.
+pub(super) fn split_password(url: &str) -> (String, Option<&str>) {
+    let option = ["?password=", "&password="]
+        .iter()
+        .find_map(|key| url.split_once(key).map(|found| (found, &key[..1])));
+    if let Some(((before, after), joint)) = option {
+        let (password, rest) = after
+            .split_once('&')
+            .map_or((after, String::new()), |(own, rest)| (own, format!("{joint}{rest}")));
+        return (split_password(&format!("{before}{rest}")).0, Some(password));
+    }
+    let start =
+        url.find(':').map_or(0, |at| url.len() - url[at..].trim_start_matches([':', '/']).len());
+    let credentials = url[start..]
+        .rsplit_once('@')
+        .and_then(|(both, place)| Some((both.split_once(':')?, place)));
+    match credentials {
+        Some(((user, password), place)) => {
+            (format!("{}{user}@{place}", &url[..start]), Some(password))
+        }
+        None => (url.to_owned(), None),
+    }
+}
+
+/// The name of the network file system that a file is on, if it is on one.
+#[cfg(target_os = "linux")]
+pub(super) fn network_file_system(path: &Path) -> Option<&'static str> {
+    Some(match rustix::fs::statfs(path).ok()?.f_type as u32 {
+        0x6969 => "NFS",
+        0x517b | 0xff53_4d42 | 0xfe53_4d42 => "SMB",
+        0x0bd0_0bd0 => "Lustre",
+        0x4750_4653 => "GPFS",
+        0x1983_0326 => "BeeGFS",
+        0x00c3_6400 => "Ceph",
+        0x5346_414f | 0x6b41_4653 => "AFS",
+        0x0102_1997 => "9P",
+        _ => return None,
+    })
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(super) fn network_file_system(_: &Path) -> Option<&'static str> {
+    None
+}
+
 /// The file that a path or a URL names. As in SQLAlchemy, and so in Optuna, `sqlite:///a.db` is
 /// relative and `sqlite:////a.db` absolute.
 pub(crate) fn file_of(given: &Path) -> Result<PathBuf> {
     if given.as_os_str().is_empty() {
         return Err(Error::argument("the history's path is empty; name a file"));
+    }
+    if server_url(given).is_some() {
+        return Err(Error::argument("this takes a file, and not the URL of a server; name a file"));
     }
     let is_scheme =
         |word: &str| word.len() > 1 && word.chars().all(|c| c.is_ascii_alphanumeric() || c == '+');
@@ -21,7 +77,9 @@ pub(crate) fn file_of(given: &Path) -> Result<PathBuf> {
     let database = scheme.split('+').next().unwrap_or(scheme);
     if !database.eq_ignore_ascii_case("sqlite") {
         // The rest may hold a password.
-        let message = format!("scot cannot use a `{scheme}://` database; name a SQLite file");
+        let message = format!(
+            "scot cannot use a `{scheme}://` database; name a SQLite file or a postgresql:// URL"
+        );
         return Err(Error::argument(message));
     }
     match rest.strip_prefix('/') {

@@ -3,6 +3,7 @@
 use super::records::Resolution;
 use super::{History, StoredTask, Study};
 use crate::error::Result;
+use crate::goal::Goal;
 use crate::measurement::Measurement;
 use crate::space::Params;
 use crate::task::Task;
@@ -50,7 +51,11 @@ impl History {
     pub fn resolve(&self, study: &str, task: &Task) -> Result<Resolution> {
         self.read(|store| {
             let Some(study) = store.find_study(study)? else {
-                return Ok(Resolution { name: task.name.clone(), space: None });
+                return Ok(Resolution {
+                    name: task.name.clone(),
+                    space: None,
+                    goal: Goal::default(),
+                });
             };
             let (own, name) = match store.find_version(study.id, task)? {
                 Ok((id, stored)) => (Some(id), stored.name),
@@ -59,10 +64,10 @@ impl History {
             let versions = store.versions(study.id, &name)?;
             for id in own.into_iter().chain(versions.iter().rev().map(|(id, _)| *id)) {
                 if let space @ Some(_) = store.task_space(id)? {
-                    return Ok(Resolution { name, space });
+                    return Ok(Resolution { name, space, goal: store.goal(id)? });
                 }
             }
-            Ok(Resolution { name, space: study.space })
+            Ok(Resolution { name, space: study.space, goal: study.goal })
         })
     }
 
@@ -78,15 +83,34 @@ impl History {
 
     /// The trial with this id.
     pub fn trial(&self, id: TrialId) -> Result<Trial> {
-        self.read(|store| Ok(store.trial(id, None)?.0))
+        self.read(|store| store.whole_trial(id, None))
     }
 
-    /// A task's best trial within the space that it was last tuned in; the first of equals.
+    /// A task's best feasible trial within the space that it was last tuned in; the first of equals.
     pub fn best(&self, study: &str, task: &str) -> Result<Option<Trial>> {
+        self.judge(study, task, Goal::best)
+    }
+
+    /// A task's feasible trials that no other beats on every objective, best first on the first.
+    pub fn front(&self, study: &str, task: &str) -> Result<Vec<Trial>> {
+        self.judge(study, task, Goal::front)
+    }
+
+    /// If no complete trial of a task keeps its constraints, the one that comes nearest.
+    pub fn nearest_infeasible(&self, study: &str, task: &str) -> Result<Option<Trial>> {
+        self.judge(study, task, |goal, trials, _| goal.nearest(trials))
+    }
+
+    fn judge<T>(
+        &self,
+        study: &str,
+        task: &str,
+        pick: fn(&Goal, Vec<Trial>, Direction) -> T,
+    ) -> Result<T> {
         self.read(|store| {
             let study = store.study(study)?;
             let task = store.task(&study, task)?;
-            store.best(task.id, task.space(), study.direction)
+            Ok(pick(&task.goal, store.complete(task.id, task.space())?, study.direction))
         })
     }
 
@@ -97,7 +121,7 @@ impl History {
 
     /// Gives a running trial its value together with its metrics, step and training time.
     pub fn report(&self, id: TrialId, result: Measurement) -> Result<Trial> {
-        self.write(|store| store.finish(id, None, result))
+        self.write(|store| store.finish(id, None, result.clone()))
     }
 
     /// Ends a running trial without a value.
@@ -119,11 +143,23 @@ impl History {
         task: Task,
         results: impl IntoIterator<Item = (Params, f64)>,
     ) -> Result<()> {
-        let mut trials: Vec<Trial> = (results.into_iter())
-            .map(|(params, value)| Trial::unsaved(params, Origin::User).ended(Ok(value)))
-            .collect();
+        let results = results.into_iter().map(|(params, value)| (params, value.into()));
+        self.add_measured(study, direction, &task, results)
+    }
+
+    pub(crate) fn add_measured(
+        &self,
+        study: &str,
+        direction: Direction,
+        task: &Task,
+        results: impl Iterator<Item = (Params, Measurement)>,
+    ) -> Result<()> {
+        let trial = |(params, result)| Trial::unsaved(params, Origin::User).measured(result);
+        let mut trials: Vec<Trial> = results.map(trial).collect();
         self.write(|store| {
-            let (task, _) = store.enter_task(store.enter_study(study, direction)?.id, &task)?;
+            let (task, _) = store.enter_task(store.enter_study(study, direction)?.id, task)?;
+            // An earlier attempt may have numbered them.
+            trials.iter_mut().for_each(|trial| trial.number = 0);
             store.add_trials(task, &mut trials, None)
         })
     }

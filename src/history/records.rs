@@ -1,5 +1,6 @@
 //! What a history says about its studies and tasks.
 
+use crate::goal::{Constraint, Goal, Objective};
 use crate::space::Space;
 use crate::task::Neighbour;
 use crate::task::Task;
@@ -13,6 +14,8 @@ pub struct Study {
     pub(crate) direction: Direction,
     pub(crate) space: Option<Space>,
     pub(crate) space_inferred: bool,
+    /// The one last used.
+    pub(crate) goal: Goal,
 }
 
 impl Study {
@@ -44,6 +47,8 @@ pub struct StoredTask {
     pub(super) running: usize,
     pub(super) complete: usize,
     pub(super) failed: usize,
+    pub(super) stopped: usize,
+    pub(crate) goal: Goal,
 }
 
 impl StoredTask {
@@ -62,6 +67,16 @@ impl StoredTask {
         self.space.as_ref()
     }
 
+    /// The objectives that it was last tuned for; none if it has one unnamed objective.
+    pub fn objectives(&self) -> &[Objective] {
+        &self.goal.objectives
+    }
+
+    /// The constraints that it was last tuned under.
+    pub fn constraints(&self) -> &[Constraint] {
+        &self.goal.constraints
+    }
+
     /// The past tasks that its last suggestion drew on, heaviest first.
     pub fn neighbours(&self) -> &[Neighbour] {
         &self.neighbours
@@ -73,12 +88,13 @@ impl StoredTask {
             State::Running => self.running,
             State::Complete => self.complete,
             State::Failed => self.failed,
+            State::Stopped => self.stopped,
         }
     }
 
     /// How many trials it has in all.
     pub fn total(&self) -> usize {
-        self.running + self.complete + self.failed
+        self.running + self.complete + self.failed + self.stopped
     }
 }
 
@@ -87,6 +103,7 @@ impl StoredTask {
 pub struct Resolution {
     pub(super) name: String,
     pub(super) space: Option<Space>,
+    pub(super) goal: Goal,
 }
 
 impl Resolution {
@@ -98,5 +115,15 @@ impl Resolution {
     /// The space to go on in: the task's own, else its newest version's, else the study's.
     pub fn space(&self) -> Option<&Space> {
         self.space.as_ref()
+    }
+
+    /// The objectives that go with that space.
+    pub fn objectives(&self) -> &[Objective] {
+        &self.goal.objectives
+    }
+
+    /// The constraints that go with that space.
+    pub fn constraints(&self) -> &[Constraint] {
+        &self.goal.constraints
     }
 }

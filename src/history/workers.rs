@@ -1,12 +1,16 @@
 //! Who is alive. A worker holds a lock on a file beside the history, and the operating system
-//! lets go of it however the process ends, so there is no heartbeat and no timeout.
+//! lets go of it however the process ends, so there is no heartbeat and no timeout. On a server,
+//! the lock is one that its connection holds.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::hash::{BuildHasher, RandomState};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use super::fault::Stored;
 use super::location::beside;
+use super::sql::Connection;
 use crate::error::{Error, Result};
 
 /// The owner of a trial that anybody may take.
@@ -15,9 +19,9 @@ pub(crate) const NOBODY: &str = "";
 /// This open history as a worker, and its view of the others.
 #[derive(Debug)]
 pub(crate) struct Workers {
-    /// `None` in memory, where there are no others.
+    /// `None` in memory, where there are no others, and on a server.
     history: Option<PathBuf>,
-    name: String,
+    pub(super) name: String,
     lock: Option<File>,
     tuners: u64,
 }
@@ -43,6 +47,11 @@ impl Workers {
         owner.starts_with(&self.name)
     }
 
+    #[cfg(feature = "postgres")]
+    pub(super) fn has_tuners(&self) -> bool {
+        self.tuners > 0
+    }
+
     /// A name for a tuner to own trials under. Call it inside a write transaction, so that
     /// nobody sweeps the new lock file away before it is locked.
     pub fn enlist(&mut self) -> Result<String> {
@@ -55,15 +64,30 @@ impl Workers {
         Ok(format!("{}.{}", self.name, self.tuners))
     }
 
-    /// Whether a trial's owner can no longer report its result.
-    pub fn is_gone(&self, owner: &str) -> bool {
-        match owner.split_once('.') {
-            Some((worker, _)) if worker == self.name => false,
-            Some((worker, _)) if is_worker_name(worker) => {
-                self.lock_file(worker).is_none_or(|path| is_unlocked(&path))
+    /// Those of some trials' owners that can no longer report a result.
+    pub(super) fn gone<'a>(
+        &self,
+        connection: Connection,
+        owners: impl Iterator<Item = &'a str>,
+    ) -> Stored<HashSet<&'a str>> {
+        let worker =
+            |owner: &'a str| Some(owner.split_once('.')?.0).filter(|name| is_worker_name(name));
+        let mut others: HashSet<&str> =
+            owners.filter(|owner| worker(owner) != Some(&self.name)).collect();
+        match connection {
+            Connection::Sqlite(_) => others.retain(|owner| {
+                worker(owner)
+                    .and_then(|name| self.lock_file(name))
+                    .is_none_or(|path| is_unlocked(&path))
+            }),
+            #[cfg(feature = "postgres")]
+            Connection::Server(session) => {
+                let absent =
+                    session.absent(others.iter().filter_map(|owner| worker(owner)).collect())?;
+                others.retain(|owner| worker(owner).is_none_or(|name| absent.contains(name)));
             }
-            _ => true,
         }
+        Ok(others)
     }
 
     /// Removes the lock files of killed workers. One that stays does no harm.

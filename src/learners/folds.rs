@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 
 /// The shuffled rows of each class that occurs. Classes come in the order of their first rows, so
 /// that a partition does not depend on how a file format numbers them.
-fn shuffled_classes(labels: &[u32], seed: u64) -> Vec<Vec<usize>> {
+pub(crate) fn shuffled_classes(labels: &[u32], seed: u64) -> Vec<Vec<usize>> {
     let mut classes = vec![Vec::new(); labels.iter().max().map_or(0, |&last| last as usize + 1)];
     for (row, &label) in labels.iter().enumerate() {
         classes[label as usize].push(row);

@@ -9,6 +9,7 @@ mod folds;
 mod learner;
 mod metric;
 mod model;
+mod prediction;
 mod svm;
 mod tree;
 mod validation;
@@ -16,4 +17,9 @@ mod validation;
 pub use folds::holdout_split;
 pub use learner::Learner;
 pub use metric::Metric;
+pub use prediction::Predictions;
 pub use validation::{CrossValidation, ModelSummary, Scores, summarise_model, train_and_score};
+
+pub(crate) use folds::shuffled_classes;
+pub(crate) use model::first_largest;
+pub(crate) use tree::Outline;

@@ -29,6 +29,11 @@ pub(super) trait Model {
         vec![self.predict(data); iterations.len()]
     }
 
+    /// For each row, the probability of each of `data`'s classes, if the learner has any.
+    fn probabilities(&self, _: &Dataset) -> Option<Vec<Vec<f64>>> {
+        None
+    }
+
     fn sizes(&self) -> Vec<(&'static str, usize)>;
 }
 
@@ -38,6 +43,6 @@ pub(super) fn count(setting: &Params, name: &str) -> Result<usize> {
 }
 
 /// The index of the largest value; the first of several.
-pub(super) fn first_largest<T: PartialOrd>(values: &[T]) -> usize {
+pub(crate) fn first_largest<T: PartialOrd>(values: &[T]) -> usize {
     (1..values.len()).fold(0, |best, index| if values[index] > values[best] { index } else { best })
 }

@@ -1,5 +1,6 @@
 //! The memory file: gzipped JSON Lines, with the model first and then a task on each line.
 
+use std::collections::BTreeMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
 
 use flate2::Compression;
@@ -9,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json};
 
 use super::model::Model;
+use crate::curve::Curve;
 use crate::error::{Error, ErrorKind, Result};
 use crate::space::Params;
 use crate::task::{Profile, Task};
@@ -44,6 +46,15 @@ pub(crate) struct TrialRecord {
     pub losses: Vec<Vec<f64>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub seconds: Option<f64>,
+    /// A packed trial's losses by step, which unlike `steps` stand for no other settings.
+    #[serde(default, skip_serializing_if = "Curve::is_empty")]
+    pub curve: Curve,
+    /// Whether it was stopped early. It then has a curve and no `losses`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub stopped: bool,
+    /// A packed trial's named metrics, as it reported them.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub reported: BTreeMap<String, f64>,
 }
 
 impl TaskRecord {

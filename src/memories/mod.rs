@@ -24,7 +24,7 @@ use model::Model;
 
 use crate::data::Kind;
 use crate::error::{Error, Result};
-use crate::space::{Point, Space};
+use crate::space::Space;
 
 /// Past tasks of one model, with the names, defaults and scales of its parameters. It fits any
 /// space that has some of those parameters.
@@ -49,7 +49,7 @@ pub struct Memory {
     results: Arc<[OnceLock<Vec<Results>>; 2]>,
 }
 
-type Results = Vec<(Point, f64)>;
+type Results = Vec<results::Reading>;
 
 impl Memory {
     /// Reads a memory file.

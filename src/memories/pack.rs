@@ -4,13 +4,14 @@ use super::Memory;
 use super::file::{TaskRecord, TrialRecord};
 use super::model::Model;
 use crate::error::{Error, ErrorKind, Result};
+use crate::goal::Goal;
 use crate::history::History;
 use crate::space::Point;
 use crate::strategy::aggregate;
 use crate::trial::{State, Trial};
 
 impl Memory {
-    /// A study's finished trials, with its space and its tasks' names and profiles. It holds no
+    /// A study's finished trials, with their metrics, curves and times, its space and its tasks' names and profiles. It holds no
     /// rows of data, commands, logs or reasons for failures.
     ///
     /// ```
@@ -41,14 +42,19 @@ impl Memory {
         let (mut tasks, mut bests) = (Vec::new(), Vec::<Point>::new());
         for (mut trials, task) in stored {
             trials.retain(|t| t.state != State::Running && space.locate(&t.params).is_some());
-            let better = |best, trial| {
-                if Trial::beats(trial, best, study.direction) { Some(trial) } else { best }
+            let Some(best) = Goal::default().best(trials.clone(), study.direction) else {
+                continue;
             };
-            let Some(best) = trials.iter().fold(None, better) else { continue };
+            let loss = |&(step, value): &(u64, Option<f64>)| {
+                (step, value.map_or(f64::NAN, |value| study.direction.loss(value)))
+            };
             bests.extend(space.locate(&best.params));
             let record = |trial: Trial| TrialRecord {
                 losses: Vec::from_iter(trial.value.map(|value| vec![study.direction.loss(value)])),
-                seconds: trial.seconds,
+                seconds: trial.time_spent(),
+                curve: trial.curve().iter().map(loss).collect(),
+                stopped: trial.state == State::Stopped,
+                reported: trial.metrics,
                 params: trial.params,
                 steps: Vec::new(),
             };

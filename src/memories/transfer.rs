@@ -10,15 +10,14 @@ use super::rule::Rule;
 use crate::data::Kind;
 use crate::model::ranks::ascending;
 use crate::space::{Param, Params, Point, Space, Value};
-use crate::strategy::{Frame, Observations, Projection};
+use crate::strategy::{Frame, Lens, Observations, Projection};
 use crate::task::Profile;
 use crate::trial::Direction;
 
 /// How a model is being tuned.
 #[derive(Clone, Copy)]
 pub(crate) struct Usage<'a> {
-    pub space: &'a Space,
-    pub direction: Direction,
+    pub lens: &'a Lens,
     pub profile: Option<&'a Profile>,
     pub kind: Option<Kind>,
     /// Parameters that are set and not tuned.
@@ -39,14 +38,14 @@ impl Memory {
     /// The tasks of the user's kind, ready to be read at settings of the user's space. There are
     /// none if the memory knows no parameter of that.
     pub(crate) fn observations(&self, usage: Usage) -> Vec<Observations> {
-        let untouched = self.untouched(usage.space);
+        let untouched = self.untouched(&usage.lens.space);
         if untouched.iter().all(|value| !value.is_nan()) {
             return Vec::new();
         }
         let usual = self.usual_sizes();
         let sizes = usage.profile.map_or_else(|| usual.clone(), Model::sizes);
         let projections = (self.backgrounds(usage).into_iter())
-            .map(|background| self.projection(usage.space, background, sizes.clone()));
+            .map(|background| self.projection(&usage.lens.space, background, sizes.clone()));
         let frame = Frame {
             space: self.model.inputs().clone(),
             projections: projections.collect(),
@@ -55,17 +54,20 @@ impl Memory {
         let frame = Arc::new(frame);
         // Tasks of the other kind are still better than none.
         let kind = usage.kind.filter(|&kind| self.count_tasks(kind) > 0);
-        let results = self.results[usize::from(usage.direction == Direction::Maximize)]
+        let results = self.results[usize::from(usage.lens.direction == Direction::Maximize)]
             .get_or_init(|| {
                 self.tasks
                     .iter()
-                    .map(|task| task.results(&self.model, usage.direction, &usual))
+                    .map(|task| task.results(&self.model, usage.lens.direction, &usual))
                     .collect()
             });
         (self.tasks.iter().zip(results))
             .filter(|(task, _)| kind.zip(task.kind()).is_none_or(|(ours, theirs)| ours == theirs))
             .map(|(task, results)| {
-                Observations::in_frame(task.task(), frame.clone(), results.clone())
+                let outputs =
+                    usage.lens.goal.further_outputs().map(|metric| task.by_metric(results, metric));
+                let trials = results.iter().map(|(_, reading)| reading.clone()).collect();
+                Observations::in_frame(task.task(), &frame, trials, outputs.collect())
             })
             .collect()
     }
@@ -134,7 +136,7 @@ impl Memory {
             .map(|binding| read(binding, |index| Some(values[index].clone())))
             .collect();
         let mut backgrounds = vec![fixed.clone()];
-        for (index, tuned) in self.model.bind(&names(usage.space)).into_iter().enumerate() {
+        for (index, tuned) in self.model.bind(&names(&usage.lens.space)).into_iter().enumerate() {
             let defaults = &rules[index].defaults;
             if tuned.is_none() && fixed[index].is_none() && defaults.len() > 1 {
                 let with = |background: &Vec<Option<Value>>, default: &Value| {

@@ -17,6 +17,29 @@ pub(crate) fn log_expected_improvements(forecast: &Forecast, best: f64) -> Vec<f
         .collect()
 }
 
+/// E[max(best − f, 0)] for one normal f.
+pub(crate) fn expected_improvement(mean: f64, deviation: f64, best: f64) -> f64 {
+    let z = (best - mean) / deviation.max(1e-12);
+    if z < -30.0 {
+        return 0.0;
+    }
+    (best - mean) * normal_cdf(z) + deviation * (-0.5 * z * z).exp() / (2.0 * PI).sqrt()
+}
+
+/// Φ(z).
+pub(crate) fn normal_cdf(z: f64) -> f64 {
+    0.5 * RealErrorFunctions::erfc(-z * FRAC_1_SQRT_2)
+}
+
+/// log Φ(z), which stays finite where Φ is 0.
+pub(crate) fn log_normal_cdf(z: f64) -> f64 {
+    if z > 0.0 {
+        normal_cdf(z).ln()
+    } else {
+        (0.5 * (-z * FRAC_1_SQRT_2).erfcx()).ln() - 0.5 * z * z
+    }
+}
+
 /// log(φ(z) + z Φ(z)).
 fn log_improvement(z: f64) -> f64 {
     let log_density = -0.5 * z * z - 0.5 * (2.0 * PI).ln();
@@ -42,6 +65,7 @@ mod tests {
             let integral: f64 =
                 (0..150_000).map(|i| step * integrand((i as f64 + 0.5) * step)).sum();
             assert!((log_improvement(z) - integral.ln()).abs() < 1e-6, "at {z}");
+            assert!((expected_improvement(-2.0 * z, 2.0, 0.0) / integral - 2.0).abs() < 1e-5);
         }
     }
 

@@ -12,7 +12,8 @@ pub(crate) struct Forecast {
 
 pub(crate) struct Posterior {
     whitener: Whitener,
-    weights: Vector,
+    /// K⁻¹ times the residuals.
+    pub weights: Vector,
 }
 
 impl Posterior {
@@ -28,8 +29,18 @@ impl Posterior {
         cross * &self.weights
     }
 
+    /// For each observation, its residual less what all the others predict of it.
+    pub fn leave_one_out_errors(&self) -> Vector {
+        self.weights.component_div(&self.whitener.inverse().diagonal())
+    }
+
+    /// kᵀ K⁻¹ k for each row k.
+    pub fn quadratic_forms(&self, rows: &Matrix) -> Vector {
+        self.whitener.quadratic_forms(rows)
+    }
+
     pub fn update(&self, prior: Forecast, cross: &Matrix) -> Forecast {
-        let variances = prior.variances - self.whitener.quadratic_forms(cross);
+        let variances = prior.variances - self.quadratic_forms(cross);
         Forecast {
             means: prior.means + self.shifts(cross),
             variances: variances.map(|v| v.max(0.0)),

@@ -167,7 +167,9 @@ impl<'a> Problem<'a> {
 
         // The cost is flat in the latent values where they settle, so they add nothing to the gradient.
         let (values, log_gaps) = match self.latent.as_ref().map(RefCell::borrow_mut) {
-            Some(mut latent) => (latent.settle(&sensitivity).ok()?, latent.log_gaps()),
+            Some(mut latent) => {
+                (latent.settle(&Vector::zeros(size), &sensitivity).ok()?, latent.log_gaps())
+            }
             None => (sample.values.clone(), 0.0),
         };
         let weights = whitener.solve(&values);

@@ -6,10 +6,12 @@
 pub(crate) mod acquisition;
 pub(crate) mod forest;
 pub(crate) mod gp;
+pub(crate) mod hypervolume;
 pub(crate) mod kernel;
 pub(crate) mod latent;
 pub(crate) mod likelihood;
 pub(crate) mod metric;
+pub(crate) mod pooled;
 pub(crate) mod rank_svm;
 pub(crate) mod ranks;
 pub(crate) mod reference_gp;

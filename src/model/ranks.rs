@@ -27,7 +27,12 @@ pub(crate) fn mean_ranks(values: &[f64]) -> Vector {
 
 /// Φ⁻¹((rank − ½)/n).
 pub(crate) fn normal_scores(values: &[f64]) -> Vector {
-    mean_ranks(values).map(|rank| -SQRT_2 * erfc_inv(2.0 * (rank - 0.5) / values.len() as f64))
+    mean_ranks(values).map(|rank| probit((rank - 0.5) / values.len() as f64))
+}
+
+/// Φ⁻¹.
+pub(crate) fn probit(share: f64) -> f64 {
+    -SQRT_2 * erfc_inv(2.0 * share)
 }
 
 /// Zero mean and unit variance, or all zeros if the values are equal.

@@ -3,11 +3,12 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use super::comparison::Comparison;
+use super::comparison::{Comparison, Similarity};
 use crate::error::Result;
 use crate::history::History;
 use crate::learners::{Learner, Metric};
 use crate::memories::Memory;
+use crate::meta_features::MetaFeatures;
 use crate::space::{Param, Params, Point, Space};
 use crate::strategy::aggregate;
 use crate::task::Neighbour;
@@ -162,13 +163,33 @@ impl Recommender {
         comparison: Comparison,
         count: NonZeroUsize,
     ) -> Result<Recommendation> {
+        self.by_distance(|task| Some(comparison.distance(profile, task.profile()?)), count)
+    }
+
+    /// The same with nearness by some groups of meta-features, standardised. Only the tasks of the
+    /// [built-in memory](super::builtin) have them.
+    pub fn by_meta_features(
+        &self,
+        features: &MetaFeatures,
+        similarity: Similarity,
+        count: NonZeroUsize,
+    ) -> Result<Recommendation> {
+        let distances = super::meta_features::distances(features, similarity);
+        self.by_distance(|task| distances.get(task.name()).copied(), count)
+    }
+
+    fn by_distance(
+        &self,
+        distance: impl Fn(&Task) -> Option<f64>,
+        count: NonZeroUsize,
+    ) -> Result<Recommendation> {
         let mut past = Vec::new();
         for memory in self.memories.iter().rev() {
             if !self.is_in(memory)? {
                 continue;
             }
             for stored in memory.tasks(&self.study)? {
-                let distance = stored.task.profile().map(|own| comparison.distance(profile, own));
+                let distance = distance(&stored.task);
                 past.extend(distance.map(|distance| (distance, memory, stored.task.name)));
             }
         }

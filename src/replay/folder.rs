@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use super::table::{Table, TaskRows};
+use crate::curve::Curve;
 use crate::data::{Numbers, Row, Sheet, is_missing, limits};
 use crate::error::{Error, Result, name_hint};
 use crate::exchange::read_features;
@@ -12,7 +13,7 @@ use crate::task::Task;
 
 impl Table {
     /// Reads a folder with `space.toml`, `trials.csv` (`task`, a column for each parameter, `loss`)
-    /// and optionally `tasks.csv` (`task`, then meta-features).
+    /// and optionally `tasks.csv` (`task`, then meta-features) and `curves.csv.gz`.
     pub fn read(folder: impl AsRef<Path>) -> Result<Self> {
         let folder = folder.as_ref();
         if !folder.is_dir() {
@@ -26,7 +27,19 @@ impl Table {
         if path.exists() {
             describe(&path, &mut tasks).map_err(|error| error.at(path.display()))?;
         }
-        Ok(Self { space, tasks })
+        Ok(Self { space, tasks, folder: Some(folder.to_owned()) })
+    }
+
+    /// The curve of each row of each task, from `curves.csv.gz` (`task`, `row`, `step`, `loss`).
+    pub(super) fn read_curves(&self) -> Result<Vec<Vec<Curve>>> {
+        let files = self
+            .folder
+            .iter()
+            .flat_map(|at| ["curves.csv.gz", "curves.csv"].map(|name| at.join(name)));
+        let path = files.into_iter().find(|path| path.exists()).ok_or_else(|| {
+            Error::data("the table has no curves.csv.gz, which a budget of steps needs; add one")
+        })?;
+        read_curves(&path, &self.tasks).map_err(|error| error.at(path.display()))
     }
 }
 
@@ -46,6 +59,9 @@ fn read_trials(path: &Path, space: &Space) -> Result<Vec<TaskRows>> {
     let mut sheet = Sheet::open(path, &names)?;
     let columns: Vec<usize> =
         names.iter().map(|name| column(&sheet, name)).collect::<Result<_>>()?;
+    let others = sheet.header().iter().map(|name| name.to_lowercase()).enumerate();
+    let others: Vec<_> =
+        others.filter(|(at, name)| !columns.contains(at) && !name.is_empty()).collect();
     let numbers = sheet.numbers();
 
     let (mut tasks, mut index_of) = (Vec::new(), HashMap::new());
@@ -60,16 +76,58 @@ fn read_trials(path: &Path, space: &Space) -> Result<Vec<TaskRows>> {
         let cells: Vec<&str> = columns[2..].iter().map(|&column| row.cell(column)).collect();
         let setting = setting(space, &cells, numbers).map_err(on_line(&row))?;
         let index = *index_of.entry(name.to_owned()).or_insert_with(|| {
-            tasks.push(TaskRows { task: Task::new(name), settings: vec![], losses: vec![] });
+            let (settings, losses, columns) = Default::default();
+            tasks.push(TaskRows { task: Task::new(name), settings, losses, columns });
             tasks.len() - 1
         });
         tasks[index].settings.push(setting);
         tasks[index].losses.push(loss);
+        let rows = tasks[index].losses.len();
+        for (column, name) in &others {
+            let cells = tasks[index].columns.entry(name.clone()).or_default();
+            // Of two columns with one name, the first counts.
+            cells.resize(rows, numbers.parse(row.cell(*column)).unwrap_or(f64::NAN));
+        }
     }
     if tasks.is_empty() {
         return Err(Error::data("there are no rows under the header; add some"));
     }
     Ok(tasks)
+}
+
+fn read_curves(path: &Path, tasks: &[TaskRows]) -> Result<Vec<Vec<Curve>>> {
+    const NAMES: [&str; 4] = ["task", "row", "step", "loss"];
+    let mut sheet = Sheet::open(path, &NAMES)?;
+    let columns: Vec<usize> =
+        NAMES.iter().map(|name| column(&sheet, name)).collect::<Result<_>>()?;
+    let index_of: HashMap<&str, usize> =
+        tasks.iter().map(|rows| rows.task.name()).zip(0..).collect();
+    let mut curves: Vec<_> = tasks.iter().map(|rows| vec![Vec::new(); rows.losses.len()]).collect();
+    let (mut row, numbers) = (Row::default(), sheet.numbers());
+    while sheet.read_row(&mut row)? {
+        limits::ROWS.check(row.line())?;
+        let [task, index, step, loss] = [0, 1, 2, 3].map(|at| row.cell(columns[at]));
+        let whole =
+            |cell| numbers.parse(cell).filter(|x| x.fract() == 0.0 && (0.0..1e15).contains(x));
+        let curve = (index_of.get(task).zip(whole(index)))
+            .and_then(|(&task, index)| curves[task].get_mut(index as usize));
+        let loss = if is_missing(loss) { Some(f64::NAN) } else { numbers.parse(loss) };
+        match (curve, whole(step).filter(|&step| step >= 1.0), loss) {
+            (Some(curve), Some(step), Some(loss)) => curve.push((step as u64, loss)),
+            _ => {
+                let message =
+                    "give a task of trials.csv, one of its rows from 0, a step from 1 and a loss";
+                return Err(on_line(&row)(Error::data(message)));
+            }
+        }
+    }
+    for (rows, curves) in tasks.iter().zip(&curves) {
+        if let Some(row) = curves.iter().position(Vec::is_empty) {
+            let task = rows.task.name();
+            return Err(Error::data(format!("row {row} of task `{task}` has no curve; add it")));
+        }
+    }
+    Ok(curves.into_iter().map(|task| task.into_iter().map(Curve::from_iter).collect()).collect())
 }
 
 fn finite(cell: &str, column: &str, numbers: Numbers) -> Result<f64> {

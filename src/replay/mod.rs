@@ -20,9 +20,11 @@
 
 mod folder;
 mod outcome;
+mod player;
 mod run;
 mod table;
+mod target;
 
 pub use outcome::{Outcome, Score};
-pub use run::Replay;
+pub use run::{Budget, Order, Replay};
 pub use table::Table;

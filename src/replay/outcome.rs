@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::player::Pick;
 use super::table::Table;
 use crate::error::{Error, Result};
 use crate::model::Vector;
@@ -14,7 +15,9 @@ pub struct Outcome<'a> {
     pub(super) table: &'a Table,
     pub(super) strategies: Vec<Strategy>,
     pub(super) seeds: usize,
-    pub(super) trials: usize,
+    /// The length of every curve.
+    pub(super) units: usize,
+    pub(super) has_steps: bool,
     /// By strategy, then task, then seed.
     pub(super) runs: Vec<Run>,
 }
@@ -24,7 +27,10 @@ pub(super) struct Run {
     pub strategy: usize,
     pub task: usize,
     pub seed: usize,
-    pub rows: Vec<usize>,
+    pub picks: Vec<Pick>,
+    /// The lowest loss and the regret after each unit of the budget.
+    pub losses: Vec<f64>,
+    pub regrets: Vec<f64>,
 }
 
 /// One strategy's results. A curve has a mean and its standard error for each trial; the error is
@@ -55,7 +61,7 @@ impl Score {
         &self.regret
     }
 
-    /// The rank of the best loss so far among the strategies, 1 being the best.
+    /// The rank of the regret among the strategies, 1 being the best.
     pub fn rank(&self) -> &[(f64, f64)] {
         &self.rank
     }
@@ -84,21 +90,18 @@ impl Score {
 impl Outcome<'_> {
     /// A score for each strategy, in the order given.
     pub fn scores(&self) -> Vec<Score> {
-        let losses: Vec<Vec<f64>> = self.runs.iter().map(|run| self.best_so_far(run)).collect();
+        let losses: Vec<Vec<f64>> = self.runs.iter().map(|run| run.losses.clone()).collect();
         let each = self.runs.len() / self.strategies.len();
         let score = |(index, &strategy): (usize, &Strategy)| {
             let runs = || index * each..(index + 1) * each;
-            let regret = |run: usize| {
-                let regret = self.table.tasks[self.runs[run].task].regret();
-                losses[run].iter().map(|&loss| regret(loss)).collect()
-            };
             let rank = |run: usize| {
-                let rivals = || losses.iter().skip(run % each).step_by(each);
-                let at =
-                    |trial| mean_ranks(&rivals().map(|rival| rival[trial]).collect::<Vec<_>>());
-                (0..self.trials).map(|trial| at(trial)[index]).collect()
+                let rivals = || self.runs.iter().skip(run % each).step_by(each);
+                let at = |trial| {
+                    mean_ranks(&rivals().map(|rival| rival.regrets[trial]).collect::<Vec<_>>())
+                };
+                (0..self.units).map(|trial| at(trial)[index]).collect()
             };
-            let regrets: Vec<Vec<f64>> = runs().map(regret).collect();
+            let regrets: Vec<Vec<f64>> = runs().map(|run| self.runs[run].regrets.clone()).collect();
             let areas: Vec<f64> = regrets.iter().map(|run| mean_and_error(run.clone()).0).collect();
             let by_seed =
                 |seed| mean_and_error(areas.iter().copied().skip(seed).step_by(self.seeds)).0;
@@ -114,23 +117,11 @@ impl Outcome<'_> {
         self.strategies.iter().enumerate().map(score).collect()
     }
 
-    /// A run that used up its task's rows keeps its best to the end.
-    fn best_so_far(&self, run: &Run) -> Vec<f64> {
-        let mut best = f64::INFINITY;
-        let step = |trial| {
-            if let Some(&row) = run.rows.get(trial) {
-                best = best.min(self.table.tasks[run.task].losses[row]);
-            }
-            best
-        };
-        (0..self.trials).map(step).collect()
-    }
-
     fn curve(&self, runs: &[Vec<f64>]) -> Vec<(f64, f64)> {
         let at = |trial| {
             self.over_tasks(&runs.iter().map(|run: &Vec<f64>| run[trial]).collect::<Vec<_>>())
         };
-        (0..self.trials).map(at).collect()
+        (0..self.units).map(at).collect()
     }
 
     fn over_tasks(&self, runs: &[f64]) -> (f64, f64) {
@@ -139,22 +130,23 @@ impl Outcome<'_> {
     }
 
     /// Writes every pick as CSV: `strategy,task,seed,trial,row,loss`, all counted from 0.
+    /// Under a budget of steps, `steps` follows: how many the trial ran.
     pub fn write_trace(&self, path: impl AsRef<Path>) -> Result<()> {
         let write = |file: &mut std::fs::File| {
             let mut trace = csv::Writer::from_writer(file);
-            trace.write_record(["strategy", "task", "seed", "trial", "row", "loss"])?;
+            let header = ["strategy", "task", "seed", "trial", "row", "loss", "steps"];
+            let width = header.len() - usize::from(!self.has_steps);
+            trace.write_record(&header[..width])?;
             for run in &self.runs {
                 let (strategy, rows) = (self.strategies[run.strategy], &self.table.tasks[run.task]);
                 let task = inert(rows.task.name());
-                for (trial, &row) in run.rows.iter().enumerate() {
-                    trace.serialize((
-                        strategy.name(),
-                        &task,
-                        run.seed,
-                        trial,
-                        row,
-                        rows.losses[row],
-                    ))?;
+                for (trial, &Pick { row, steps }) in run.picks.iter().enumerate() {
+                    let pick = (strategy.name(), &task, run.seed, trial, row, rows.losses[row]);
+                    if self.has_steps {
+                        trace.serialize((pick, steps))
+                    } else {
+                        trace.serialize(pick)
+                    }?;
                 }
             }
             trace.flush()

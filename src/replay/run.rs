@@ -1,6 +1,6 @@
 //! Drives the same tuner as a live run over a table's rows.
 
-use std::collections::{HashMap, VecDeque};
+use std::time::Duration;
 
 use rand::rngs::ChaCha8Rng;
 use rand::seq::{SliceRandom, index};
@@ -8,17 +8,47 @@ use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 
 use super::outcome::{Outcome, Run};
+use super::player::{Limits, Player};
 use super::table::{Table, TaskRows};
+use super::target::{LOSS, Target};
 use crate::error::{Error, ErrorKind, Result, name_hint};
+use crate::goal::{Goal, Objective};
 use crate::history::History;
-use crate::space::Point;
 use crate::strategy::Strategy;
-use crate::trial::{Direction, TrialId};
+use crate::trial::Direction;
 use crate::tuner::Tuner;
 
 const STUDY: &str = "replay";
 const MOST_TRIALS: usize = 100_000;
 const MOST_PICKS: usize = 50_000_000;
+
+/// A budget of steps or seconds is that of so many mean trials.
+const UNITS: usize = 20;
+
+/// What a run may spend.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
+pub enum Budget {
+    /// A number of trials.
+    #[default]
+    Trials,
+    /// The steps of 20 full trainings, with early stopping. The table needs curves.
+    Steps,
+    /// 20 times the mean of the target's `seconds`, as a time budget.
+    Seconds,
+}
+
+/// The order in which tasks come, when each has only the earlier ones' trials as its history.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
+pub enum Order {
+    /// Another for each seed.
+    Shuffled,
+    /// By the tasks' names.
+    Name,
+}
 
 /// The plan of a replay.
 #[derive(Debug, Clone)]
@@ -26,7 +56,10 @@ pub struct Replay<'a> {
     table: &'a Table,
     strategies: Vec<Strategy>,
     seeds: usize,
-    trials: usize,
+    trials: Option<usize>,
+    budget: Budget,
+    objectives: Vec<Objective>,
+    order: Option<Order>,
     history_size: usize,
     targets: Option<Vec<String>>,
     folds: Option<usize>,
@@ -41,7 +74,10 @@ impl<'a> Replay<'a> {
             table,
             strategies: vec![Strategy::default()],
             seeds: 5,
-            trials: 30,
+            trials: None,
+            budget: Budget::Trials,
+            objectives: Vec::new(),
+            order: None,
             history_size: 50,
             targets: None,
             folds: None,
@@ -68,10 +104,30 @@ impl<'a> Replay<'a> {
         Self { seeds, ..self }
     }
 
-    /// How many rows the tuner picks.
+    /// How many rows the tuner picks, or at most picks under another budget. The default is 30, or 200.
     #[must_use]
     pub fn trials(self, trials: usize) -> Self {
-        Self { trials, ..self }
+        Self { trials: Some(trials), ..self }
+    }
+
+    /// What a run may spend. A score's curves then have a point for each mean trial's worth.
+    #[must_use]
+    pub fn budget(self, budget: Budget) -> Self {
+        Self { budget, ..self }
+    }
+
+    /// Columns to optimise beside the loss. Regret is then the share of the hypervolume that the
+    /// picks miss, with each objective as its rank among the target's rows.
+    #[must_use]
+    pub fn objectives(self, objectives: impl IntoIterator<Item = Objective>) -> Self {
+        Self { objectives: objectives.into_iter().collect(), ..self }
+    }
+
+    /// Tunes the tasks one by one, each with only the strategy's own trials on the earlier ones as
+    /// its history.
+    #[must_use]
+    pub fn in_order(self, order: Order) -> Self {
+        Self { order: Some(order), ..self }
     }
 
     /// How many random rows of each other task make up the history; 0 for none.
@@ -113,24 +169,71 @@ impl<'a> Replay<'a> {
     /// Replays on all cores, and calls `progress` after each run.
     pub fn run(&self, progress: impl Fn() + Sync) -> Result<Outcome<'a>> {
         self.check()?;
-        let targets = self.target_indices()?;
-        let groups: Vec<(usize, Vec<usize>)> = (0..self.seeds)
-            .flat_map(|seed| {
-                self.groups(&targets, seed).into_iter().map(move |group| (seed, group))
-            })
-            .collect();
-        let jobs = groups.par_iter().flat_map(|(seed, group)| {
+        let (table, wanted) = (self.table, self.target_indices()?);
+        let mut curves = (self.budget == Budget::Steps)
+            .then(|| table.read_curves())
+            .transpose()?
+            .into_iter()
+            .flatten();
+        let target = |rows| {
+            Target::new(rows, self.budget, &self.objectives, curves.next().unwrap_or_default())
+        };
+        let targets: Vec<Target> = table.tasks.iter().map(target).collect::<Result<_>>()?;
+        let plans = (0..self.seeds).flat_map(|seed| {
+            self.groups(&wanted, seed).into_iter().map(move |group| (seed, group))
+        });
+        let plans: Vec<(usize, Vec<usize>)> = plans.collect();
+        let jobs = plans.par_iter().flat_map(|(seed, group)| {
             (0..self.strategies.len()).into_par_iter().map(move |strategy| (strategy, *seed, group))
         });
         let runs = jobs.map(|(strategy, seed, group)| {
-            let runs = self.tune_together(strategy, seed, group)?;
-            group.iter().for_each(|_| progress());
+            let mut rng = ChaCha8Rng::seed_from_u64(seed as u64);
+            rng.set_stream(1 + group[0] as u64);
+            let history = self.history_without(&targets, group, &mut rng)?;
+            let mut runs = Vec::new();
+            for together in group.chunks(if self.order.is_some() { 1 } else { group.len() }) {
+                let players =
+                    self.tune_together(&targets, together, &history, strategy, &mut rng)?;
+                for (&task, player) in
+                    together.iter().zip(players).filter(|(task, _)| wanted.contains(task))
+                {
+                    let (losses, regrets) = targets[task]
+                        .curve(&player.sightings, self.limits().units)
+                        .into_iter()
+                        .unzip();
+                    runs.push(Run { strategy, task, seed, picks: player.picks, losses, regrets });
+                    progress();
+                }
+            }
             Ok(runs)
         });
         let mut runs: Vec<Run> = runs.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
         runs.sort_by_key(|run| (run.strategy, run.task, run.seed));
-        let (table, strategies) = (self.table, self.strategies.clone());
-        Ok(Outcome { table, strategies, seeds: self.seeds, trials: self.trials, runs })
+        let (strategies, has_steps) = (self.strategies.clone(), self.budget == Budget::Steps);
+        Ok(Outcome {
+            table,
+            strategies,
+            seeds: self.seeds,
+            units: self.limits().units,
+            has_steps,
+            runs,
+        })
+    }
+
+    fn limits(&self) -> Limits {
+        let (trials, units) = match self.budget {
+            Budget::Trials => (self.trials.unwrap_or(30), self.trials.unwrap_or(30)),
+            _ => (self.trials.unwrap_or(200), UNITS),
+        };
+        Limits { trials, units, pending: self.pending }
+    }
+
+    fn goal(&self) -> Goal {
+        let loss = (!self.objectives.is_empty()).then(|| Objective::minimize(LOSS));
+        Goal {
+            objectives: loss.into_iter().chain(self.objectives.clone()).collect(),
+            ..Goal::default()
+        }
     }
 
     fn check(&self) -> Result<()> {
@@ -138,14 +241,21 @@ impl<'a> Replay<'a> {
             ("strategies", self.strategies.len()),
             ("targets", self.target_indices()?.len()),
             ("seeds", self.seeds),
-            ("trials", self.trials),
+            ("trials", self.limits().trials),
             ("pending trials", self.pending),
             ("folds", self.folds.unwrap_or(1)),
         ];
         if let Some((name, _)) = counts.iter().find(|(_, count)| *count == 0) {
             return Err(Error::argument(format!("the number of {name} must be at least 1")));
         }
-        if self.trials > MOST_TRIALS || self.runs()?.saturating_mul(self.trials) > MOST_PICKS {
+        if self.order.is_some() && (self.reversed || self.folds.is_some()) {
+            return Err(Error::argument(
+                "a replay in order makes its own history, which cannot be reversed or folded",
+            ));
+        }
+        self.goal().check(Direction::Minimize)?;
+        let trials = self.limits().trials;
+        if trials > MOST_TRIALS || self.runs()?.saturating_mul(trials) > MOST_PICKS {
             let limits = format!("{MOST_TRIALS} trials a run and {MOST_PICKS} in all");
             let message = format!("a replay has at most {limits}; use fewer trials or seeds");
             return Err(Error::new(ErrorKind::TooLarge, message));
@@ -167,89 +277,80 @@ impl<'a> Replay<'a> {
     }
 
     fn groups(&self, targets: &[usize], seed: usize) -> Vec<Vec<usize>> {
-        let mut shuffled = targets.to_vec();
+        let mut shuffled =
+            self.order.map_or(targets.to_vec(), |_| (0..self.table.tasks.len()).collect());
         shuffled.shuffle(&mut ChaCha8Rng::seed_from_u64(seed as u64));
+        if let Some(order) = self.order {
+            if order == Order::Name {
+                shuffled.sort_by_key(|&task| self.table.tasks[task].task.name());
+            }
+            shuffled.truncate(
+                shuffled.iter().rposition(|task| targets.contains(task)).map_or(0, |last| last + 1),
+            );
+            return vec![shuffled];
+        }
         let folds = self.folds.unwrap_or(usize::MAX).min(targets.len());
         (0..folds)
             .map(|fold| shuffled.iter().copied().skip(fold).step_by(folds).collect())
             .collect()
     }
 
-    fn tune_together(&self, strategy: usize, seed: usize, group: &[usize]) -> Result<Vec<Run>> {
-        let mut rng = ChaCha8Rng::seed_from_u64(seed as u64);
-        rng.set_stream(1 + group[0] as u64);
-        let history = self.history_without(group, &mut rng)?;
+    fn tune_together<'t>(
+        &self,
+        targets: &'t [Target<'t>],
+        group: &[usize],
+        history: &History,
+        strategy: usize,
+        rng: &mut ChaCha8Rng,
+    ) -> Result<Vec<Player<'t>>> {
         let mut players = Vec::new();
-        for &task in group {
-            let rows = &self.table.tasks[task];
-            let tuner = Tuner::builder(STUDY, self.table.space.clone(), Direction::Minimize)
+        for target in group.iter().map(|&task| &targets[task]) {
+            let builder = Tuner::builder(STUDY, self.table.space.clone(), Direction::Minimize)
                 .model("none")
-                .history(&history)
+                .history(history)
                 .strategy(self.strategies[strategy])
-                .candidates(rows.settings.clone())
-                .seed(rng.random())
-                .build(rows.task.clone())?;
-            players.push(Player::new(tuner, rows, &mut rng));
+                .candidates(target.rows.settings.clone())
+                .objectives(self.goal().objectives)
+                .seed(rng.random());
+            let builder = match self.budget {
+                Budget::Trials => builder,
+                Budget::Steps => builder.stop_early(true).steps(target.unit as u64),
+                Budget::Seconds => {
+                    builder.time_budget(Duration::from_secs_f64(UNITS as f64 * target.unit))
+                }
+            };
+            players.push(Player::new(builder.build(target.rows.task.clone())?, target, rng));
         }
-        for _ in 0..self.trials {
-            players.iter_mut().try_for_each(|player| player.pick(self.pending))?;
+        let mut is_on = true;
+        while std::mem::take(&mut is_on) {
+            for player in &mut players {
+                is_on |= player.play(self.limits())?;
+            }
         }
-        let run = |(&task, player): (_, Player)| Run { strategy, task, seed, rows: player.picked };
-        Ok(group.iter().zip(players).map(run).collect())
+        Ok(players)
     }
 
-    fn history_without(&self, group: &[usize], rng: &mut ChaCha8Rng) -> Result<History> {
-        let history = History::in_memory();
+    fn history_without(
+        &self,
+        targets: &[Target],
+        group: &[usize],
+        rng: &mut ChaCha8Rng,
+    ) -> Result<History> {
+        let (history, goal) = (History::in_memory(), self.goal());
         let sign = if self.reversed { -1.0 } else { 1.0 };
         // Shuffled, since a table's order says nothing about which tasks are the newest.
-        let mut others: Vec<usize> = (0..self.table.tasks.len()).collect();
-        others.retain(|task| self.history_size > 0 && !group.contains(task));
+        let mut others: Vec<usize> = (0..targets.len()).collect();
+        others
+            .retain(|task| self.history_size > 0 && self.order.is_none() && !group.contains(task));
         others.shuffle(rng);
-        for TaskRows { task, settings, losses } in
-            others.iter().map(|&task| &self.table.tasks[task])
-        {
-            let rows = index::sample(rng, losses.len(), self.history_size.min(losses.len()));
-            let results = rows.into_iter().map(|row| (settings[row].clone(), sign * losses[row]));
-            history.add_task(STUDY, Direction::Minimize, task.clone(), results)?;
+        for target in others.iter().map(|&task| &targets[task]) {
+            let TaskRows { task, settings, .. } = target.rows;
+            let rows = index::sample(rng, settings.len(), self.history_size.min(settings.len()));
+            let results = rows
+                .into_iter()
+                .map(|row| (settings[row].clone(), goal.judge(target.result(row, sign))));
+            history.add_measured(STUDY, Direction::Minimize, task, results)?;
         }
         Ok(history)
-    }
-}
-
-/// One tuner on one target.
-struct Player<'a> {
-    tuner: Tuner,
-    losses: &'a [f64],
-    row_of: HashMap<Point, usize>,
-    running: VecDeque<(TrialId, usize)>,
-    picked: Vec<usize>,
-}
-
-impl<'a> Player<'a> {
-    fn new(tuner: Tuner, rows: &'a TaskRows, rng: &mut ChaCha8Rng) -> Self {
-        // Of the rows that repeat one setting, a random one answers for it.
-        let mut order: Vec<usize> = (0..rows.losses.len()).collect();
-        order.shuffle(rng);
-        let place = |row: usize| Some((tuner.space().locate(&rows.settings[row])?, row));
-        let row_of = order.into_iter().filter_map(place).collect();
-        Self { tuner, losses: &rows.losses, row_of, running: VecDeque::new(), picked: Vec::new() }
-    }
-
-    fn pick(&mut self, pending: usize) -> Result<()> {
-        if self.picked.len() == self.row_of.len() {
-            return Ok(());
-        }
-        let Some(trial) = self.tuner.ask()? else { return Ok(()) };
-        let row =
-            self.tuner.space().locate(trial.params()).and_then(|point| self.row_of.get(&point));
-        let row = *row.ok_or_else(|| Error::data(format!("{} is not a row", trial.params())))?;
-        self.picked.push(row);
-        self.running.push_back((trial.id(), row));
-        if self.running.len() >= pending
-            && let Some((id, oldest)) = self.running.pop_front()
-        {
-            self.tuner.tell(id, self.losses[oldest])?;
-        }
-        Ok(())
     }
 }

@@ -1,8 +1,9 @@
 //! A table: the known loss of many settings on each of several tasks.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, name_hint};
 use crate::space::{Params, Space};
 use crate::task::Task;
 
@@ -11,6 +12,8 @@ use crate::task::Task;
 pub struct Table {
     pub(super) space: Space,
     pub(super) tasks: Vec<TaskRows>,
+    /// Where it was read from. Its curves are read only if they are needed.
+    pub(super) folder: Option<PathBuf>,
 }
 
 #[derive(Debug, Clone)]
@@ -18,6 +21,8 @@ pub(super) struct TaskRows {
     pub task: Task,
     pub settings: Vec<Params>,
     pub losses: Vec<f64>,
+    /// The other columns by their names in lower case, with NaN where a cell is no number.
+    pub columns: HashMap<String, Vec<f64>>,
 }
 
 impl Table {
@@ -38,12 +43,13 @@ impl Table {
                 return Err(Error::data(format!("row {row} has no finite loss; drop it")).at(place));
             }
             let settings: Result<_> = settings.iter().map(|params| space.check(params)).collect();
-            checked.push(TaskRows { task, settings: settings.map_err(|e| e.at(place))?, losses });
+            let settings = settings.map_err(|error| error.at(place))?;
+            checked.push(TaskRows { task, settings, losses, columns: HashMap::new() });
         }
         if checked.is_empty() {
             return Err(Error::data("the table has no rows; add some"));
         }
-        Ok(Self { space, tasks: checked })
+        Ok(Self { space, tasks: checked, folder: None })
     }
 
     /// The tasks, in the order of their first rows.
@@ -53,6 +59,25 @@ impl Table {
 }
 
 impl TaskRows {
+    /// A column that has a finite number in every row.
+    pub fn column(&self, name: &str) -> Result<&[f64]> {
+        let column = self.columns.get(&name.to_lowercase()).ok_or_else(|| {
+            let mut known: Vec<&str> = self.columns.keys().map(String::as_str).collect();
+            known.sort_unstable();
+            Error::data(format!(
+                "the table has no other column `{name}`; {}",
+                name_hint(name, known)
+            ))
+        })?;
+        match column.iter().position(|number| !number.is_finite()) {
+            None => Ok(column),
+            Some(row) => Err(Error::data(format!(
+                "row {row} of task `{}` has no finite `{name}`; fill it in, or drop the row",
+                self.task.name()
+            ))),
+        }
+    }
+
     /// 100·(loss − min)/(max − min) over this task's rows; 0 if they all tie.
     pub fn regret(&self) -> impl Fn(f64) -> f64 {
         // Halving keeps the difference of any two finite numbers finite.

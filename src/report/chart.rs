@@ -94,7 +94,16 @@ impl Canvas<'_, '_> {
         points: impl IntoIterator<Item = (f64, f64)>,
         colour: RGBColor,
     ) -> Result<()> {
-        let path = PathElement::new(self.pixels(points), colour.stroke_width(2));
+        self.stroke(points, colour, 2)
+    }
+
+    pub fn stroke(
+        &self,
+        points: impl IntoIterator<Item = (f64, f64)>,
+        colour: RGBColor,
+        width: u32,
+    ) -> Result<()> {
+        let path = PathElement::new(self.pixels(points), colour.stroke_width(width));
         self.root.draw(&path).map_err(cannot_draw)
     }
 

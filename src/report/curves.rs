@@ -23,6 +23,8 @@ use crate::error::{Error, ErrorKind, Result, name_hint};
 #[derive(Debug, Clone)]
 pub struct CurvesPage {
     title: String,
+    /// The title of the horizontal axis of new panels.
+    unit: String,
     notes: Vec<String>,
     panels: Vec<Panel>,
     /// Every curve's name once, so that a name looks the same in all panels.
@@ -33,6 +35,7 @@ pub struct CurvesPage {
 #[derive(Debug, Clone)]
 struct Panel {
     title: String,
+    unit: String,
     log: bool,
     curves: Vec<Curve>,
 }
@@ -53,6 +56,7 @@ struct Table {
 #[derive(Template)]
 #[template(path = "curves.html")]
 struct Html<'a> {
+    is_live: bool,
     page: &'a CurvesPage,
     plots: Vec<(&'a str, String)>,
 }
@@ -61,7 +65,20 @@ impl CurvesPage {
     /// A page with nothing on it yet.
     pub fn new(title: impl Into<String>) -> Self {
         let title = title.into();
-        Self { title, notes: vec![], panels: vec![], names: vec![], tables: vec![] }
+        Self {
+            title,
+            unit: "Trials".to_owned(),
+            notes: vec![],
+            panels: vec![],
+            names: vec![],
+            tables: vec![],
+        }
+    }
+
+    /// What the panels added from now on run against, if not trials.
+    #[must_use]
+    pub fn against(self, unit: impl Into<String>) -> Self {
+        Self { unit: unit.into(), ..self }
     }
 
     /// Adds a paragraph under the title.
@@ -114,7 +131,7 @@ impl CurvesPage {
         let plots = (self.panels.iter())
             .map(|panel| Ok((panel.title.as_str(), self.draw(panel, (HALF_WIDTH, 330))?)))
             .collect::<Result<_>>()?;
-        Html { page: self, plots }.render().map_err(cannot_draw)
+        Html { is_live: false, page: self, plots }.render().map_err(cannot_draw)
     }
 
     /// One panel, with its legend, as an SVG document.
@@ -129,7 +146,12 @@ impl CurvesPage {
     fn panel(&mut self, title: &str) -> &mut Panel {
         let index =
             self.panels.iter().position(|panel| panel.title == title).unwrap_or_else(|| {
-                self.panels.push(Panel { title: title.to_owned(), log: false, curves: vec![] });
+                self.panels.push(Panel {
+                    title: title.to_owned(),
+                    unit: self.unit.clone(),
+                    log: false,
+                    curves: vec![],
+                });
                 self.panels.len() - 1
             });
         &mut self.panels[index]
@@ -147,7 +169,7 @@ impl CurvesPage {
             Scale::linear(&panel.title, edge(-1.0).chain(edge(1.0)))
         };
         let legend = curves().map(|c| (self.names[c.name].clone(), Look::nth(c.name))).collect();
-        Chart { size, x: Scale::whole("Trials", 1.0, trials as f64), y, legend }.draw(|canvas| {
+        Chart { size, x: Scale::whole(&panel.unit, 1.0, trials as f64), y, legend }.draw(|canvas| {
             for curve in curves() {
                 let outline = curve.shifted(1.0).chain(curve.shifted(-1.0).rev());
                 canvas.band(outline, Look::nth(curve.name).colour)?;

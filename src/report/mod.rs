@@ -3,14 +3,18 @@
 mod borrowed;
 mod chart;
 mod curves;
+mod front;
 mod overview;
 mod palette;
 mod parameters;
 mod results;
 mod scale;
+#[cfg(feature = "cli")]
+pub(crate) mod studies;
 mod surface;
 mod task_page;
 mod text;
+mod training;
 
 pub use curves::CurvesPage;
 
@@ -39,13 +43,15 @@ pub struct Report {
     task: Option<String>,
     memory: Option<History>,
     spellings: Vec<(String, String)>,
+    /// In the dashboard: which page of the study's tasks, from 1.
+    live_page: Option<usize>,
 }
 
 impl Report {
     /// The overview of a study.
     pub fn new(history: &History, study: impl Into<String>) -> Self {
         let (history, study) = (history.clone(), study.into());
-        Self { history, study, task: None, memory: None, spellings: Vec::new() }
+        Self { history, study, task: None, memory: None, spellings: Vec::new(), live_page: None }
     }
 
     /// The page that `scot report` writes: a task's, or with `None` the overview. For a built-in
@@ -87,11 +93,17 @@ impl Report {
         self
     }
 
+    /// With links and a script that follows the history, for the dashboard.
+    #[cfg(feature = "cli")]
+    pub(crate) fn live(self, page: usize) -> Self {
+        Self { live_page: Some(page), ..self }
+    }
+
     /// The page as one HTML document.
     pub fn html(&self) -> Result<String> {
         match &self.task {
             Some(task) => task_page::render(self, task),
-            None => overview::render(&self.history, &self.study),
+            None => overview::render(self),
         }
     }
 

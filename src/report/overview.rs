@@ -4,16 +4,22 @@ use askama::Template;
 
 use super::chart::THIRD_WIDTH;
 use super::results::Results;
-use super::{cannot_draw, text};
+use super::{Report, cannot_draw, text};
 use crate::error::Result;
-use crate::history::History;
+use crate::history::StoredTask;
 use crate::trial::{State, Trial};
 
 const MOST_PLOTS: usize = 48;
+/// In the dashboard.
+const TASKS_PER_PAGE: usize = 100;
 
 #[derive(Template)]
 #[template(path = "overview.html")]
 struct Page<'a> {
+    is_live: bool,
+    page: usize,
+    pages: usize,
+    tasks: usize,
     study: &'a str,
     better: &'static str,
     trials: usize,
@@ -27,22 +33,28 @@ struct Row {
     name: String,
     trials: usize,
     failed: usize,
+    stopped: usize,
     running: usize,
     best: Option<Trial>,
-    heaviest_lender: String,
+    heaviest_source: String,
 }
 
-pub(super) fn render(history: &History, study: &str) -> Result<String> {
-    let study = history.study(study)?;
+pub(super) fn render(Report { history, study, live_page, .. }: &Report) -> Result<String> {
+    let (study, all) = (history.study(study)?, history.tasks(study)?);
+    let (tasks, trials) = (all.len(), all.iter().map(StoredTask::total).sum());
+    let each = live_page.map_or(tasks.max(1), |_| TASKS_PER_PAGE);
+    let pages = tasks.div_ceil(each).max(1);
+    let page = live_page.unwrap_or(1).clamp(1, pages);
     let (mut rows, mut plots, mut tasks_with_values) = (Vec::new(), Vec::new(), 0);
-    for stored in history.tasks(&study.name)?.into_iter().rev() {
+    for stored in all.into_iter().rev().skip((page - 1) * each).take(each) {
         let name = stored.name().to_owned();
         rows.push(Row {
             trials: stored.total(),
             failed: stored.count(State::Failed),
+            stopped: stored.count(State::Stopped),
             running: stored.count(State::Running),
             best: history.best(&study.name, &name)?,
-            heaviest_lender: stored
+            heaviest_source: stored
                 .neighbours()
                 .first()
                 .map(|n| n.task.clone())
@@ -60,9 +72,13 @@ pub(super) fn render(history: &History, study: &str) -> Result<String> {
     }
     let settings = rows.iter().filter_map(|row| Some(&row.best.as_ref()?.params));
     let page = Page {
+        is_live: live_page.is_some(),
+        page,
+        pages,
+        tasks,
         study: &study.name,
         better: text::better(study.direction),
-        trials: rows.iter().map(|row| row.trials).sum(),
+        trials,
         names: text::parameter_names(study.space(), settings),
         rows: &rows,
         plots,

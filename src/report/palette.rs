@@ -42,6 +42,10 @@ impl Look {
     pub const BEST: Self = Self { colour: INK, shape: Shape::Ring };
     pub const ON_SURFACE: Self = Self { colour: INK, shape: Shape::Bead };
     pub const FAILED: Self = Self { colour: WINE, shape: Shape::Cross };
+    pub const STOPPED: Self = Self { colour: GREY, shape: Shape::Wedge };
+    pub const COMPLETE: Self = Self { colour: SKY, shape: Shape::Circle };
+    pub const RUNNING: Self = Self { colour: ORANGE, shape: Shape::Triangle };
+    pub const ON_FRONT: Self = Self { colour: VERMILION, shape: Shape::Diamond };
 
     /// Nine colours and five shapes give 45 looks before one repeats.
     pub fn nth(index: usize) -> Self {
@@ -54,8 +58,9 @@ impl Look {
 }
 
 /// The kinds of trial that a plot tells apart, in the order that they are drawn in.
-pub(super) const KINDS: [(&str, Look); 5] = [
+pub(super) const KINDS: [(&str, Look); 6] = [
     ("failed", Look::FAILED),
+    ("stopped", Look::STOPPED),
     ("given", Look { colour: GREY, shape: Shape::Diamond }),
     ("exploration", Look { colour: ORANGE, shape: Shape::Square }),
     ("model", Look { colour: BLUE, shape: Shape::Circle }),
@@ -64,15 +69,19 @@ pub(super) const KINDS: [(&str, Look); 5] = [
 
 /// An index into `KINDS`.
 pub(super) fn kind_of(trial: &Trial) -> usize {
-    if trial.state == State::Failed { 0 } else { kind_by_origin(trial.origin) }
+    match trial.state {
+        State::Failed => 0,
+        State::Stopped => 1,
+        _ => kind_by_origin(trial.origin),
+    }
 }
 
 pub(super) fn kind_by_origin(origin: Origin) -> usize {
     match origin {
-        Origin::User => 1,
-        Origin::Exploration => 2,
-        Origin::Model => 3,
-        Origin::WarmStart => 4,
+        Origin::User => 2,
+        Origin::Exploration => 3,
+        Origin::Model => 4,
+        Origin::WarmStart => 5,
     }
 }
 

@@ -25,17 +25,33 @@ pub(super) struct Results {
     shown: Vec<f64>,
 }
 
+/// Some values, best first, without those that lie far off.
+pub(super) fn worth_showing(values: impl Iterator<Item = f64>, direction: Direction) -> Vec<f64> {
+    let mut shown: Vec<f64> = values.collect();
+    shown.sort_by(|a, b| direction.loss(*a).total_cmp(&direction.loss(*b)));
+    if let Some(&first) = shown.first() {
+        let usual = (shown[(shown.len() - 1) * 9 / 10] - first).abs();
+        shown.retain(|value| usual == 0.0 || (value - first).abs() <= FAR_OFF * usual);
+    }
+    shown
+}
+
+/// The axis for values that are sorted best first.
+pub(super) fn scale_of(title: &str, shown: &[f64]) -> Scale {
+    match (shown.first(), shown.last()) {
+        (Some(&best), Some(&worst)) if best > 0.0 && worst / best > WIDE_RATIO => {
+            Scale::log(title, shown.iter().copied())
+        }
+        _ => Scale::linear(title, shown.iter().copied()),
+    }
+}
+
 impl Results {
     pub fn read(history: &History, study: &Study, stored: StoredTask) -> Result<Self> {
         let direction = study.direction;
         let trials = history.trials(&study.name, stored.name())?;
         let best = history.best(&study.name, stored.name())?;
-        let mut shown: Vec<f64> = trials.iter().filter_map(Trial::value).collect();
-        shown.sort_by(|a, b| direction.loss(*a).total_cmp(&direction.loss(*b)));
-        if let Some(&first) = shown.first() {
-            let usual = (shown[(shown.len() - 1) * 9 / 10] - first).abs();
-            shown.retain(|value| usual == 0.0 || (value - first).abs() <= FAR_OFF * usual);
-        }
+        let shown = worth_showing(trials.iter().filter_map(Trial::value), direction);
         let space = stored.space().or(study.space()).cloned();
         Ok(Self { stored, direction, space, trials, best, shown })
     }
@@ -55,13 +71,7 @@ impl Results {
     }
 
     pub fn value_scale(&self, title: &str) -> Scale {
-        let values = self.shown.iter().copied();
-        match (self.shown.first(), self.shown.last()) {
-            (Some(&best), Some(&worst)) if best > 0.0 && worst / best > WIDE_RATIO => {
-                Scale::log(title, values)
-            }
-            _ => Scale::linear(title, values),
-        }
+        scale_of(title, &self.shown)
     }
 
     /// The kinds of trial that occur, and the ring around the best.
@@ -76,7 +86,7 @@ impl Results {
         self.trials.iter().filter(|trial| trial.state != State::Running)
     }
 
-    /// Draws each finished trial that `x` has a place for. Failed ones go to the worst end.
+    /// Draws each finished trial that `x` has a place for. Failed and stopped ones go to the worst end.
     pub fn scatter(
         &self,
         canvas: &Canvas,
@@ -108,7 +118,7 @@ impl Results {
         let (mut corners, mut best) = (Vec::new(), None::<&Trial>);
         let level = |best: Option<&Trial>, x: f64| Some((x, best?.value?));
         for trial in &self.trials {
-            if trial.beats(best, self.direction) && fits(trial) {
+            if self.stored.goal.prefers(trial, best, self.direction) && fits(trial) {
                 let x = trial.number as f64;
                 corners.extend([level(best, x), level(Some(trial), x)].into_iter().flatten());
                 best = Some(trial);
@@ -121,8 +131,5 @@ impl Results {
 
 /// The training time, or else the time from the ask to the result.
 pub(super) fn time_taken(trial: &Trial) -> Option<Duration> {
-    match trial.seconds {
-        Some(seconds) => Duration::try_from_secs_f64(seconds).ok(),
-        None => trial.finished?.duration_since(trial.started?).ok(),
-    }
+    Duration::try_from_secs_f64(trial.time_spent()?).ok()
 }

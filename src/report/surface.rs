@@ -5,6 +5,7 @@ use super::palette::{Look, Shape, shade};
 use super::parameters::{Axis, SPREAD};
 use super::results::Results;
 use crate::error::Result;
+use crate::goal::Goal;
 use crate::model::ranks::mean_ranks;
 use crate::space::{Params, Space};
 use crate::strategy::Explanation;
@@ -90,7 +91,7 @@ fn choose_axes<'a>(
         let (x, y) = (ranked[first].0, ranked[second].0);
         let has_both = |t: &&Trial| t.params.get(x.name).and(t.params.get(y.name)).is_some();
         let best_of = |best, trial: &'a Trial| {
-            if trial.beats(best, results.direction) { Some(trial) } else { best }
+            if Goal::default().prefers(trial, best, results.direction) { Some(trial) } else { best }
         };
         let anchor = (results.best.as_ref().filter(has_both))
             .or_else(|| results.trials.iter().filter(has_both).fold(None, best_of))?;

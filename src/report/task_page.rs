@@ -4,32 +4,37 @@ use askama::Template;
 
 use super::borrowed::{self, SourceRow};
 use super::chart::HALF_WIDTH;
+use super::front::{self, Front};
 use super::palette::{KINDS, kind_by_origin};
 use super::parameters::{self, ParameterPlot};
 use super::results::{Results, time_taken};
 use super::surface::{self, Surface};
-use super::{Report, cannot_draw, text};
+use super::{Report, cannot_draw, text, training};
 use crate::error::Result;
-use crate::strategy::{Explanation, Snapshot};
+use crate::strategy::Explanation;
 use crate::task::Task;
 use crate::trial::{State, Trial};
 use crate::tuner::Inspection;
 
-const LENDERS_IN_VIEW: usize = 8;
+const SOURCES_IN_VIEW: usize = 8;
 
 #[derive(Template)]
 #[template(path = "task.html")]
 struct Page<'a> {
+    is_live: bool,
     study: &'a str,
     results: &'a Results,
     /// Labels and ways to write the best setting.
     spellings: Vec<(String, String)>,
     progress: Option<String>,
+    front: Option<Front>,
+    nearest: Option<Trial>,
+    training: Option<String>,
     parameters: Vec<ParameterPlot>,
     importance: Option<String>,
     surface: Option<Surface>,
     sources: Vec<SourceRow>,
-    lighter_lenders: Vec<SourceRow>,
+    lighter_sources: Vec<SourceRow>,
     spectra: Option<String>,
     names: Vec<&'a str>,
 }
@@ -37,23 +42,43 @@ struct Page<'a> {
 pub(super) fn render(report: &Report, task: &str) -> Result<String> {
     let study = report.history.study(&report.study)?;
     let results = &Results::read(&report.history, &study, report.history.task(&study.name, task)?)?;
-    let (model, past) = explain(report, results)?;
-    let has_values = results.count(State::Complete) > 0;
+    let Some(space) = &results.space else { return page(report, results, None, &[]) };
+    let Inspection { target, mut past } =
+        Inspection::of(&report.history, &report.study, task, space, report.memory.as_ref())?;
+    // Later tasks lent it nothing.
+    let neighbours = results.stored.neighbours();
+    past.retain(|other| neighbours.iter().any(|source| source.task == other.task.name));
+    let tasks: Vec<Task> = past.iter().map(|other| other.task.clone()).collect();
+    if !results.has_ranking() {
+        return page(report, results, None, &tasks);
+    }
+    Explanation::with(space, &target, &past, |model| page(report, results, Some(model), &tasks))?
+}
 
-    let fitted = model.as_ref().filter(|_| results.has_ranking());
-    let importances = fitted.map(Explanation::importances).unwrap_or_default();
+fn page(
+    report: &Report,
+    results: &Results,
+    model: Option<&Explanation>,
+    past: &[Task],
+) -> Result<String> {
+    let has_values = results.count(State::Complete) > 0;
+    let importances = model.map(Explanation::importances).unwrap_or_default();
     let ranked = results.space.as_ref().map_or(Vec::new(), |s| parameters::ranked(s, &importances));
-    let telling = fitted.filter(|_| ranked.len() > 1 && ranked[0].1 > 0.0);
-    let mut sources = borrowed::sources(&results.stored, &past, model.as_ref());
-    let lighter_lenders = sources.split_off(sources.len().min(LENDERS_IN_VIEW));
+    let telling = model.filter(|_| ranked.len() > 1 && ranked[0].1 > 0.0);
+    let mut sources = borrowed::sources(&results.stored, past, model);
+    let lighter_sources = sources.split_off(sources.len().min(SOURCES_IN_VIEW));
 
     let page = Page {
-        study: &study.name,
+        is_live: report.live_page.is_some(),
+        study: &report.study,
         results,
         spellings: results.best.iter().map(as_json).chain(report.spellings.clone()).collect(),
         progress: has_values
             .then(|| results.progress_plot((HALF_WIDTH, 290), 2_000))
             .transpose()?,
+        front: front::plots(results, report.history.front(&report.study, results.stored.name())?)?,
+        nearest: report.history.nearest_infeasible(&report.study, results.stored.name())?,
+        training: training::plot(results)?,
         parameters: parameters::value_plots(results, if has_values { &ranked } else { &[] })?,
         importance: telling.map(|_| parameters::importance_plot(&ranked)).transpose()?,
         surface: match (telling, &results.space) {
@@ -61,33 +86,14 @@ pub(super) fn render(report: &Report, task: &str) -> Result<String> {
             _ => None,
         },
         sources,
-        lighter_lenders,
-        spectra: borrowed::spectra_plot(&results.stored, &past)?,
+        lighter_sources,
+        spectra: borrowed::spectra_plot(&results.stored, past)?,
         names: text::parameter_names(
             results.space.as_ref(),
             results.trials.iter().map(Trial::params),
         ),
     };
     page.render().map_err(cannot_draw)
-}
-
-/// The model of the task and the past tasks that it drew on. Later ones lent it nothing.
-fn explain(report: &Report, results: &Results) -> Result<(Option<Explanation>, Vec<Task>)> {
-    let Some(space) = &results.space else { return Ok((None, Vec::new())) };
-    let Inspection { target, mut past } = Inspection::of(
-        &report.history,
-        &report.study,
-        results.stored.name(),
-        space,
-        report.memory.as_ref(),
-    )?;
-    let neighbours = results.stored.neighbours();
-    past.retain(|observations| {
-        neighbours.iter().any(|source| source.task == observations.task.name)
-    });
-    let snapshot = Snapshot { target: &target, past: &past, number: results.trials.len() };
-    let model = results.has_ranking().then(|| Explanation::fit(space, snapshot)).transpose()?;
-    Ok((model, past.iter().map(|observations| observations.task.clone()).collect()))
 }
 
 fn as_json(best: &Trial) -> (String, String) {
@@ -106,6 +112,37 @@ impl Page<'_> {
 
     fn has_failures(&self) -> bool {
         self.results.count(State::Failed) > 0
+    }
+
+    fn constraints(&self) -> String {
+        self.results
+            .stored
+            .constraints()
+            .iter()
+            .map(ToString::to_string)
+            .collect::<Vec<_>>()
+            .join(", ")
+    }
+
+    /// The metrics that the objectives and the constraints name.
+    fn metrics(&self) -> Vec<&str> {
+        self.results.stored.goal.names()
+    }
+
+    fn metric(trial: &Trial, name: &str) -> String {
+        trial.metric(name).map(text::score).unwrap_or_default()
+    }
+
+    fn state(&self, trial: &Trial) -> String {
+        match (trial.state, trial.step) {
+            (State::Complete, _) if !self.results.stored.goal.is_feasible(trial) => {
+                "infeasible".to_owned()
+            }
+            (State::Stopped | State::Running, Some(step)) => {
+                format!("{}, step {step}", trial.state)
+            }
+            (state, _) => state.to_string(),
+        }
     }
 
     fn last_failure(&self) -> Option<&str> {

@@ -3,7 +3,7 @@
 pub(crate) mod conditions;
 mod file;
 mod lattice;
-mod literal;
+pub(crate) mod literal;
 mod observed;
 mod param;
 mod point;

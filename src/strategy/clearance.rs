@@ -3,7 +3,7 @@
 
 use rand::RngExt;
 
-use super::observations::Results;
+use super::results::Results;
 use super::search::{Search, squared_distances};
 use crate::model::Matrix;
 use crate::model::kernel::{Kernel, Scaled};

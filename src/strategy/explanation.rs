@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use super::Snapshot;
+use super::failures::Verdicts;
+use super::mixture::Mixture;
 use super::nearness::SourceTask;
 use super::observations::Observations;
-use super::prior::Prior;
-use super::scot::{Scot, agrees};
 use super::search::Pool;
 use super::surrogate::Surrogate;
 use crate::error::Result;
@@ -16,15 +15,15 @@ use crate::space::{Params, Point, Space};
 use crate::task::Task;
 
 const MOST_RESULTS: usize = 300;
+/// The turn that goes to the borrowed model unless the results speak against the past tasks.
+const LIKELIER: f64 = 0.35;
 const IMPORTANCE_POINTS: usize = 256;
 /// A model that passes through a tight cluster of trials overshoots beside it, which misleads the eye.
 const LEAST_NOISE: f64 = 0.15;
 
-pub(crate) struct Explanation {
-    pool: Pool,
-    prior: Prior,
-    weights: Vector,
-    surrogate: Surrogate,
+pub(crate) struct Explanation<'a> {
+    pool: &'a Pool,
+    surrogate: Surrogate<'a>,
     sources: Vec<SourceAgreement>,
 }
 
@@ -41,29 +40,26 @@ impl SourceAgreement {
     }
 }
 
-impl Explanation {
-    pub fn fit(space: &Space, snapshot: Snapshot) -> Result<Self> {
-        let pool = Pool::new(space, 0, None);
-        let finished = snapshot.target.finished().thinned(MOST_RESULTS);
-        let mut scot = Scot::default();
-
-        let mut prior = scot.borrowed_prior(&pool, snapshot)?.clone();
-        let scores = prior.scores_of_tried(space, &finished.points).by_source;
+impl Explanation<'_> {
+    /// Fits the model that is the likelier one for the target, and lends it to `read`.
+    pub fn with<T>(
+        space: &Space,
+        target: &Observations,
+        past: &[Arc<Observations>],
+        read: impl FnOnce(&Explanation) -> T,
+    ) -> Result<T> {
+        let (pool, mut mixture) = (Pool::new(space, 0, None), Mixture::default());
+        let results = Verdicts::of(space, target.finished().thinned(MOST_RESULTS))?.ranked;
+        let (prior, belief) = mixture.draw(&pool, target, past, &results, LIKELIER)?;
+        let scores = prior.scores_of_tried(space, &results.points).by_source;
         let agreement = |(task, source): (usize, &SourceTask)| SourceAgreement {
             observations: source.observations.clone(),
-            agreement: rank_correlation(scores.column(task).as_slice(), &finished.losses)
-                .filter(|_| finished.len() >= 3),
+            agreement: rank_correlation(scores.column(task).as_slice(), &results.losses)
+                .filter(|_| results.len() >= 3),
         };
         let sources = prior.sources.iter().enumerate().map(agreement).collect();
-
-        if snapshot.target.has_ranking() && !agrees(&prior, &pool, &finished) {
-            prior = scot.own_prior(&pool, snapshot.target.finished())?.clone();
-        }
-        let weights = prior.weights(space, &finished);
-        let tried = prior.scores_of_tried(space, &finished.points).weighted(&weights);
-        let noise = prior.kernel.noise.max(LEAST_NOISE);
-        let surrogate = Surrogate::fit(tried, &finished.losses, noise)?;
-        Ok(Self { pool, prior, weights, surrogate, sources })
+        let surrogate = Surrogate::fit(space, prior, belief.blurred(LEAST_NOISE), &results, &[])?;
+        Ok(read(&Explanation { pool: &pool, surrogate, sources }))
     }
 
     pub fn sources(&self) -> &[SourceAgreement] {
@@ -81,7 +77,7 @@ impl Explanation {
     }
 
     fn means(&self, points: &[Point]) -> Vector {
-        self.surrogate.means(&self.prior.scores(&self.pool.space, points).weighted(&self.weights))
+        self.surrogate.forecast(&self.surrogate.prior.scores(&self.pool.space, points)).means
     }
 
     /// Each parameter's share of the change in the model's mean when it alone is drawn again

@@ -5,13 +5,16 @@ use std::sync::Arc;
 use super::frame::Frame;
 use super::memo::memoised;
 use super::nearness::{SourceTask, learnt_weights};
+use super::observations::Observations;
 use super::ranker::{Ranker, StudyKernel, rank};
 use super::search::Pool;
 use crate::error::Result;
 use crate::model::kernel::{Kernel, Scaled};
 use crate::model::{Matrix, Vector};
 use crate::space::{Point, Space};
-use crate::task::Task;
+
+/// On few tasks the pooled model overshoots, so it takes this many to count as much as their rankers.
+const HALF_POOLED: f64 = 12.0;
 
 /// About this many of their own settings show which tasks rank alike.
 const COMPARED_SETTINGS: usize = 256;
@@ -24,13 +27,18 @@ pub(super) struct Group {
     kernel: Arc<StudyKernel>,
     pub sources: Vec<SourceTask>,
     rankers: Vec<Arc<Ranker>>,
+    /// Whether each source is part of `pooled`. One that is still being tuned is not, since each
+    /// of its results would mean fitting that again.
+    settled: Vec<bool>,
+    /// Takes the place of the mean of the settled sources' rankers.
+    pooled: Option<(Arc<Ranker>, f64)>,
 }
 
 impl Group {
     /// One group for each frame among `sources`. The weights of each add up to its size.
     pub fn fit_all(
         space: &Space,
-        target: &Task,
+        target: &Observations,
         mut sources: Vec<SourceTask>,
     ) -> Result<Vec<Self>> {
         let frame = |source: &SourceTask| source.observations.frame.as_ref().map(Arc::as_ptr);
@@ -43,13 +51,13 @@ impl Group {
         Ok(groups)
     }
 
-    fn fit(space: &Space, target: &Task, mut sources: Vec<SourceTask>) -> Result<Self> {
+    fn fit(space: &Space, target: &Observations, mut sources: Vec<SourceTask>) -> Result<Self> {
         let frame = sources.first().and_then(|source| source.observations.frame.clone());
         let space = frame.as_ref().map_or(space, |frame| &frame.space);
         let kernel = StudyKernel::fit(space, &sources)?;
         let fit = |source: &SourceTask| kernel.ranker(space, &source.observations);
         let rankers: Vec<_> = sources.iter().map(fit).collect::<Result<_>>()?;
-        let weights = learnt_weights(target, &sources, || {
+        let weights = learnt_weights(&target.task, &sources, || {
             let each = COMPARED_SETTINGS.div_ceil(sources.len());
             let tried = sources.iter().flat_map(|s| s.observations.finished().thinned(each).points);
             rank(&rankers, &kernel.kernel.scale(&space.encode(tried)))
@@ -57,7 +65,23 @@ impl Group {
         for (source, weight) in sources.iter_mut().zip(&weights) {
             source.weight = weight * weights.len() as f64;
         }
-        Ok(Self { reading: frame.map(|frame| (frame, 0)), kernel, sources, rankers })
+        let tasks = || sources.iter().map(|source| source.observations.as_ref());
+        let settled: Vec<bool> = tasks().map(|task| task.is_settled_for(target)).collect();
+        let members: Vec<_> = tasks()
+            .zip(rankers.iter().cloned())
+            .filter(|(task, _)| task.is_settled_for(target))
+            .collect();
+        let share = members.len() as f64 / (members.len() as f64 + HALF_POOLED);
+        let pooled = (members.len() > 1).then(|| kernel.pooled(space, &members)).transpose()?;
+        let pooled = pooled.map(|pooled| (pooled, share));
+        Ok(Self {
+            reading: frame.map(|frame| (frame, 0)),
+            kernel,
+            sources,
+            rankers,
+            settled,
+            pooled,
+        })
     }
 
     /// One group for each projection. A task is read through several of them only if it has the
@@ -70,6 +94,8 @@ impl Group {
             kernel: self.kernel.clone(),
             sources: Vec::new(),
             rankers: Vec::new(),
+            settled: Vec::new(),
+            pooled: self.pooled.clone(),
         };
         let mut groups: Vec<Self> = (0..count).map(empty).collect();
         for (turn, (source, ranker)) in self.sources.iter().zip(&self.rankers).enumerate() {
@@ -79,6 +105,7 @@ impl Group {
                 let weight = source.weight / copies as f64;
                 group.sources.push(SourceTask { weight, ..source.clone() });
                 group.rankers.push(ranker.clone());
+                group.settled.push(self.settled[turn]);
             }
         }
         groups.retain(|group| !group.sources.is_empty());
@@ -101,7 +128,19 @@ impl Group {
 
     /// Each task's g at some of the target's settings, a column for each.
     pub fn scores(&self, space: &Space, points: &[&Point]) -> Matrix {
-        rank(&self.rankers, &self.place(space, points))
+        let points = self.place(space, points);
+        self.recentred(rank(&self.rankers, &points), &points)
+    }
+
+    /// Moves the settled sources' scores so that their mean lies near the pooled model's.
+    fn recentred(&self, mut scores: Matrix, points: &Scaled) -> Matrix {
+        let Some((pooled, share)) = &self.pooled else { return scores };
+        let is_member: Vector =
+            Vector::from_iterator(self.settled.len(), self.settled.iter().map(|&s| s.into()));
+        let mut shift: Vector = rank(std::slice::from_ref(pooled), points).column(0).into();
+        shift.gemv(-is_member.sum().max(1.0).recip(), &scores, &is_member, 1.0);
+        scores.ger(*share, &shift, &is_member, 1.0);
+        scores
     }
 
     /// The same at the pool's points.
@@ -115,7 +154,7 @@ impl Group {
             let fit = || Ok((rank(ranker, &points), points.len()));
             column.copy_from(&*memoised((ranker[0].key, pool.key), fit)?);
         }
-        Ok(scores)
+        Ok(self.recentred(scores, &points))
     }
 
     /// The group's kernel as the target's space sees it: a parameter's length is how far it must

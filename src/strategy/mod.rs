@@ -1,20 +1,28 @@
 //! Strategies: a snapshot and a seed in, a setting out, with no I/O.
 
+mod acquisition;
 mod baselines;
 mod cache;
 mod clearance;
+mod cold_start;
+mod cost;
 #[cfg(feature = "report")]
 mod explanation;
+mod failures;
 mod frame;
 mod group;
 mod memo;
+mod mixture;
 mod name;
 mod nearness;
 mod observations;
 mod prior;
+mod progress;
 mod ranker;
+mod results;
 mod scot;
 mod search;
+mod stopping;
 mod surrogate;
 mod warm_start;
 
@@ -23,21 +31,28 @@ use std::sync::Arc;
 
 pub use name::Strategy;
 
+pub(crate) use cost::TimeBudget;
 #[cfg(feature = "report")]
 pub(crate) use explanation::Explanation;
 pub(crate) use frame::{Frame, Projection};
-pub(crate) use observations::Observations;
+pub(crate) use observations::{Lens, Observation, Observations};
+pub(crate) use progress::Progress;
+pub(crate) use stopping::{Leader, Stopper, StoppingRule};
 pub(crate) use warm_start::aggregate;
 
 use baselines::classic::Classic;
 use baselines::global_default::GlobalDefault;
 use baselines::grid::Grid;
 use baselines::{pso, single_task};
+use cache::Cache;
+use cost::Costs;
 use nearness::SourceTask;
 use scot::Scot;
 use search::{Pool, Search};
 
 use crate::error::{Error, Result};
+use crate::goal::Goal;
+use crate::model::Vector;
 use crate::space::{Params, Point, Space};
 use crate::task::Neighbour;
 use crate::trial::Origin;
@@ -50,6 +65,8 @@ pub(crate) struct Snapshot<'a> {
     pub past: &'a [Arc<Observations>],
     /// The number that the new trial will have.
     pub number: usize,
+    pub goal: &'a Goal,
+    pub time: Option<TimeBudget>,
 }
 
 impl<'a> Snapshot<'a> {
@@ -57,6 +74,18 @@ impl<'a> Snapshot<'a> {
     fn unframed(self) -> impl DoubleEndedIterator<Item = &'a Arc<Observations>> {
         self.past.iter().filter(|task| task.frame.is_none())
     }
+}
+
+/// Why [`Tuner::ask`](crate::Tuner::ask) gave no trial.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Stop {
+    /// The task has as many trials as its budget allows.
+    Budget,
+    /// Every setting has been tried or is being tried.
+    Exhausted,
+    /// The time budget is spent, or no trial is likely to end within what is left of it.
+    Time,
 }
 
 pub(crate) struct Suggestion {
@@ -109,6 +138,7 @@ fn method(strategy: Strategy) -> Box<dyn Method> {
 pub(crate) struct Suggester {
     method: Box<dyn Method>,
     pool: Pool,
+    past_costs: Cache<Option<Vector>>,
 }
 
 impl Suggester {
@@ -124,14 +154,32 @@ impl Suggester {
         }
         let check = |all: &[Params]| all.iter().map(|params| space.check_point(params)).collect();
         let pool = Pool::new(space, seed, candidates.map(check).transpose()?);
-        Ok(Self { method: method(strategy), pool })
+        Ok(Self { method: method(strategy), pool, past_costs: Cache::default() })
     }
 
-    /// A setting that the target has not tried and is not trying, or `None` if none is left.
-    pub fn suggest(&mut self, snapshot: Snapshot) -> Result<Option<Suggestion>> {
-        let search = &mut Search::new(&self.pool, snapshot.target, snapshot.number);
-        let (point, origin) = self.method.suggest(search, snapshot)?;
-        Ok(point.map(|point| Suggestion { params: self.pool.space.params(&point), origin }))
+    /// A setting that the target has not tried and is not trying, or why there is none.
+    pub fn suggest(&mut self, snapshot: Snapshot) -> Result<Result<Suggestion, Stop>> {
+        let costs = self.costs(snapshot)?;
+        let Self { method, pool, .. } = self;
+        let search = &mut Search::new(pool, snapshot.target, snapshot.number);
+        search.costs = costs.as_ref();
+        let (point, origin) = method.suggest(search, snapshot)?;
+        let point =
+            point.ok_or(Stop::Exhausted).and_then(|at| search.affordable(at).ok_or(Stop::Time));
+        Ok(point.map(|point| Suggestion { params: pool.space.params(&point), origin }))
+    }
+
+    /// Whether some setting is likely to end within the time budget, if there is one.
+    pub fn has_time(&mut self, snapshot: Snapshot) -> Result<bool> {
+        Ok(self
+            .costs(snapshot)?
+            .is_none_or(|costs| costs.fit_in(&self.pool.encoded).contains(&true)))
+    }
+
+    fn costs(&mut self, Snapshot { target, past, time, .. }: Snapshot) -> Result<Option<Costs>> {
+        let Some(budget) = time else { return Ok(None) };
+        let known = self.past_costs.get(past, (), || cost::past_coefficients(&self.pool, past))?;
+        Costs::fit(&self.pool.space, target, known.as_ref(), budget).map(Some)
     }
 
     /// The past tasks that this strategy draws on, heaviest first. Cheap after `suggest`.

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::observations::{Observations, Results};
+use super::observations::Observations;
+use super::results::Results;
 use super::search::{Pool, nearest_rows};
 use crate::model::ranks::{ascending, mean_ranks, rank_correlation, standardise};
 use crate::model::{Matrix, Vector, metric};

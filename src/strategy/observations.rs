@@ -1,16 +1,23 @@
 //! One task's trials as strategies see them: placed in today's space, lower being better.
 
-use std::hash::{Hash, Hasher};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::frame::Frame;
 use super::memo::digest;
-use crate::model::likelihood::Sample;
-use crate::model::ranks::{ascending, normal_scores};
-use crate::model::{Matrix, Vector};
+use super::progress::{Progress, ranks_with_stopped};
+use super::results::Results;
+use crate::goal::Goal;
 use crate::space::{Point, Space};
 use crate::task::Task;
-use crate::trial::{Direction, State, Trial};
+use crate::trial::{Direction, State, Trial, TrialId};
+
+/// How a tuner reads stored trials.
+#[derive(Debug, Clone)]
+pub(crate) struct Lens {
+    pub space: Space,
+    pub direction: Direction,
+    pub goal: Goal,
+}
 
 #[derive(Debug, Clone)]
 pub(crate) struct Observations {
@@ -21,70 +28,147 @@ pub(crate) struct Observations {
     pub(super) frame: Option<Arc<Frame>>,
     /// In the order of their numbers.
     pub(super) trials: Vec<Observation>,
+    /// The same task by each of the goal's further outputs, with the trials that have it.
+    pub(super) outputs: Vec<Arc<Self>>,
+    /// The lowest and the highest id of its trials. Ids rise with time.
+    ids: Option<(TrialId, TrialId)>,
     /// The sum of the trials' digests.
     digest: u128,
+    /// What stands for the finished trials' losses if some were stopped.
+    ranks: OnceLock<Option<Vec<f64>>>,
 }
 
 #[derive(Debug, Clone)]
-pub(super) struct Observation {
-    number: usize,
+pub(crate) struct Observation {
+    pub number: usize,
     pub point: Point,
-    /// `None` while running; infinite if failed, which ranks it worst.
+    /// `None` while running, and infinite if failed. A stopped trial has its lowest so far.
     pub loss: Option<f64>,
+    pub is_stopped: bool,
+    pub progress: Option<Arc<Progress>>,
+    pub seconds: Option<f64>,
 }
 
 impl Observation {
+    pub fn new(point: Point, loss: Option<f64>) -> Self {
+        Self { number: 0, point, loss, is_stopped: false, progress: None, seconds: None }
+    }
+
     fn digest(&self) -> u128 {
-        self.loss.map_or(0, |loss| digest((self.number, &self.point, loss.to_bits())))
+        let of_result = |loss: f64| (self.number, &self.point, loss.to_bits(), &self.progress);
+        self.loss.map_or(0, |loss| digest((of_result(loss), self.is_stopped)))
+    }
+
+    pub fn is_complete(&self) -> bool {
+        !self.is_stopped && self.loss.is_some_and(f64::is_finite)
     }
 }
 
 impl Observations {
     pub fn new(task: Task) -> Self {
-        Self { task, remoteness: 0, frame: None, trials: Vec::new(), digest: 0 }
+        let (trials, outputs, ranks) = Default::default();
+        Self { task, remoteness: 0, frame: None, trials, outputs, ids: None, digest: 0, ranks }
     }
 
-    /// A task of a memory, with its losses at points of the frame's space.
-    pub fn in_frame(task: Task, frame: Arc<Frame>, results: Vec<(Point, f64)>) -> Self {
-        let mut observations = Self { frame: Some(frame), ..Self::new(task) };
-        for (number, (point, loss)) in results.into_iter().enumerate() {
-            observations.insert(Observation { number, point, loss: Some(loss) });
+    /// A task of a memory, at points of the frame's space: by the first objective, and by each
+    /// further output.
+    pub fn in_frame(
+        task: Task,
+        frame: &Arc<Frame>,
+        trials: Vec<Observation>,
+        outputs: Vec<Vec<Observation>>,
+    ) -> Self {
+        let output = |trials| Arc::new(Self::in_frame(task.clone(), frame, trials, Vec::new()));
+        let outputs = outputs.into_iter().map(output).collect();
+        let mut observations = Self { frame: Some(frame.clone()), outputs, ..Self::new(task) };
+        for (number, trial) in trials.into_iter().enumerate() {
+            observations.insert(Observation { number, ..trial });
         }
         observations
     }
 
     /// Adds a trial, or replaces the one with its number.
-    /// False if its setting has no place in `space`, and so tells the model nothing.
-    pub fn record(&mut self, space: &Space, direction: Direction, trial: &Trial) -> bool {
-        let Some(point) = space.locate(&trial.params) else { return false };
-        let loss = (trial.state != State::Running)
-            .then(|| trial.value.map_or(f64::INFINITY, |value| direction.loss(value)));
-        self.insert(Observation { number: trial.number, point, loss });
+    /// False if its setting has no place in the space, and so tells the model nothing.
+    pub fn record(&mut self, lens: &Lens, trial: &Trial) -> bool {
+        let Some(point) = lens.space.locate(&trial.params) else { return false };
+        let (number, is_running) = (trial.number, trial.state == State::Running);
+        let ids =
+            Some(self.ids.map_or((trial.id, trial.id), |(low, high)| {
+                (low.min(trial.id), high.max(trial.id))
+            }));
+        self.ids = ids;
+        for (index, metric) in lens.goal.further_outputs().enumerate() {
+            if index == self.outputs.len() {
+                self.outputs.push(Arc::new(Self::new(self.task.clone())));
+            }
+            let output = Arc::make_mut(&mut self.outputs[index]);
+            output.ids = ids;
+            if let Some(loss) = metric.loss(trial).filter(|_| trial.state != State::Failed) {
+                output
+                    .insert(Observation { number, ..Observation::new(point.clone(), Some(loss)) });
+            }
+        }
+        let progress = Progress::of(&trial.curve, lens.direction).filter(|_| !is_running);
+        let is_stopped = trial.state == State::Stopped;
+        let loss = match lens.goal.value(trial) {
+            Some(value) => lens.direction.loss(value),
+            None => {
+                progress.as_ref().filter(|_| is_stopped).map_or(f64::INFINITY, Progress::lowest)
+            }
+        };
+        let (loss, progress) = ((!is_running).then_some(loss), progress.map(Arc::new));
+        let seconds = trial.time_spent();
+        self.insert(Observation { number, point, loss, is_stopped, progress, seconds });
         true
+    }
+
+    /// Changes what is known of the task, but not its trials.
+    pub fn describe(&mut self, task: &Task, remoteness: usize) {
+        (self.task, self.remoteness) = (task.clone(), remoteness);
+        self.outputs.iter_mut().for_each(|output| Arc::make_mut(output).describe(task, remoteness));
     }
 
     /// A copy with more trials at its end.
     pub fn with(&self, more: &[(Point, Option<f64>)]) -> Self {
         let (mut copy, next) = (self.clone(), self.trials.last().map_or(0, |last| last.number + 1));
         for (number, (point, loss)) in (next..).zip(more.iter().cloned()) {
-            copy.insert(Observation { number, point, loss });
+            copy.insert(Observation { number, ..Observation::new(point, loss) });
         }
         copy
     }
 
     fn insert(&mut self, observation: Observation) {
+        let before = self.digest;
         self.digest = self.digest.wrapping_add(observation.digest());
-        match self.trials.binary_search_by_key(&observation.number, |known| known.number) {
+        match self.position(observation.number) {
             Ok(index) => {
                 let replaced = std::mem::replace(&mut self.trials[index], observation);
                 self.digest = self.digest.wrapping_sub(replaced.digest());
             }
             Err(index) => self.trials.insert(index, observation),
         }
+        if self.digest != before {
+            self.ranks = OnceLock::new();
+        }
+    }
+
+    fn position(&self, number: usize) -> Result<usize, usize> {
+        self.trials.binary_search_by_key(&number, |known| known.number)
+    }
+
+    /// A trial's loss by one of the further outputs.
+    pub(super) fn output_loss(&self, output: usize, trial: &Observation) -> Option<f64> {
+        let output = self.outputs.get(output)?;
+        output.trials[output.position(trial.number).ok()?].loss
     }
 
     pub fn is_framed(&self) -> bool {
         self.frame.is_some()
+    }
+
+    /// Whether this past task has stood still since the target's first trial.
+    pub(super) fn is_settled_for(&self, target: &Self) -> bool {
+        self.remoteness > 0 || self.ids.zip(target.ids).is_none_or(|(own, its)| own.1 < its.0)
     }
 
     /// Stands for the finished trials.
@@ -100,7 +184,15 @@ impl Observations {
     pub(super) fn finished(&self) -> Results<'_> {
         let results = self.trials.iter().filter_map(|trial| Some((&trial.point, trial.loss?)));
         let (points, losses) = results.unzip();
-        Results { points, losses }
+        let ranks = self.ranks.get_or_init(|| {
+            let finished = || self.trials.iter().filter(|trial| trial.loss.is_some());
+            finished().any(|trial| trial.is_stopped).then(|| {
+                let run = |trial: &'_ Observation| (trial.loss.unwrap_or(0.0), trial.is_stopped);
+                let runs = finished().map(|trial| (run(trial), trial.progress.as_deref()));
+                ranks_with_stopped(&runs.collect::<Vec<_>>())
+            })
+        });
+        Results { points, losses: ranks.clone().unwrap_or(losses) }
     }
 
     pub(super) fn running(&self) -> Vec<&Point> {
@@ -112,70 +204,10 @@ impl Observations {
         let mut losses = self.trials.iter().filter_map(|trial| trial.loss);
         losses.next().is_some_and(|first| losses.any(|loss| loss != first))
     }
-}
 
-/// Some finished trials of one task, in the order of their numbers.
-#[derive(Clone, Default)]
-pub(super) struct Results<'a> {
-    pub points: Vec<&'a Point>,
-    pub losses: Vec<f64>,
-}
-
-impl Hash for Results<'_> {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.points.hash(state);
-        self.losses.iter().for_each(|loss| state.write_u64(loss.to_bits()));
-    }
-}
-
-impl<'a> Results<'a> {
-    pub fn len(&self) -> usize {
-        self.losses.len()
-    }
-
-    pub fn best(&self) -> Option<&'a Point> {
-        self.leaders().next()
-    }
-
-    /// The settings that did not fail, best first.
-    pub fn leaders(&self) -> impl Iterator<Item = &'a Point> {
-        let complete = ascending(&self.losses).into_iter().filter(|&i| self.losses[i].is_finite());
-        complete.map(|index| self.points[index])
-    }
-
-    pub fn first(mut self, count: usize) -> Self {
-        self.points.truncate(count);
-        self.losses.truncate(count);
-        self
-    }
-
-    /// At most `most` of them: the best quarter of that, and the rest evenly spread over the ranks.
-    pub fn thinned(self, most: usize) -> Self {
-        if self.len() <= most {
-            return self;
-        }
-        let (order, top) = (ascending(&self.losses), most / 4);
-        let spread =
-            (1..=most - top).map(|step| top + step * (self.len() - top) / (most - top) - 1);
-        let mut kept: Vec<usize> = (0..top).chain(spread).map(|rank| order[rank]).collect();
-        kept.sort_unstable();
-        let (points, losses) = kept.iter().map(|&i| (self.points[i], self.losses[i])).unzip();
-        Self { points, losses }
-    }
-
-    /// The encoded settings with the normal scores of their losses.
-    pub fn scored(&self, space: &Space) -> Sample {
-        Sample { points: self.encode(space), values: normal_scores(&self.losses) }
-    }
-
-    pub fn encode(&self, space: &Space) -> Matrix {
-        space.encode(self.points.iter().copied())
-    }
-
-    /// The losses with each failure as the worst finite one, for the baselines that average them.
-    pub fn finite_losses(&self) -> Vector {
-        let finite = self.losses.iter().copied().filter(|loss| loss.is_finite());
-        let worst = finite.reduce(f64::max).unwrap_or(0.0);
-        Vector::from_iterator(self.len(), self.losses.iter().map(|loss| loss.min(worst)))
+    /// The length of a full training: the longest among the trials that ran to their end.
+    pub(super) fn full_length(&self) -> Option<f64> {
+        let complete = self.trials.iter().filter(|trial| trial.is_complete());
+        complete.filter_map(|trial| Some(trial.progress.as_ref()?.length)).reduce(f64::max)
     }
 }

@@ -1,19 +1,19 @@
 //! What the past tasks say before the target has said anything.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use super::group::Group;
 use super::nearness::{MOST_SOURCES, SourceTask, favour_own};
-use super::observations::Results;
+use super::observations::Observations;
+use super::results::Results;
 use super::search::Pool;
 use crate::error::Result;
-use crate::model::kernel::{Kernel, Scaled};
+use crate::model::kernel::Kernel;
 use crate::model::likelihood::fit_kernel;
 use crate::model::ranks::{correlation, normal_scores};
 use crate::model::{Matrix, Vector, metric};
 use crate::space::{Point, Space};
-use crate::task::Task;
 
 /// The root mean square of the ranking functions over the candidates.
 const SPREAD: f64 = 0.9;
@@ -22,7 +22,6 @@ const TRUST: f64 = 1.0;
 /// That exponent is halved with this many results past the first two.
 const HALF_TRUSTED: f64 = 8.0;
 
-#[derive(Clone)]
 pub(super) struct Prior {
     /// One for each column of the scores. A task that is read in several ways has several.
     pub sources: Vec<SourceTask>,
@@ -31,39 +30,22 @@ pub(super) struct Prior {
     groups: Vec<Group>,
     /// Each gₜ is its RankSVM less its centre, times its factor.
     centres_and_factors: Vec<(f64, f64)>,
-    pub candidates: Vec<Point>,
-    pub encoded_candidates: Matrix,
-    pub at_candidates: Scores,
+    pub at_pool: Scores,
+    /// The past tasks' best settings, which are candidates beside the pool's.
+    pub bests: Vec<Point>,
+    pub at_bests: Scores,
     /// Each gₜ at the settings that the target has tried, which every suggestion needs again.
-    at_tried: Arc<Mutex<HashMap<Point, Matrix>>>,
+    at_tried: Mutex<HashMap<Point, Matrix>>,
 }
 
 /// Some points, and each gₜ there: a column for each source.
-#[derive(Clone)]
 pub(super) struct Scores {
-    points: Scaled,
+    pub encoded: Matrix,
     pub by_source: Matrix,
 }
 
-/// Some points, with what the past tasks together make of them.
-#[derive(Clone)]
-pub(super) struct PriorPrediction {
-    pub points: Scaled,
-    /// μ = Σ wₜ gₜ.
-    pub means: Vector,
-    /// √wₜ (gₜ − μ), a column per task: its product with its transpose is their covariance.
-    pub deviations: Matrix,
-    /// The diagonal of that covariance.
-    pub disagreements: Vector,
-}
-
 impl Prior {
-    /// A mean of 0, and `kernel` alone.
-    pub fn history_free(pool: &Pool, kernel: Kernel) -> Result<Self> {
-        Self::assemble(pool, Vec::new(), kernel)
-    }
-
-    pub fn fit(pool: &Pool, target: &Task, sources: Vec<SourceTask>) -> Result<Self> {
+    pub fn fit(pool: &Pool, target: &Observations, sources: Vec<SourceTask>) -> Result<Self> {
         let mut groups = Group::fit_all(&pool.space, target, sources)?;
         favour_own(&mut groups.iter_mut().flat_map(|group| &mut group.sources).collect::<Vec<_>>());
         let weight = |group: &&Group| group.sources.iter().map(|source| source.weight).sum::<f64>();
@@ -92,17 +74,17 @@ impl Prior {
             centres_and_factors.extend(scores.row_mean().iter().map(|&centre| (centre, factor)));
         }
         normalise(&mut by_source, &centres_and_factors);
-        let candidates: Vec<Point> = pool.points.iter().cloned().chain(bests).collect();
-        let encoded_candidates = pool.space.encode(&candidates);
+        let at_bests = by_source.rows(pool.points.len(), bests.len()).into_owned();
+        let by_source = by_source.remove_rows(pool.points.len(), bests.len());
         Ok(Self {
-            at_candidates: Scores { points: kernel.scale(&encoded_candidates), by_source },
+            at_pool: Scores { encoded: pool.encoded.clone(), by_source },
+            at_bests: Scores { encoded: pool.space.encode(&bests), by_source: at_bests },
             sources,
             kernel,
             groups,
             centres_and_factors,
-            candidates,
-            encoded_candidates,
-            at_tried: Arc::default(),
+            bests,
+            at_tried: Mutex::default(),
         })
     }
 
@@ -127,7 +109,7 @@ impl Prior {
 
     pub fn scores(&self, space: &Space, points: &[Point]) -> Scores {
         let by_source = self.rank(space, &Vec::from_iter(points));
-        Scores { points: self.kernel.scale(&space.encode(points)), by_source }
+        Scores { encoded: space.encode(points), by_source }
     }
 
     pub fn scores_of_tried(&self, space: &Space, tried: &[&Point]) -> Scores {
@@ -139,7 +121,7 @@ impl Prior {
             // One at a time, so that rounding does not depend on what was already known.
             row.copy_from(known.entry(point.clone()).or_insert_with(|| self.rank(space, &[point])));
         }
-        Scores { points: self.kernel.scale(&space.encode(tried.iter().copied())), by_source }
+        Scores { encoded: space.encode(tried.iter().copied()), by_source }
     }
 
     /// How well each source ranks the target's results, from −1 to 1, if it tells them apart.
@@ -172,21 +154,5 @@ impl Prior {
 fn normalise(scores: &mut Matrix, centres_and_factors: &[(f64, f64)]) {
     for (mut column, (centre, factor)) in scores.column_iter_mut().zip(centres_and_factors) {
         column.apply(|score| *score = (*score - centre) * factor);
-    }
-}
-
-impl Scores {
-    pub fn weighted(self, weights: &Vector) -> PriorPrediction {
-        let Self { points, by_source: mut deviations } = self;
-        let mut means = Vector::zeros(points.len());
-        for (column, &weight) in deviations.column_iter().zip(weights) {
-            means.axpy(weight, &column, 1.0);
-        }
-        let mut disagreements = Vector::zeros(points.len());
-        for (mut column, weight) in deviations.column_iter_mut().zip(weights) {
-            column.axpy(-weight.sqrt(), &means, weight.sqrt());
-            disagreements.cmpy(1.0, &column, &column, 1.0);
-        }
-        PriorPrediction { points, means, deviations, disagreements }
     }
 }

@@ -1,19 +1,27 @@
 //! One kernel for a group of past tasks, and one RankSVM for each of them.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
+use super::failures::Verdicts;
 use super::memo::{digest, memoised};
 use super::nearness::SourceTask;
 use super::observations::Observations;
 use crate::error::Result;
 use crate::model::kernel::{Kernel, Scaled};
 use crate::model::likelihood::fit_kernel;
-use crate::model::{Matrix, Vector, rank_svm};
+use crate::model::{Matrix, Vector, pooled, rank_svm};
 use crate::space::Space;
 
 const KERNEL_TASKS: usize = 14;
 const KERNEL_TRIALS: usize = 64;
 const RANKED_TRIALS: usize = 200;
+const POOLED_TRIALS: usize = 100;
+const INDUCING_POINTS: usize = 256;
+/// The RankSVM's C, before it is divided by the number of trials and their noise.
+const PAIR_COST: f64 = 3.0;
+/// Averaging rankers flattens them, so the pooled model gets this much more spread.
+const POOLED_SPREAD: f64 = 1.3;
 
 /// The kernel that the rankers of some tasks share.
 pub(super) struct StudyKernel {
@@ -53,12 +61,43 @@ impl StudyKernel {
     pub fn ranker(&self, space: &Space, task: &Observations) -> Result<Arc<Ranker>> {
         let key = digest((self.key, task.digest()));
         memoised(key, || {
-            let results = task.finished().thinned(RANKED_TRIALS);
+            let results = Verdicts::of(space, task.finished().thinned(RANKED_TRIALS))?.ranked;
             let points = self.kernel.scale(&results.encode(space));
             let covariance = points.correlations(&points) * self.kernel.amplitude;
-            let cost = (results.len() as f64 * self.kernel.noise).recip();
+            let cost = PAIR_COST / (results.len() as f64 * self.kernel.noise);
             let coefficients = rank_svm::fit(covariance, &[&results.losses], cost)?;
             Ok((Ranker { points, coefficients, key }, results.len() * (space.width() + 3)))
+        })
+    }
+
+    /// What some tasks have in common, from all their trials at once. It resolves more than the
+    /// mean of their rankers, each of which has seen only its own few trials. It is scaled by the
+    /// spread of that mean.
+    pub fn pooled(
+        &self,
+        space: &Space,
+        tasks: &[(&Observations, Arc<Ranker>)],
+    ) -> Result<Arc<Ranker>> {
+        let mut tasks: Vec<_> = tasks.iter().collect();
+        tasks.sort_by_key(|(_, ranker)| ranker.key);
+        let rankers: Vec<_> = tasks.iter().map(|(_, ranker)| ranker.clone()).collect();
+        let key = digest(rankers.iter().map(|ranker| ranker.key).collect::<Vec<_>>());
+        memoised(key, || {
+            let (each, mut seen) = (INDUCING_POINTS.div_ceil(tasks.len()), HashSet::new());
+            let (mut centres, mut samples) = (Vec::new(), Vec::new());
+            for (task, _) in tasks {
+                let results = Verdicts::of(space, task.finished().thinned(POOLED_TRIALS))?.ranked;
+                samples.push(results.scored(space));
+                centres
+                    .extend(results.thinned(each).points.into_iter().filter(|at| seen.insert(*at)));
+            }
+            let points = self.kernel.scale(&space.encode(centres));
+            let mut coefficients = pooled::fit(&self.kernel, &points, &samples)?;
+            let own = (points.correlations(&points) * &coefficients).variance();
+            coefficients *= POOLED_SPREAD
+                * (rank(&rankers, &points).column_mean().variance() / own.max(1e-12)).sqrt();
+            let numbers = points.len() * (space.width() + 3);
+            Ok((Ranker { points, coefficients, key }, numbers))
         })
     }
 }

@@ -1,77 +1,75 @@
 //! The default strategy: a RankSVM per past task, a Gaussian process, expected improvement.
 
-use super::cache::Cache;
+use std::sync::Arc;
+
+use super::acquisition::{Acquisition, Output, front};
 use super::clearance::{Clearance, switches};
-use super::nearness::{SourceTask, screening, sources};
-use super::observations::Results;
-use super::prior::Prior;
+use super::failures::{Risk, Verdicts};
+use super::mixture::Mixture;
+use super::nearness::SourceTask;
+use super::observations::Observations;
+use super::prior::Scores;
 use super::search::{Effort, Pool, Search};
 use super::surrogate::Surrogate;
-use super::warm_start::{nearest_consensus, next_in_portfolio};
-use super::{Choice, Method, Snapshot};
+use super::{Choice, Method, Snapshot, cold_start, warm_start};
 use crate::error::Result;
-use crate::model::likelihood::fit_kernel_to_order;
-use crate::model::ranks::{correlation, normal_scores};
 use crate::space::Point;
 use crate::trial::Origin;
 
-const PORTFOLIO_TRIALS: usize = 3;
-/// The guard judges the history once the target has this many results.
-const GUARD_RESULTS: usize = 5;
-/// From this many results on, the target's own model takes every other turn. It sees finer detail,
-/// and looks where a history that is right elsewhere would never let the search go.
-const LONG_RUN: usize = 20;
 /// The GP is cubic in its points, so a long run's are thinned to this many.
 const MOST_RESULTS: usize = 400;
 const MOST_RUNNING: usize = 200;
-const KERNEL_TRIALS: usize = 64;
 
 #[derive(Default)]
 pub(super) struct Scot {
-    borrowed: Cache<Prior>,
-    own: Cache<Prior>,
+    first: Mixture,
+    /// One for each further output.
+    further: Vec<Mixture>,
 }
 
 impl Method for Scot {
     fn suggest(&mut self, search: &mut Search, snapshot: Snapshot) -> Result<Choice> {
-        let (pool, target) = (search.pool, snapshot.target);
-        let prior = self.borrowed_prior(pool, snapshot)?;
-        let (finished, running) = (target.finished(), target.running());
-        if prior.sources.is_empty() {
-            let sobol_trials = (pool.space.iter().len() + 2).clamp(4, 10);
-            if finished.len() < 2 || target.trials.len() < sobol_trials {
-                return Ok((search.sobol(), Origin::Exploration));
-            }
-            return self.without_history(search, snapshot);
+        let (pool, Snapshot { target, past, goal, .. }) = (search.pool, snapshot);
+        let prior = self.first.prior(pool, target, past)?;
+        let opening = match (prior.sources.is_empty(), goal.further_outputs().next()) {
+            (true, _) => cold_start::suggest(search, target),
+            (false, None) => warm_start::suggest(search, prior, target),
+            (false, Some(_)) => None,
+        };
+        if let Some(choice) = opening {
+            return Ok(choice);
         }
 
-        let is_early = target.trials.len() <= PORTFOLIO_TRIALS;
-        let consensus =
-            is_early.then(|| nearest_consensus(&pool.space, target, &prior.sources)).flatten();
-        let warm_trials =
-            PORTFOLIO_TRIALS.min(prior.sources.len()) + usize::from(consensus.is_some());
-        if let Some(consensus) = consensus.filter(|_| target.trials.len() == 1) {
-            return Ok((search.near(&consensus), Origin::WarmStart));
-        }
-        if target.trials.len() < warm_trials {
-            return Ok((next_in_portfolio(search, prior, target), Origin::WarmStart));
+        let Verdicts { ranked, unexplained, risk } =
+            Verdicts::of(&pool.space, target.finished().thinned(MOST_RESULTS))?;
+        let running: Vec<&Point> = target.running().into_iter().rev().take(MOST_RUNNING).collect();
+        // Multiples of the golden ratio give each model its share of the turns, evenly spread.
+        let turn = (target.trials.len() as f64 * 0.618_033_988_749_895).fract();
+        let (prior, belief) = self.first.draw(pool, target, past, &ranked, turn)?;
+        let pending = [&running[..], &unexplained].concat();
+        let surrogate = Surrogate::fit(&pool.space, prior, belief, &ranked, &pending)?;
+        let mut outputs = vec![Output { surrogate, results: ranked }];
+
+        let blank = Observations::new(target.task.clone());
+        self.further.resize_with(goal.further_outputs().count(), Mixture::default);
+        for (index, mixture) in self.further.iter_mut().enumerate() {
+            let own = target.outputs.get(index).map_or(&blank, Arc::as_ref);
+            let past: Vec<_> =
+                past.iter().filter_map(|task| task.outputs.get(index).cloned()).collect();
+            let results = own.finished().thinned(MOST_RESULTS);
+            let (prior, belief) = mixture.draw(pool, own, &past, &results, turn)?;
+            let surrogate = Surrogate::fit(&pool.space, prior, belief, &results, &running)?;
+            outputs.push(Output { surrogate, results });
         }
 
-        let finished = finished.thinned(MOST_RESULTS);
-        if finished.len() >= GUARD_RESULTS && !agrees(prior, pool, &finished) {
-            if target.trials.len() % 2 == GUARD_RESULTS % 2 {
-                return Ok((search.space_filling(), Origin::Exploration));
-            }
-            return self.without_history(search, snapshot);
-        }
-        if finished.len() >= LONG_RUN && target.trials.len().is_multiple_of(2) {
-            return self.without_history(search, snapshot);
-        }
-        improve(search, prior, &finished, &running)
+        let front: Vec<&Point> =
+            front(target, goal).into_iter().map(|trial| &trial.point).collect();
+        let acquisition = Acquisition::new(&pool.space, &outputs, goal, &front, &running);
+        Ok(maximise(search, &outputs, &acquisition, risk.as_ref(), &front))
     }
 
     fn sources(&mut self, pool: &Pool, snapshot: Snapshot) -> Result<Vec<SourceTask>> {
-        let prior = self.borrowed_prior(pool, snapshot)?;
+        let prior = self.first.prior(pool, snapshot.target, snapshot.past)?;
         let finished = snapshot.target.finished().thinned(MOST_RESULTS);
         let agreements = prior.agreements(&pool.space, &finished);
         let weights = prior.weights_given(&agreements, finished.len());
@@ -86,79 +84,53 @@ impl Method for Scot {
     }
 }
 
-impl Scot {
-    pub fn borrowed_prior(&mut self, pool: &Pool, snapshot: Snapshot) -> Result<&Prior> {
-        let screening = screening(snapshot.target, snapshot.past);
-        self.borrowed.get(snapshot.past, &screening, || {
-            let task = &snapshot.target.task;
-            Prior::fit(pool, task, sources(&pool.space, task, snapshot.past.iter(), &screening))
-        })
-    }
-
-    /// The prior with a kernel fitted to the target alone, again whenever it has grown by an eighth.
-    pub fn own_prior(&mut self, pool: &Pool, finished: Results) -> Result<&Prior> {
-        let count = finished.len();
-        let refits = std::iter::successors(Some(0), |at| Some(at + 1 + at / 8));
-        let results = finished.first(refits.take_while(|&at| at <= count).last().unwrap_or(0));
-        self.own.get(&[], &results, || {
-            let sample = results.clone().thinned(KERNEL_TRIALS).scored(&pool.space);
-            Prior::history_free(pool, fit_kernel_to_order(sample))
-        })
-    }
-
-    fn without_history(&mut self, search: &mut Search, snapshot: Snapshot) -> Result<Choice> {
-        let target = snapshot.target;
-        if !target.has_ranking() {
-            return Ok((search.space_filling(), Origin::Exploration));
-        }
-        let prior = self.own_prior(search.pool, target.finished())?;
-        improve(search, prior, &target.finished().thinned(MOST_RESULTS), &target.running())
-    }
-}
-
-/// Whether the target's results so far go with the past tasks' mean ranking.
-pub(super) fn agrees(prior: &Prior, pool: &Pool, finished: &Results) -> bool {
-    let weights = prior.weights(&pool.space, &Results::default());
-    let means = prior.scores_of_tried(&pool.space, &finished.points).by_source * weights;
-    correlation(&normal_scores(&finished.losses), &means).is_some_and(|r| r > 0.0)
-}
-
-/// The untried setting with the highest expected improvement.
-fn improve(
+/// The untried setting with the highest expected gain, after its risk and its cost.
+fn maximise(
     search: &mut Search,
-    prior: &Prior,
-    finished: &Results,
-    running: &[&Point],
-) -> Result<Choice> {
-    let tried = finished.points.iter().chain(running.iter().rev().take(MOST_RUNNING)).copied();
-    let space = &search.pool.space;
-    let weights = prior.weights(space, finished);
-    let tried = prior.scores_of_tried(space, &tried.collect::<Vec<_>>()).weighted(&weights);
-    let surrogate = Surrogate::fit(tried, &finished.losses, prior.kernel.noise)?;
-    let origin = if finished.len() == 0 { Origin::WarmStart } else { Origin::Model };
-    let mut scores =
-        surrogate.log_expected_improvements(&prior.at_candidates.clone().weighted(&weights));
-    if search.pool.closed {
-        return Ok((search.best_of(&prior.candidates, &scores), origin));
-    }
-
-    let clearance = Clearance::around(space, &prior.kernel, finished);
-    clearance.demote(&prior.encoded_candidates, &mut scores);
-    let score = |points: &[Point]| {
-        let prediction = prior.scores(space, points).weighted(&weights);
-        let mut scores = surrogate.log_expected_improvements(&prediction);
-        clearance.demote(&space.encode(points), &mut scores);
-        scores
+    outputs: &[Output],
+    acquisition: &Acquisition,
+    risk: Option<&Risk>,
+    front: &[&Point],
+) -> Choice {
+    let (pool, costs) = (search.pool, search.costs);
+    let Output { surrogate: Surrogate { prior, belief, .. }, results } = &outputs[0];
+    let origin = if results.len() == 0 { Origin::WarmStart } else { Origin::Model };
+    let clearance = (!pool.closed && outputs.len() == 1)
+        .then(|| Clearance::around(&pool.space, &belief.kernel, results));
+    let judge = |scores: &[&Scores]| {
+        let (mut gains, encoded) = (acquisition.log_gains(scores), &scores[0].encoded);
+        risk.inspect(|risk| risk.discount(encoded, &mut gains));
+        costs.inspect(|costs| costs.charge(encoded, &mut gains));
+        clearance.iter().for_each(|clearance| clearance.demote(encoded, &mut gains));
+        gains
     };
-    let effort =
-        if prior.sources.is_empty() || prior.is_framed() { Effort::FINE } else { Effort::COARSE };
-    let point = search.maximise(&prior.candidates, &scores, effort, score);
-    if let Some(proposal) = point.as_ref().filter(|_| search.number().is_multiple_of(3)) {
-        let switches = switches(search, finished, proposal);
+    let priors = || outputs.iter().map(|output| output.surrogate.prior);
+    let score = |points: &[Point]| {
+        let scores: Vec<Scores> = priors().map(|prior| prior.scores(&pool.space, points)).collect();
+        judge(&Vec::from_iter(&scores))
+    };
+
+    let mut gains = judge(&priors().map(|prior| &prior.at_pool).collect::<Vec<_>>());
+    let mut candidates: Vec<&Point> = pool.points.iter().collect();
+    if outputs.len() == 1 {
+        gains.extend(judge(&[&prior.at_bests]));
+        candidates.extend(&prior.bests);
+    }
+    let effort = match (prior.sources.is_empty() || prior.is_framed(), belief.is_borrowed) {
+        (true, _) => Effort::FINE,
+        (false, false) => Effort::NARROW,
+        (false, true) => Effort::COARSE,
+    };
+    // One member of the front is climbed from too, each in its turn.
+    let start = front.get(search.number() % front.len().max(1)).copied();
+    let point = search.maximise(&candidates, &gains, start, effort, score);
+    if let Some(proposal) =
+        point.as_ref().filter(|_| clearance.is_some() && search.number().is_multiple_of(3))
+    {
+        let switches = switches(search, results, proposal);
         if !switches.is_empty() {
-            let scores = score(&switches);
-            return Ok((search.best_of(&switches, &scores), Origin::Exploration));
+            return (search.best_of(&switches, &score(&switches)), Origin::Exploration);
         }
     }
-    Ok((point, origin))
+    (point, origin)
 }

@@ -1,10 +1,12 @@
 //! Where suggestions come from: the candidates, and the search for the best untried one.
 
+use std::borrow::Borrow;
 use std::collections::HashSet;
 
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
+use super::cost::Costs;
 use super::memo::digest;
 use super::observations::Observations;
 use crate::model::ranks::ascending;
@@ -29,6 +31,8 @@ pub(super) struct Effort {
 impl Effort {
     /// For a score that is costly, or too smooth to have fine detail.
     pub const COARSE: Self = Self { rounds: 5, moves: 16, shrinkage: 0.5 };
+    /// For a score that is costly and has fine detail.
+    pub const NARROW: Self = Self { rounds: 9, moves: 12, shrinkage: 0.55 };
     pub const FINE: Self = Self { rounds: 12, moves: 32, shrinkage: 0.6 };
 }
 
@@ -51,7 +55,8 @@ impl Pool {
             (settings.len() <= MOST_LISTED).then_some(settings)
         });
         let closed = listed.is_some();
-        let sample = || (0..SOBOL_POOL).map(|index| sobol_point(space, seed, index)).collect();
+        let sample =
+            || (0..SOBOL_POOL).map(|index| sobol_point(space, seed, index, 0.5, 1.0)).collect();
         let mut points = listed.unwrap_or_else(sample);
         let mut seen = HashSet::new();
         points.retain(|point| seen.insert(point.clone()));
@@ -72,9 +77,13 @@ impl Pool {
     }
 }
 
-fn sobol_point(space: &Space, seed: u64, index: u32) -> Point {
+/// Its numbers are squeezed into `width` of their ranges, around the quantile `centre`.
+fn sobol_point(space: &Space, seed: u64, index: u32, centre: f64, width: f64) -> Point {
     let scramble = (seed ^ (seed >> 32)) as u32;
-    space.at_quantiles(|axis| f64::from(sobol_burley::sample(index, axis as u32, scramble)))
+    space.build(|axis, _, param| {
+        let share = f64::from(sobol_burley::sample(index, axis as u32, scramble));
+        param.quantile(if param.range().is_some() { centre + width * (share - 0.5) } else { share })
+    })
 }
 
 /// From each of `points` to row `row` of `others`.
@@ -96,6 +105,8 @@ pub(super) fn nearest_rows(points: &Matrix, queries: &Matrix) -> Vec<usize> {
 pub(super) struct Search<'a> {
     pub pool: &'a Pool,
     pub rng: ChaCha8Rng,
+    /// Only under a time budget.
+    pub costs: Option<&'a Costs>,
     target: &'a Observations,
     tried: HashSet<&'a Point>,
 }
@@ -103,12 +114,16 @@ pub(super) struct Search<'a> {
 impl<'a> Search<'a> {
     pub fn new(pool: &'a Pool, target: &'a Observations, number: usize) -> Self {
         let tried = target.trials.iter().map(|trial| &trial.point).collect();
-        Self { pool, rng: pool.rng(number as u64), target, tried }
+        Self { pool, rng: pool.rng(number as u64), costs: None, target, tried }
     }
 
     /// How many trials the target has.
     pub fn number(&self) -> usize {
         self.target.trials.len()
+    }
+
+    pub fn best_trial(&self) -> Option<&'a Point> {
+        self.target.finished().best()
     }
 
     pub fn is_untried(&self, point: &Point) -> bool {
@@ -148,8 +163,13 @@ impl<'a> Search<'a> {
 
     /// The next point of a scrambled Sobol sequence.
     pub fn sobol(&mut self) -> Option<Point> {
+        self.sobol_within(0.5, 1.0)
+    }
+
+    /// The same within `width` of each number's range, around the quantile `centre`.
+    pub fn sobol_within(&mut self, centre: f64, width: f64) -> Option<Point> {
         let index = self.number() as u32 % SOBOL_POOL;
-        self.near(&sobol_point(&self.pool.space, self.pool.seed, index))
+        self.near(&sobol_point(&self.pool.space, self.pool.seed, index, centre, width))
     }
 
     /// Of a few random settings, the farthest from every tried one.
@@ -165,7 +185,7 @@ impl<'a> Search<'a> {
     }
 
     /// The untried point with the highest score; the first of equals.
-    pub fn best_of(&mut self, points: &[Point], scores: &[f64]) -> Option<Point> {
+    pub fn best_of(&mut self, points: &[impl Borrow<Point>], scores: &[f64]) -> Option<Point> {
         self.leaders(points, scores)
             .into_iter()
             .next()
@@ -173,9 +193,9 @@ impl<'a> Search<'a> {
             .or_else(|| self.random())
     }
 
-    fn leaders(&self, points: &[Point], scores: &[f64]) -> Vec<(Point, f64)> {
+    fn leaders(&self, points: &[impl Borrow<Point>], scores: &[f64]) -> Vec<(Point, f64)> {
         let mut leaders: Vec<(&Point, f64)> = Vec::new();
-        for (point, &score) in points.iter().zip(scores) {
+        for (point, &score) in points.iter().map(Borrow::borrow).zip(scores) {
             let place = leaders.partition_point(|leader| leader.1 >= score);
             if place < LEADERS_MOVED && !score.is_nan() && self.is_untried(point) {
                 leaders.insert(place, (point, score));
@@ -185,12 +205,13 @@ impl<'a> Search<'a> {
         leaders.into_iter().map(|(point, score)| (point.clone(), score)).collect()
     }
 
-    /// Like [`best_of`](Self::best_of), then refined around the leading candidates and the best
-    /// trial so far.
+    /// Like [`best_of`](Self::best_of), then refined around the leading candidates and `start`,
+    /// which is usually the best trial so far.
     pub fn maximise(
         &mut self,
-        points: &[Point],
+        points: &[impl Borrow<Point>],
         scores: &[f64],
+        start: Option<&Point>,
         effort: Effort,
         score: impl Fn(&[Point]) -> Vec<f64>,
     ) -> Option<Point> {
@@ -198,9 +219,7 @@ impl<'a> Search<'a> {
             return self.best_of(points, scores);
         }
         let mut leaders = self.leaders(points, scores);
-        if let Some(best) = self.target.finished().best() {
-            leaders.push((self.pool.space.nearest(best), f64::NEG_INFINITY));
-        }
+        leaders.extend(start.map(|start| (self.pool.space.nearest(start), f64::NEG_INFINITY)));
         if leaders.is_empty() {
             return self.random();
         }
@@ -219,6 +238,20 @@ impl<'a> Search<'a> {
         }
         let (points, scores): (Vec<_>, Vec<_>) = leaders.into_iter().unzip();
         self.best_of(&points, &scores)
+    }
+
+    /// `wanted` if it is likely to end within the time budget, or else the nearest candidate that is.
+    pub fn affordable(&self, wanted: Point) -> Option<Point> {
+        let Pool { space, points, encoded, .. } = self.pool;
+        let Some(costs) = self.costs.filter(|costs| !costs.fit_in(&space.encode([&wanted]))[0])
+        else {
+            return Some(wanted);
+        };
+        let (fits, mut nearest) =
+            (costs.fit_in(encoded), self.pool.by_distance(&wanted).into_iter());
+        nearest
+            .find(|&index| fits[index] && self.is_untried(&points[index]))
+            .map(|i| points[i].clone())
     }
 
     /// A random move of about `size` in a few of the parameters.

@@ -1,91 +1,158 @@
-//! The Gaussian process on the target, whose mean and covariance come from the past tasks.
+//! The Gaussian process on one output of the target, whose mean comes from the past tasks.
 
-use super::prior::PriorPrediction;
+use super::prior::{Prior, Scores};
+use super::results::Results;
 use crate::error::Result;
-use crate::model::acquisition::log_expected_improvements;
 use crate::model::gp::{Forecast, Posterior};
+use crate::model::kernel::{Kernel, Scaled};
 use crate::model::latent::Latent;
 use crate::model::ranks::{normal_scores, standardise};
 use crate::model::{Matrix, Vector};
+use crate::space::{Point, Space};
 
 /// The variance of a constant offset, about which ranks say nothing.
 const OFFSET_VARIANCE: f64 = 10.0;
+const LONGEST_LENGTH: f64 = 0.7;
 
-pub(super) struct Surrogate {
-    covariance: Covariance,
-    tried: PriorPrediction,
-    posterior: Posterior,
-    /// The lowest value seen or expected of a running trial.
-    best: f64,
-}
-
-/// Σ wₜ (gₜ − μ)(gₜ − μ)ᵀ + `broad`·Matérn(ℓ) + `fine`·Matérn(ℓ/4) + 10, and the noise.
-struct Covariance {
+/// What is believed of the target before its results. With μ = Σ wₜ gₜ, the mean is `reliance`·μ
+/// and the covariance is
+///
+/// Σ wₜ (gₜ − μ)(gₜ − μ)ᵀ or `doubt`·μμᵀ, + `broad`·Matérn(ℓ) + `fine`·Matérn(ℓ/4) + 10.
+pub(super) struct Belief {
+    pub kernel: Kernel,
+    /// Whether the target is taken for one more past task, or for a task of its own.
+    pub is_borrowed: bool,
+    weights: Vector,
+    reliance: f64,
+    doubt: f64,
     broad: f64,
     fine: f64,
     noise: f64,
 }
 
-impl Covariance {
-    fn new(sources: usize, noise: f64) -> Self {
-        if sources == 0 {
-            // What looks like noise may be detail.
-            Self { broad: 1.0, fine: noise, noise }
-        } else {
-            // The fewer the past tasks, the more of the target they leave unexplained.
-            Self { broad: 0.3 + 0.7 / sources as f64, fine: 0.15, noise: 0.5 * noise }
+/// Some points as a belief sees them.
+struct Placed {
+    points: Scaled,
+    means: Vector,
+    /// Its product with its transpose is the first term of the covariance.
+    factors: Matrix,
+}
+
+impl Belief {
+    /// The target differs from the past tasks' mean as they do, and a little more.
+    pub fn borrowed(prior: &Prior, weights: Vector) -> Self {
+        let mut kernel = prior.kernel.clone();
+        // A parameter that made no difference in the past may make one now.
+        kernel.lengths.iter_mut().for_each(|length| *length = length.min(LONGEST_LENGTH));
+        // The fewer the past tasks, the more of the target they leave unexplained.
+        let (broad, noise) = (0.3 + 0.7 / weights.len() as f64, 0.5 * kernel.noise);
+        Self {
+            kernel,
+            is_borrowed: true,
+            weights,
+            reliance: 1.0,
+            doubt: 0.0,
+            broad,
+            fine: 0.15,
+            noise,
         }
     }
 
-    fn between(&self, left: &PriorPrediction, right: &PriorPrediction) -> Matrix {
+    /// The target has a kernel of its own, and the past tasks' mean is only a hint. `trust` is the
+    /// chance that the hint points the right way.
+    pub fn own(kernel: Kernel, weights: Vector, trust: f64) -> Self {
+        // What looks like noise may be detail.
+        let (fine, noise) = (kernel.noise, kernel.noise);
+        let (reliance, doubt) = (0.5 * (2.0 * trust - 1.0), 0.4);
+        Self { kernel, is_borrowed: false, weights, reliance, doubt, broad: 1.0, fine, noise }
+    }
+
+    /// The same with at least this much noise.
+    #[cfg(feature = "report")]
+    pub fn blurred(self, noise: f64) -> Self {
+        Self { noise: self.noise.max(noise), ..self }
+    }
+
+    fn place(&self, scores: &Scores) -> Placed {
+        let mean = &scores.by_source * &self.weights;
+        let factors = if self.is_borrowed {
+            let mut deviations = scores.by_source.clone();
+            for (mut column, weight) in deviations.column_iter_mut().zip(&self.weights) {
+                column.axpy(-weight.sqrt(), &mean, weight.sqrt());
+            }
+            deviations
+        } else {
+            Matrix::from_column_slice(mean.len(), 1, mean.as_slice()) * self.doubt.sqrt()
+        };
+        Placed { points: self.kernel.scale(&scores.encoded), means: mean * self.reliance, factors }
+    }
+
+    fn between(&self, left: &Placed, right: &Placed) -> Matrix {
         let mut matrix = left.points.two_scales(&right.points, self.broad, self.fine);
-        matrix.gemm(1.0, &left.deviations, &right.deviations.transpose(), 1.0);
+        matrix.gemm(1.0, &left.factors, &right.factors.transpose(), 1.0);
         matrix.add_scalar_mut(OFFSET_VARIANCE);
         matrix
     }
 
-    fn variances(&self, points: &PriorPrediction) -> Vector {
-        points.disagreements.add_scalar(self.broad + self.fine + OFFSET_VARIANCE + self.noise)
+    fn forecast(&self, points: &Placed) -> Forecast {
+        let constant = self.broad + self.fine + OFFSET_VARIANCE + self.noise;
+        let mut variances = Vector::repeat(points.means.len(), constant);
+        points.factors.column_iter().for_each(|column| variances.cmpy(1.0, &column, &column, 1.0));
+        Forecast { means: points.means.clone(), variances }
     }
 }
 
-impl Surrogate {
-    /// `tried` holds the finished trials, one for each of `losses`, and then the running ones.
-    pub fn fit(tried: PriorPrediction, losses: &[f64], kernel_noise: f64) -> Result<Self> {
-        let sources = tried.deviations.ncols();
-        let covariance = Covariance::new(sources, kernel_noise);
-        let mut matrix = covariance.between(&tried, &tried);
-        (0..matrix.nrows()).for_each(|index| matrix[(index, index)] += covariance.noise);
+pub(super) struct Surrogate<'a> {
+    pub prior: &'a Prior,
+    pub belief: Belief,
+    tried: Placed,
+    posterior: Posterior,
+    /// What stands for each result's loss, and then what is expected of each pending setting.
+    pub values: Vector,
+}
 
-        let (finished, running) = (losses.len(), tried.means.len() - losses.len());
+impl<'a> Surrogate<'a> {
+    /// `pending` are settings that have been tried and have no loss.
+    pub fn fit(
+        space: &Space,
+        prior: &'a Prior,
+        belief: Belief,
+        results: &Results,
+        pending: &[&Point],
+    ) -> Result<Self> {
+        let tried =
+            belief.place(&prior.scores_of_tried(space, &[&results.points, pending].concat()));
+        let mut matrix = belief.between(&tried, &tried);
+        (0..matrix.nrows()).for_each(|index| matrix[(index, index)] += belief.noise);
+
+        let (finished, losses) = (results.len(), &results.losses);
         let among_finished = matrix.view((0, 0), (finished, finished)).into_owned();
         let means = tried.means.rows(0, finished).into_owned();
-        let mut residuals = if sources == 0 {
-            Latent::values(losses, &among_finished.add_scalar(-OFFSET_VARIANCE))?
+        let values = if belief.is_borrowed || finished < 2 {
+            scaled_scores(losses, &means, &among_finished)
         } else {
-            scaled_scores(losses, &means, &among_finished) - means
+            Latent::values(losses, &means, &among_finished.add_scalar(-OFFSET_VARIANCE))?
         };
+        let mut residuals = values - means;
         let mut posterior = Posterior::fit(&among_finished, &residuals)?;
-        if running > 0 {
-            // A running trial is believed to score its posterior mean, which leaves the mean as it
-            // is and takes the promise out of its surroundings.
-            let cross = matrix.view((finished, 0), (running, finished)).into_owned();
+        if !pending.is_empty() {
+            // Each is believed to score its posterior mean, which leaves the mean as it is and
+            // takes the promise out of its surroundings.
+            let cross = matrix.view((finished, 0), (pending.len(), finished)).into_owned();
             residuals.extend(posterior.shifts(&cross).iter().copied());
             posterior = Posterior::fit(&matrix, &residuals)?;
         }
-        Ok(Self { best: (residuals + &tried.means).min(), covariance, tried, posterior })
+        Ok(Self { values: residuals + &tried.means, prior, belief, tried, posterior })
     }
 
-    #[cfg(feature = "report")]
-    pub fn means(&self, points: &PriorPrediction) -> Vector {
-        &points.means + self.posterior.shifts(&self.covariance.between(points, &self.tried))
-    }
-
-    pub fn log_expected_improvements(&self, points: &PriorPrediction) -> Vec<f64> {
-        let prior =
-            Forecast { means: points.means.clone(), variances: self.covariance.variances(points) };
-        let forecast = self.posterior.update(prior, &self.covariance.between(points, &self.tried));
-        log_expected_improvements(&forecast, self.best)
+    pub fn forecast(&self, scores: &Scores) -> Forecast {
+        let points = self.belief.place(scores);
+        let mut prior = self.belief.forecast(&points);
+        if self.values.is_empty() {
+            // The first result will say where the level is, so the offset promises nothing.
+            prior.variances.add_scalar_mut(-OFFSET_VARIANCE);
+        }
+        self.posterior.update(prior, &self.belief.between(&points, &self.tried))
     }
 }
 

@@ -1,42 +1,65 @@
 //! The first trials, chosen from past tasks alone.
 
+use super::Choice;
 use super::nearness::SourceTask;
 use super::observations::Observations;
-use super::prior::Prior;
+use super::prior::{Prior, Scores};
 use super::search::{Effort, Search};
-use crate::model::{Matrix, Vector};
+use crate::model::Vector;
 use crate::space::{Point, Space};
+use crate::trial::Origin;
 
+const PORTFOLIO_TRIALS: usize = 3;
 const NEIGHBOURS: usize = 3;
-/// A poor rank costs more than a good one gains, so a setting's cost on a task is exp(0.7·g).
+/// A poor rank costs more than a good one gains, so a setting's regret on a task is exp(0.7·g).
 const CAUTION: f64 = 0.7;
 
+/// `None` once the warm start is over.
+pub(super) fn suggest(search: &mut Search, prior: &Prior, target: &Observations) -> Option<Choice> {
+    let number = search.number();
+    // A consensus knows nothing of what it costs.
+    let consensus = (number <= PORTFOLIO_TRIALS && search.costs.is_none())
+        .then(|| nearest_consensus(&search.pool.space, target, &prior.sources))
+        .flatten();
+    let warm_trials = PORTFOLIO_TRIALS.min(prior.sources.len()) + usize::from(consensus.is_some());
+    match consensus {
+        Some(consensus) if number == 1 => Some(search.near(&consensus)),
+        _ => (number < warm_trials).then(|| next_in_portfolio(search, prior, target)),
+    }
+    .map(|point| (point, Origin::WarmStart))
+}
+
 /// The setting that best completes the portfolio of the target's trials so far: it minimises
-/// Σ wₜ min(cost on t over it and them).
-pub(super) fn next_in_portfolio(
-    search: &mut Search,
-    prior: &Prior,
-    target: &Observations,
-) -> Option<Point> {
-    let space = &search.pool.space;
+/// Σ wₜ min(regret on t over it and them). Under a time budget, the gain is charged its cost.
+fn next_in_portfolio(search: &mut Search, prior: &Prior, target: &Observations) -> Option<Point> {
+    let (pool, costs, space) = (search.pool, search.costs, &search.pool.space);
     let chosen: Vec<&Point> = target.trials.iter().map(|trial| &trial.point).collect();
     let chosen = prior.scores_of_tried(space, &chosen).by_source;
-    let score = |candidates: &Matrix| -> Vec<f64> {
-        let mut scores = Vector::zeros(candidates.nrows());
+    let score = |candidates: &Scores| -> Vec<f64> {
+        let mut gains = Vector::zeros(candidates.encoded.nrows());
         for (task, source) in prior.sources.iter().enumerate() {
-            let so_far = chosen.column(task).iter().copied().fold(f64::INFINITY, f64::min);
+            // A gain needs something to be measured from: with no trial, an average setting.
+            let start = if costs.is_some() { 0.0 } else { f64::INFINITY };
+            let so_far = chosen.column(task).iter().copied().fold(start, f64::min);
             // Once every task has its best, the mean decides between candidates that add nothing.
-            let cost = |g: f64| (CAUTION * g.min(so_far)).exp() + 1e-9 * g;
-            scores.axpy(-source.weight, &candidates.column(task).map(cost), 1.0);
+            let regret = |g: f64| (CAUTION * g.min(so_far)).exp() + 1e-9 * g;
+            gains.axpy(-source.weight, &candidates.by_source.column(task).map(regret), 1.0);
+            gains.add_scalar_mut(costs.map_or(0.0, |_| source.weight * regret(so_far)));
         }
-        scores.data.into()
+        if let Some(costs) = costs {
+            gains.apply(|gain| *gain = gain.max(1e-12).ln());
+            costs.charge(&candidates.encoded, gains.as_mut_slice());
+        }
+        gains.data.into()
     };
-    let scores = score(&prior.at_candidates.by_source);
+    let candidates: Vec<&Point> = pool.points.iter().chain(&prior.bests).collect();
+    let scores = [score(&prior.at_pool), score(&prior.at_bests)].concat();
     if !prior.is_framed() {
-        return search.best_of(&prior.candidates, &scores);
+        return search.best_of(&candidates, &scores);
     }
-    let of_moves = |moves: &[Point]| score(&prior.scores(space, moves).by_source);
-    let best = search.maximise(&prior.candidates, &scores, Effort::FINE, of_moves)?;
+    let of_moves = |moves: &[Point]| score(&prior.scores(space, moves));
+    let best =
+        search.maximise(&candidates, &scores, search.best_trial(), Effort::FINE, of_moves)?;
     let Some(usual) = prior.usual() else { return Some(best) };
     search.near(
         &space.build(|index, _, _| if usual[index].is_nan() { best[index] } else { usual[index] }),
@@ -44,7 +67,7 @@ pub(super) fn next_in_portfolio(
 }
 
 /// The consensus of the nearest tasks' best settings (Horváth et al., 2021), if they have profiles.
-pub(super) fn nearest_consensus(
+fn nearest_consensus(
     space: &Space,
     target: &Observations,
     sources: &[SourceTask],

@@ -1,5 +1,6 @@
 //! Handing out a trial: take a snapshot, think outside any lock, then reserve.
 
+use std::collections::HashSet;
 use std::slice;
 use std::sync::PoisonError;
 
@@ -9,7 +10,7 @@ use crate::error::Result;
 use crate::history::{MOST_TRIALS, Store, Stored, now};
 use crate::space::Params;
 use crate::task::Neighbour;
-use crate::trial::{Origin, Trial};
+use crate::trial::{Origin, Trial, TrialId};
 
 /// After losing this many races a worker thinks while it holds the lock, so that none starves.
 const POLITE_ATTEMPTS: usize = 3;
@@ -20,12 +21,23 @@ pub(super) struct Claims {
     /// The name that it owns trials under, once it has asked for one.
     pub owner: Option<String>,
     stored_neighbours: Option<Vec<Neighbour>>,
+    handed_out: HashSet<TrialId>,
+}
+
+impl Claims {
+    /// Refuses a trial that this tuner handed out, and that another has taken over since: this one
+    /// was cut off, or too slow. Only a value is still welcome then, if it is the first.
+    pub fn check(&self, store: &Store, id: TrialId) -> Stored<()> {
+        let owner = self.owner.as_ref().filter(|_| self.handed_out.contains(&id));
+        owner.map_or(Ok(()), |owner| store.check_owner(id, owner))
+    }
 }
 
 type Answer = std::result::Result<Trial, Stop>;
 /// An entry of the queue and its id.
 type Queued = Option<(i64, Params)>;
 
+#[derive(Clone)]
 struct Proposal {
     trial: Trial,
     queue_entry: Option<i64>,
@@ -45,14 +57,9 @@ impl Tuner {
     /// come the enqueued settings, and then the strategy's.
     pub fn ask(&mut self) -> Result<Option<Trial>> {
         let engine = self.engine.get_mut().unwrap_or_else(PoisonError::into_inner);
-        let answer =
-            Asking { job: &self.job, engine: &mut *engine, claims: &mut self.claims }.ask();
-        if answer.is_err() {
-            // What was noted inside a transaction that then rolled back never happened.
-            self.claims.stored_neighbours = None;
-            engine.forget();
-        }
-        let answer = answer?;
+        let mut asking = Asking { job: &self.job, engine, claims: &mut self.claims };
+        let answer = asking.ask().inspect_err(|_| asking.forget())?;
+        self.claims.handed_out.extend(answer.as_ref().map(Trial::id));
         self.stop = answer.as_ref().err().copied();
         Ok(answer.ok())
     }
@@ -66,7 +73,7 @@ impl Asking<'_> {
                 Ok((!store.abandoned(job.task_id)?.is_empty(), self.snapshot(store)?))
             })?;
             if abandoned {
-                match job.history.write(|store| self.take_over(store))? {
+                match self.write(true, Self::take_over)? {
                     Some(answer) => return Ok(answer),
                     None => continue,
                 }
@@ -76,47 +83,75 @@ impl Asking<'_> {
                 Err(stop) => return Ok(Err(stop)),
             };
             // A power cut ends a trial's owner too, unless the trial is detached.
-            let reserved = if job.detached {
-                job.history.write(|store| self.reserve(store, proposal))
-            } else {
-                job.history.write_unflushed(|store| self.reserve(store, proposal))
-            };
-            if let Some(answer) = reserved? {
+            if let Some(answer) =
+                self.write(job.detached, |own, store| own.reserve(store, proposal.clone()))?
+            {
                 return Ok(answer);
             }
         }
-        job.history.write(|store| {
-            if let Some(answer) = self.take_over(store)? {
+        self.write(true, |own, store| {
+            if let Some(answer) = own.take_over(store)? {
                 return Ok(answer);
             }
-            let queued = self.snapshot(store)?;
-            match self.propose(queued)? {
-                Ok(proposal) => Ok(self.reserve(store, proposal)?.unwrap_or(Err(Stop::Exhausted))),
+            let queued = own.snapshot(store)?;
+            match own.propose(queued)? {
+                Ok(proposal) => Ok(own.reserve(store, proposal)?.unwrap_or(Err(Stop::Exhausted))),
                 Err(stop) => Ok(Err(stop)),
             }
         })
     }
 
+    fn write<T>(
+        &mut self,
+        is_durable: bool,
+        mut work: impl FnMut(&mut Self, &mut Store) -> Stored<T>,
+    ) -> Result<T> {
+        self.job.write_as(is_durable, |store| {
+            if store.is_repeat {
+                self.forget();
+            }
+            work(self, store)
+        })
+    }
+
+    /// What was noted inside a transaction that then rolled back never happened.
+    fn forget(&mut self) {
+        self.claims.stored_neighbours = None;
+        self.engine.forget();
+    }
+
     fn snapshot(&mut self, store: &Store) -> Stored<Queued> {
         self.engine.sync(store, self.job)?;
-        let fits = |params: &Params| queue::with_parents(&self.job.space, params).is_ok();
+        let fits = |params: &Params| queue::with_parents(&self.job.lens.space, params).is_ok();
         store.next_queued(self.job.task_id, fits)
     }
 
-    fn has_room(&self, trials: usize) -> bool {
-        self.job.budget.is_none_or(|budget| trials < budget)
+    /// The budget that is used up, if the task has this many trials.
+    fn spent(&self, trials: usize) -> Option<Stop> {
+        let Job { budget, time_budget, .. } = self.job;
+        if budget.is_some_and(|budget| trials >= budget) {
+            return Some(Stop::Budget);
+        }
+        time_budget
+            .filter(|time| self.engine.target.seconds >= time.as_secs_f64())
+            .map(|_| Stop::Time)
     }
 
     /// With no budget, the store refuses a trial past the limit.
-    fn has_room_for_new(&self) -> bool {
-        let target = &self.engine.target;
-        self.has_room(target.count())
-            && (self.job.budget.is_none() || target.next_number < MOST_TRIALS)
+    fn spent_for_new(&self) -> Option<Stop> {
+        let (target, Job { budget, time_budget, .. }) = (&self.engine.target, self.job);
+        let is_full =
+            target.next_number >= MOST_TRIALS && (budget.is_some() || time_budget.is_some());
+        self.spent(target.count()).or(is_full.then_some(Stop::Budget))
     }
 
-    fn hand_out(&self, store: &Store, trial: Trial) -> Stored<Option<Answer>> {
+    fn hand_out(&mut self, store: &Store, trial: Trial) -> Stored<Option<Answer>> {
         if let Some(expiry) = self.job.expiry {
             store.set_expiry(trial.id, expiry)?;
+        }
+        if self.job.detached && self.job.stop_early {
+            let rule = self.engine.stopping_rule(self.job)?;
+            rule.iter().try_for_each(|rule| store.set_stopping(trial.id, rule))?;
         }
         Ok(Some(Ok(trial)))
     }
@@ -134,17 +169,17 @@ impl Asking<'_> {
     fn take_over(&mut self, store: &mut Store) -> Stored<Option<Answer>> {
         let job = self.job;
         store.count_lost_attempts(job.task_id)?;
-        self.engine.target.sync(store, &job.space, job.direction, None)?;
+        self.engine.target.sync(store, &job.lens, None)?;
         let abandoned = store.abandoned(job.task_id)?;
         let mut spent = self.engine.target.count().saturating_sub(abandoned.len());
         for id in abandoned.iter().map(|abandoned| abandoned.id) {
-            if !self.has_room(spent) {
-                return Ok(Some(Err(Stop::Budget)));
+            if let Some(stop) = self.spent(spent) {
+                return Ok(Some(Err(stop)));
             }
             let (trial, _) = store.trial(id, None)?;
-            if let Ok(params) = job.space.check(&trial.params) {
+            if let Ok(params) = job.lens.space.check(&trial.params) {
                 let owner = self.owner(store)?;
-                let trial = store.restart(Trial { params, ..trial }, owner)?;
+                let trial = store.restart(Trial { params, ..trial }, job.task_id, owner)?;
                 return self.hand_out(store, trial);
             }
             spent += usize::from(store.withdraw(id, job.task_id)?);
@@ -153,36 +188,36 @@ impl Asking<'_> {
     }
 
     fn propose(&mut self, queued: Queued) -> Result<std::result::Result<Proposal, Stop>> {
-        if !self.has_room_for_new() {
-            return Ok(Err(Stop::Budget));
+        if let Some(stop) = self.spent_for_new() {
+            return Ok(Err(stop));
         }
-        let space = &self.job.space;
+        let space = &self.job.lens.space;
         let trial = match &queued {
-            None => match self.engine.suggest()? {
-                Some(suggestion) => Trial::unsaved(suggestion.params, suggestion.origin),
-                None => return Ok(Err(Stop::Exhausted)),
+            None => match self.engine.suggest(self.job)? {
+                Ok(suggestion) => Trial::unsaved(suggestion.params, suggestion.origin),
+                Err(stop) => return Ok(Err(stop)),
             },
             Some((_, given)) => {
                 let suggestion = match space.check_point(given) {
                     Ok(_) => None,
-                    Err(_) => self.engine.suggest()?,
+                    Err(_) => self.engine.suggest(self.job)?.ok(),
                 };
                 let rest = suggestion.map(|suggestion| suggestion.params).unwrap_or_default();
                 Trial::unsaved(queue::complete(space, given, &rest), Origin::User)
             }
         };
         let queue_entry = queued.map(|(entry, _)| entry);
-        Ok(Ok(Proposal { trial, queue_entry, neighbours: self.engine.neighbours()? }))
+        Ok(Ok(Proposal { trial, queue_entry, neighbours: self.engine.neighbours(self.job)? }))
     }
 
     /// Stores a proposal. `None` if another worker took the same setting in the meantime.
     fn reserve(&mut self, store: &mut Store, proposal: Proposal) -> Stored<Option<Answer>> {
         let job = self.job;
         let Proposal { mut trial, queue_entry, neighbours } = proposal;
-        let wanted = job.space.locate(&trial.params);
-        let taken = self.engine.target.sync(store, &job.space, job.direction, wanted.as_ref())?;
-        if !self.has_room_for_new() {
-            return Ok(Some(Err(Stop::Budget)));
+        let wanted = job.lens.space.locate(&trial.params);
+        let taken = self.engine.target.sync(store, &job.lens, wanted.as_ref())?;
+        if let Some(stop) = self.spent_for_new() {
+            return Ok(Some(Err(stop)));
         }
         if !queue_entry.map_or(Ok(!taken), |entry| store.dequeue(entry))? {
             return Ok(None);

@@ -8,9 +8,10 @@ use super::engine::Engine;
 use super::sources::Sources;
 use super::{Job, Tuner};
 use crate::error::{Error, Result};
+use crate::goal::{Constraint, Goal, Objective};
 use crate::history::History;
 use crate::space::{Params, Space};
-use crate::strategy::{Strategy, Suggester};
+use crate::strategy::{Lens, Strategy, Suggester};
 use crate::task::Task;
 use crate::trial::Direction;
 
@@ -19,14 +20,16 @@ use crate::trial::Direction;
 #[must_use]
 pub struct TunerBuilder {
     pub(super) study: String,
-    pub(super) space: Space,
-    pub(super) direction: Direction,
+    pub(super) lens: Lens,
     pub(super) history: Option<History>,
     pub(super) sources: Sources,
     pub(super) seed: u64,
     pub(super) strategy: Strategy,
     pub(super) candidates: Option<Vec<Params>>,
     pub(super) budget: Option<usize>,
+    pub(super) time_budget: Option<Duration>,
+    pub(super) stop_early: bool,
+    pub(super) steps: Option<u64>,
     pub(super) detached: bool,
     pub(super) expiry: Option<Duration>,
     pub(super) command: Option<String>,
@@ -37,14 +40,16 @@ impl Tuner {
     pub fn builder(study: impl Into<String>, space: Space, direction: Direction) -> TunerBuilder {
         TunerBuilder {
             study: study.into(),
-            space,
-            direction,
+            lens: Lens { space, direction, goal: Goal::default() },
             history: None,
             sources: Sources::default(),
             seed: 0,
             strategy: Strategy::default(),
             candidates: None,
             budget: None,
+            time_budget: None,
+            stop_early: false,
+            steps: None,
             detached: false,
             expiry: None,
             command: None,
@@ -83,6 +88,40 @@ impl TunerBuilder {
         self
     }
 
+    /// The task's total training time, counting earlier runs and other workers. Cheap settings
+    /// then come first, and no trial starts that is unlikely to end in time. A trial takes the
+    /// [seconds](crate::Measurement::with_seconds) that it reports, or else those since its ask.
+    pub fn time_budget(mut self, time: Duration) -> Self {
+        self.time_budget = Some(time);
+        self
+    }
+
+    /// Lets [`Tuner::step`] stop trials that are unlikely to be the best.
+    pub fn stop_early(mut self, stop_early: bool) -> Self {
+        self.stop_early = stop_early;
+        self
+    }
+
+    /// The number of steps of a full training. The default is that of the longest trial that ran
+    /// to its end.
+    pub fn steps(mut self, steps: u64) -> Self {
+        self.steps = Some(steps);
+        self
+    }
+
+    /// Up to four named metrics to optimise, in place of the trials' plain value. The first has
+    /// the study's direction, and gives each trial its value.
+    pub fn objectives(mut self, objectives: impl IntoIterator<Item = Objective>) -> Self {
+        self.lens.goal.objectives = objectives.into_iter().collect();
+        self
+    }
+
+    /// Bounds on named metrics. Only a trial that keeps them all can be the best.
+    pub fn constraints(mut self, constraints: impl IntoIterator<Item = Constraint>) -> Self {
+        self.lens.goal.constraints = constraints.into_iter().collect();
+        self
+    }
+
     /// Lets trials outlive the tuner and its process, to be told by id from anywhere.
     /// Otherwise a trial that is still running then is handed out again.
     pub fn detached(mut self, detached: bool) -> Self {
@@ -112,10 +151,19 @@ impl TunerBuilder {
     /// Makes one tuner for each task, all on one history, so that each sees the others' newest
     /// results. Ask them in turn.
     pub fn build_all(self, tasks: impl IntoIterator<Item = Task>) -> Result<Vec<Tuner>> {
+        self.lens.goal.check(self.lens.direction)?;
+        if self.steps == Some(0) || self.time_budget.is_some_and(|time| time.is_zero()) {
+            return Err(Error::argument("the steps and the time budget must be above 0"));
+        }
         let tasks: Vec<Task> = tasks.into_iter().collect();
         let suggesters = (tasks.iter())
             .map(|_| {
-                Suggester::new(self.strategy, &self.space, self.seed, self.candidates.as_deref())
+                Suggester::new(
+                    self.strategy,
+                    &self.lens.space,
+                    self.seed,
+                    self.candidates.as_deref(),
+                )
             })
             .collect::<Result<Vec<_>>>()?;
         let read = self.read_histories()?;
@@ -142,25 +190,33 @@ impl TunerBuilder {
     fn register(&self, tasks: &[Task]) -> Result<Vec<(Job, Vec<String>)>> {
         let history = self.history.clone().unwrap_or_else(History::in_memory);
         history.write(|store| {
-            let mut near_miss = store.near_miss(&self.study)?;
-            let study_id = store.enter_study(&self.study, self.direction)?.id;
-            store.set_study_space(study_id, &self.space, false)?;
+            let (mut near_miss, mut about_place) =
+                (store.near_miss(&self.study)?, history.warning());
+            let study = store.enter_study(&self.study, self.lens.direction)?;
+            let (study_id, mut about_goal) = (study.id, self.about_goal(&study));
+            store.set_study_goal(study_id, &self.lens.goal)?;
+            store.set_study_space(study_id, &self.lens.space, false)?;
             let jobs = tasks.iter().map(|given| {
                 let (task_id, task) = store.enter_task(study_id, given)?;
-                store.set_task_space(task_id, &self.space)?;
+                store.set_task_space(task_id, &self.lens.space)?;
+                store.set_goal(task_id, &self.lens.goal)?;
                 let job = Job {
                     history: history.clone(),
                     study_id,
                     task_id,
                     task,
-                    space: self.space.clone(),
-                    direction: self.direction,
+                    lens: self.lens.clone(),
                     budget: self.budget,
+                    time_budget: self.time_budget,
+                    stop_early: self.stop_early,
+                    steps: self.steps,
                     detached: self.detached,
                     expiry: self.expiry,
                     command: self.command.clone(),
                 };
-                let mut warnings = Vec::from_iter(near_miss.take());
+                let mut warnings =
+                    Vec::from_iter(near_miss.take().into_iter().chain(about_place.take()));
+                warnings.append(&mut about_goal);
                 warnings.extend(job.take_stock(store, given)?);
                 Ok((job, warnings))
             });

@@ -7,11 +7,15 @@ use super::{Job, Recall};
 use crate::error::Result;
 use crate::history::{Store, Stored};
 use crate::space::Point;
-use crate::strategy::{Observations, Snapshot, Suggester, Suggestion};
+use crate::strategy::{
+    Observations, Snapshot, Stop, Stopper, StoppingRule, Suggester, Suggestion, TimeBudget,
+};
 use crate::task::Neighbour;
+use crate::trial::TrialId;
 
 pub(super) struct Engine {
     suggester: Suggester,
+    stopper: Stopper,
     pub target: TargetView,
     /// Settings and losses that the target is taken to have beside its stored trials.
     pub assumed: Vec<(Point, Option<f64>)>,
@@ -26,6 +30,7 @@ impl Engine {
     pub fn new(suggester: Suggester, job: &Job, memory: Vec<PastTask>) -> Self {
         Self {
             suggester,
+            stopper: Stopper::default(),
             target: TargetView::new(job.task_id, job.task.clone()),
             assumed: Vec::new(),
             memory,
@@ -41,8 +46,8 @@ impl Engine {
     }
 
     pub fn sync(&mut self, store: &Store, job: &Job) -> Stored<()> {
-        self.target.sync(store, &job.space, job.direction, None)?;
-        if self.past.sync(store, &job.space, job.direction)? {
+        self.target.sync(store, &job.lens, None)?;
+        if self.past.sync(store, &job.lens)? {
             let all = self.past_tasks().map(|task| &task.observations);
             self.informative =
                 all.filter(|observations| observations.usable() > 0).cloned().collect();
@@ -55,19 +60,43 @@ impl Engine {
         self.past.forget();
     }
 
-    fn consult<T>(&mut self, question: impl FnOnce(&mut Suggester, Snapshot) -> T) -> T {
-        let TargetView { observations: target, next_number: number, .. } = &self.target;
+    fn consult<T>(&mut self, job: &Job, question: impl FnOnce(&mut Suggester, Snapshot) -> T) -> T {
+        let TargetView { observations: target, next_number: number, seconds, .. } = &self.target;
         let extended = (!self.assumed.is_empty()).then(|| target.with(&self.assumed));
         let (target, number) = (extended.as_ref().unwrap_or(target), number + self.assumed.len());
-        question(&mut self.suggester, Snapshot { target, past: &self.informative, number })
+        let time = (job.time_budget)
+            .map(|total| TimeBudget { total: total.as_secs_f64(), spent: *seconds });
+        let (past, goal) = (&self.informative, &job.lens.goal);
+        question(&mut self.suggester, Snapshot { target, past, number, goal, time })
     }
 
-    pub fn suggest(&mut self) -> Result<Option<Suggestion>> {
-        self.consult(Suggester::suggest)
+    pub fn suggest(&mut self, job: &Job) -> Result<Result<Suggestion, Stop>> {
+        self.consult(job, Suggester::suggest)
     }
 
-    pub fn neighbours(&mut self) -> Result<Vec<Neighbour>> {
-        self.consult(Suggester::neighbours)
+    pub fn neighbours(&mut self, job: &Job) -> Result<Vec<Neighbour>> {
+        self.consult(job, Suggester::neighbours)
+    }
+
+    pub fn has_time(&mut self, job: &Job) -> Result<bool> {
+        self.consult(job, Suggester::has_time)
+    }
+
+    pub fn stopping_rule(&mut self, job: &Job) -> Result<Option<&StoppingRule>> {
+        let Self { stopper, target, informative, .. } = self;
+        Ok(stopper
+            .learn(&target.observations, informative, &job.lens.goal, job.steps)?
+            .map(|learnt| learnt.0))
+    }
+
+    /// Whether a trial should be stopped after the steps that it has stored.
+    pub fn verdict(&mut self, store: &Store, job: &Job, id: TrialId) -> Stored<bool> {
+        self.sync(store, job)?;
+        let Self { stopper, target, informative, .. } = self;
+        match stopper.learn(&target.observations, informative, &job.lens.goal, job.steps)? {
+            Some(learnt) => target.curves.verdict(store, job.lens.direction, id, learnt),
+            None => Ok(false),
+        }
     }
 
     pub fn count_unframed(&self) -> usize {

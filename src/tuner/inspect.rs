@@ -6,7 +6,7 @@ use super::view::{Past, TargetView};
 use crate::error::Result;
 use crate::history::History;
 use crate::space::Space;
-use crate::strategy::Observations;
+use crate::strategy::{Lens, Observations};
 
 pub(crate) struct Inspection {
     pub target: Observations,
@@ -22,17 +22,19 @@ impl Inspection {
         space: &Space,
         memory: Option<&History>,
     ) -> Result<Self> {
-        let (direction, target, own) = history.read(|store| {
+        let (lens, target, own) = history.read(|store| {
             let study = store.study(study)?;
             let stored = store.task(&study, task)?;
+            let lens = Lens { space: space.clone(), direction: study.direction, goal: stored.goal };
             let mut target = TargetView::new(stored.id, stored.task);
-            target.sync(store, space, study.direction, None)?;
+            target.sync(store, &lens, None)?;
             let mut own = Past::new(study.id, Some(stored.id));
-            own.sync(store, space, study.direction)?;
-            Ok((study.direction, target, own))
+            own.only = Some(stored.neighbours.iter().map(|source| source.task.clone()).collect());
+            own.sync(store, &lens)?;
+            Ok((lens, target, own))
         })?;
         let task = &target.observations.task;
-        let remembered = memory.map(|memory| Past::of_memory(memory, 1, study, space, direction));
+        let remembered = memory.map(|memory| Past::of_memory(memory, 1, study, &lens));
         let past = (remembered.transpose()?.into_iter().flatten())
             .filter(|past| !task.is_copied_by(&past.observations.task))
             .chain(own.tasks.into_values())

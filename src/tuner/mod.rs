@@ -9,6 +9,7 @@ mod queue;
 mod recommendation;
 mod results;
 mod sources;
+mod steps;
 mod view;
 mod warnings;
 
@@ -25,11 +26,12 @@ pub(crate) use inspect::Inspection;
 pub(crate) use recommendation::nothing_known;
 
 use crate::error::Result;
-use crate::history::{History, MOST_TRIALS};
+use crate::history::{History, MOST_TRIALS, Store, Stored, Writing};
 use crate::space::{Params, Space};
+use crate::strategy::{Lens, Stop};
 use crate::task::Neighbour;
 use crate::task::Task;
-use crate::trial::{Direction, Trial, TrialId};
+use crate::trial::{Trial, TrialId};
 use ask::Claims;
 use engine::Engine;
 
@@ -67,22 +69,29 @@ struct Job {
     study_id: i64,
     task_id: i64,
     task: Task,
-    space: Space,
-    direction: Direction,
+    lens: Lens,
     budget: Option<usize>,
+    time_budget: Option<Duration>,
+    stop_early: bool,
+    /// The length of a full training, if the user gave it.
+    steps: Option<u64>,
     detached: bool,
     expiry: Option<Duration>,
     command: Option<String>,
 }
 
-/// Why [`Tuner::ask`] gave no trial.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Stop {
-    /// The task has as many trials as its budget allows.
-    Budget,
-    /// Every setting has been tried or is being tried.
-    Exhausted,
+impl Job {
+    fn write<T>(&self, work: impl FnMut(&mut Store) -> Stored<T>) -> Result<T> {
+        self.write_as(true, work)
+    }
+
+    fn write_as<T>(
+        &self,
+        is_durable: bool,
+        work: impl FnMut(&mut Store) -> Stored<T>,
+    ) -> Result<T> {
+        self.history.write_as(Writing { study: Some(self.study_id), is_durable }, work)
+    }
 }
 
 /// How much of the history a tuner can use. A trial is of no use if it shares no parameter with
@@ -126,15 +135,15 @@ impl Tuner {
     /// Has a setting tried before any that the strategy chooses, even if it was tried already.
     /// The strategy fills in the parameters that are left out.
     pub fn enqueue(&self, params: Params) -> Result<()> {
-        let params = queue::with_parents(&self.job.space, &params)?;
-        self.job.history.write(|store| store.enqueue(self.job.task_id, &params))
+        let params = queue::with_parents(&self.job.lens.space, &params)?;
+        self.job.write(|store| store.enqueue(self.job.task_id, &params))
     }
 
     /// Has the strategy reckon with settings that the history does not hold, in place of any given
     /// before: each with its value, or with none while it is being tried elsewhere. They are not
     /// suggested, and not stored.
     pub fn assume(&mut self, trials: impl IntoIterator<Item = (Params, Option<f64>)>) {
-        let Job { space, direction, .. } = &self.job;
+        let Lens { space, direction, .. } = &self.job.lens;
         let place = |(params, value): (Params, Option<f64>)| {
             let loss =
                 |value: f64| if value.is_finite() { direction.loss(value) } else { f64::INFINITY };
@@ -143,12 +152,52 @@ impl Tuner {
         self.engine().assumed = trials.into_iter().filter_map(place).collect();
     }
 
-    /// This task's best trial among the settings that today's space allows; the first of equals.
+    /// This task's best feasible trial among the settings that today's space allows; the first of
+    /// equals.
     pub fn best(&self) -> Result<Option<Trial>> {
-        let Job { history, space, direction, .. } = &self.job;
-        let target = &mut self.engine().target;
-        history.read(|store| target.sync(store, space, *direction, None))?;
-        Ok(target.best.clone())
+        Ok(self.current_target()?.target.best.clone())
+    }
+
+    /// This task's feasible trials that no other beats on every objective, best first on the first.
+    ///
+    /// ```
+    /// use scot::{Direction, Measurement, Objective, Param, Space, Task, Tuner};
+    /// let space = Space::new([("depth", Param::int(1, 6))])?;
+    /// let mut tuner = Tuner::builder("tree", space, Direction::Maximize)
+    ///     .objectives([Objective::maximize("accuracy"), Objective::minimize("size")])
+    ///     .constraints(["size<=8".parse()?])
+    ///     .build(Task::new("iris"))?;
+    /// while let Some(trial) = tuner.ask()? {
+    ///     let depth = trial.params().float("depth")?;
+    ///     let metrics = [("accuracy", 1.0 - 0.5 / depth), ("size", depth.exp2())];
+    ///     tuner.report(trial.id(), Measurement::from_metrics(metrics))?;
+    /// }
+    /// assert_eq!(tuner.front()?.len(), 3);
+    /// assert_eq!(tuner.best()?.unwrap().params().int("depth")?, 3);
+    /// # Ok::<(), scot::Error>(())
+    /// ```
+    pub fn front(&self) -> Result<Vec<Trial>> {
+        Ok(self.job.lens.goal.front(self.complete()?, self.job.lens.direction))
+    }
+
+    /// If no complete trial keeps the constraints, the one that comes nearest.
+    pub fn nearest_infeasible(&self) -> Result<Option<Trial>> {
+        Ok(self.job.lens.goal.nearest(self.complete()?))
+    }
+
+    fn complete(&self) -> Result<Vec<Trial>> {
+        self.job.history.read(|store| store.complete(self.job.task_id, Some(self.space())))
+    }
+
+    /// The training time of this task's trials that have ended, over all runs and workers.
+    pub fn time_spent(&self) -> Result<Duration> {
+        let seconds = self.current_target()?.target.seconds;
+        Ok(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))
+    }
+
+    /// Whether another trial is likely to end within the time budget. True if there is none.
+    pub fn has_time(&self) -> Result<bool> {
+        self.current_engine()?.has_time(&self.job)
     }
 
     /// This task's trials, in the order of their numbers.
@@ -158,12 +207,12 @@ impl Tuner {
 
     /// This task's trial with this id.
     pub fn trial(&self, id: TrialId) -> Result<Trial> {
-        self.job.history.read(|store| Ok(store.trial(id, Some(self.job.task_id))?.0))
+        self.job.history.read(|store| store.whole_trial(id, Some(self.job.task_id)))
     }
 
     /// The past tasks that the strategy draws on now, heaviest first.
     pub fn neighbours(&self) -> Result<Vec<Neighbour>> {
-        self.current_engine()?.neighbours()
+        self.current_engine()?.neighbours(&self.job)
     }
 
     /// How many finished trials there are to learn from, and how many of them fit today's space.
@@ -210,7 +259,7 @@ impl Tuner {
 
     /// The space being searched.
     pub fn space(&self) -> &Space {
-        &self.job.space
+        &self.job.lens.space
     }
 
     /// The history that the trials go to.
@@ -220,6 +269,12 @@ impl Tuner {
 
     fn engine(&self) -> MutexGuard<'_, Engine> {
         self.engine.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn current_target(&self) -> Result<MutexGuard<'_, Engine>> {
+        let mut engine = self.engine();
+        self.job.history.read(|store| engine.target.sync(store, &self.job.lens, None))?;
+        Ok(engine)
     }
 
     fn current_engine(&self) -> Result<MutexGuard<'_, Engine>> {

@@ -9,7 +9,7 @@ use super::TunerBuilder;
 use super::view::Past;
 use crate::error::{Error, ErrorKind, Result};
 use crate::space::{Params, Value};
-use crate::strategy::{Observations, Snapshot, Suggester};
+use crate::strategy::{Observations, Snapshot, Suggester, TimeBudget};
 use crate::task::{Neighbour, Task};
 
 /// The number of values of a range that [`FirstTrial`] chooses from.
@@ -62,13 +62,7 @@ impl TunerBuilder {
     fn past_of(&self, task: &Task) -> Result<(Vec<Arc<Observations>>, Vec<String>)> {
         let mut borrowed = self.borrow(task, &self.read_histories()?)?;
         if let Some(history) = &self.history {
-            borrowed.tasks.extend(Past::of_memory(
-                history,
-                0,
-                &self.study,
-                &self.space,
-                self.direction,
-            )?);
+            borrowed.tasks.extend(Past::of_memory(history, 0, &self.study, &self.lens)?);
         }
         let past = borrowed.tasks.into_iter().map(|past| past.observations);
         Ok((
@@ -83,11 +77,22 @@ impl TunerBuilder {
         task: &Task,
         past: &[Arc<Observations>],
     ) -> Result<Option<(Params, Vec<Neighbour>)>> {
+        Ok(self.opening(task, past)?.filter(|(_, neighbours)| !neighbours.is_empty()))
+    }
+
+    fn opening(
+        &self,
+        task: &Task,
+        past: &[Arc<Observations>],
+    ) -> Result<Option<(Params, Vec<Neighbour>)>> {
         let mut suggester =
-            Suggester::new(self.strategy, &self.space, self.seed, self.candidates.as_deref())?;
-        let snapshot = Snapshot { target: &Observations::new(task.clone()), past, number: 0 };
+            Suggester::new(self.strategy, &self.lens.space, self.seed, self.candidates.as_deref())?;
+        let (target, goal) = (&Observations::new(task.clone()), &self.lens.goal);
+        let time =
+            self.time_budget.map(|total| TimeBudget { total: total.as_secs_f64(), spent: 0.0 });
+        let snapshot = Snapshot { target, past, number: 0, goal, time };
         let (first, neighbours) = (suggester.suggest(snapshot)?, suggester.neighbours(snapshot)?);
-        Ok(first.filter(|_| !neighbours.is_empty()).map(|first| (first.params, neighbours)))
+        Ok(first.ok().map(|first| (first.params, neighbours)))
     }
 }
 
@@ -128,7 +133,7 @@ impl FirstTrial {
         name: &str,
     ) -> Result<Option<Value>> {
         let (Some(param), Some((memory, _))) =
-            (builder.space.get(name), builder.memories(task)?.pop())
+            (builder.lens.space.get(name), builder.memories(task)?.pop())
         else {
             return Ok(None);
         };
@@ -137,7 +142,7 @@ impl FirstTrial {
             (param.choices().map_or(LEVELS, |all| all.len() as u32), rng.random::<f64>());
         let value =
             |level| param.value(param.quantile((f64::from(level) + offset) / f64::from(levels)));
-        let space = &builder.space;
+        let space = &builder.lens.space;
         if let Some(usual) = memory.untouched_value(space, name) {
             return Ok((self.variant == 0).then_some(usual));
         }
@@ -153,6 +158,12 @@ impl FirstTrial {
         Ok(builder
             .first_of(task, &self.share(past))?
             .and_then(|(params, _)| params.get(name).cloned()))
+    }
+
+    /// The value of `name` in the first trial of a task that has nothing to learn from.
+    pub fn unaided_value(builder: &TunerBuilder, name: &str) -> Result<Option<Value>> {
+        let opening = builder.opening(&Task::new(name), &[])?;
+        Ok(opening.and_then(|(params, _)| params.get(name).cloned()))
     }
 
     fn share(&self, mut past: Vec<Arc<Observations>>) -> Vec<Arc<Observations>> {

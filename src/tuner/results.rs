@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use super::{Job, Tuner};
 use crate::error::{ErrorKind, Result};
-use crate::history::now;
+use crate::history::{Store, Stored, now};
 use crate::measurement::Measurement;
 use crate::space::Params;
 use crate::trial::{Origin, State, Trial, TrialId};
@@ -18,9 +18,12 @@ impl Tuner {
 
     /// Stores a running trial's value together with its metrics, step and training time.
     pub fn report(&self, id: TrialId, result: Measurement) -> Result<Trial> {
-        let Job { history, task_id, command, .. } = &self.job;
-        history.write(|store| {
-            let trial = store.finish(id, Some(*task_id), result)?;
+        let Job { task_id, command, .. } = &self.job;
+        self.job.write(|store| {
+            if result.verdict().is_err() {
+                self.claims.check(store, id)?;
+            }
+            let trial = store.finish(id, Some(*task_id), result.clone())?;
             if let (Some(command), State::Complete) = (command, trial.state) {
                 store.set_command(*task_id, command)?;
             }
@@ -28,7 +31,11 @@ impl Tuner {
         })
     }
 
-    /// Ends a running trial without a value. The search then ranks its setting worst.
+    fn write_own<T>(&self, id: TrialId, work: impl Fn(&Store) -> Stored<T>) -> Result<T> {
+        self.job.write(|store| self.claims.check(store, id).and_then(|()| work(store)))
+    }
+
+    /// Ends a running trial without a value. The search avoids regions where trials fail.
     pub fn fail(&self, id: TrialId, reason: impl Into<String>) -> Result<Trial> {
         self.report(id, Measurement::failed(reason))
     }
@@ -36,40 +43,40 @@ impl Tuner {
     /// Gives a running trial back, to be handed out again. Dropping a tuner does this to all of
     /// its trials, unless it is detached.
     pub fn release(&self, id: TrialId) -> Result<()> {
-        self.job.history.write(|store| store.release(id, Some(self.job.task_id)))
+        self.write_own(id, |store| store.release(id, Some(self.job.task_id)))
     }
 
     /// Gives back a trial whose setting may be why it was cut off. This counts as an attempt, as
     /// the death of its worker does, and the third attempt fails it.
     pub fn abandon(&self, id: TrialId, cause: &str) -> Result<Trial> {
-        self.job.history.write(|store| store.count_attempt(id, self.job.task_id, cause))
+        self.write_own(id, |store| store.count_attempt(id, self.job.task_id, cause))
     }
 
     /// For a task on which nothing has worked, as when the objective itself was broken: has its
     /// failed trials handed out again, and gives their number. Those outside today's space or out
     /// of attempts stay failed. Does nothing once a trial is complete, or while one is being run.
     pub fn retry_failures(&self) -> Result<usize> {
-        let Job { history, task_id: task, space, .. } = &self.job;
-        history.write(|store| {
+        let Job { task_id: task, lens, .. } = &self.job;
+        self.job.write(|store| {
             let all_in_vain = store.count_trials(*task, State::Complete)? == 0
                 && store.count_trials(*task, State::Running)? == store.abandoned(*task)?.len();
-            if all_in_vain { store.reopen_failures(*task, space) } else { Ok(0) }
+            if all_in_vain { store.reopen_failures(*task, &lens.space) } else { Ok(0) }
         })
     }
 
     /// Deletes a running trial, which then counts for nothing. Its id and number are not used again.
     pub fn discard(&self, id: TrialId) -> Result<()> {
-        self.job.history.write(|store| store.discard(id, self.job.task_id))
+        self.write_own(id, |store| store.discard(id, self.job.task_id))
     }
 
     /// Replaces a running trial's setting by the one really used, which may lie outside the space.
     pub fn amend(&self, id: TrialId, params: Params) -> Result<()> {
-        self.job.history.write(|store| store.amend(id, self.job.task_id, &params))
+        self.job.write(|store| store.amend(id, self.job.task_id, &params))
     }
 
     /// Stores the result of a setting that was not asked for. It may repeat an earlier one.
     pub fn record(&self, params: Params, value: f64) -> Result<Trial> {
-        self.adopt(self.job.space.check(&params)?, Ok(value))
+        self.adopt(self.job.lens.space.check(&params)?, Ok(value))
     }
 
     /// Stores a trial that another tuner ran, with its value or the reason why it failed.
@@ -85,11 +92,12 @@ impl Tuner {
 
     /// The same for a setting that was not the user's idea, such as a [`FirstTrial`](crate::FirstTrial)'s.
     pub fn adopt_from(&self, origin: Origin, params: Params, result: Measurement) -> Result<Trial> {
-        let mut trial = Trial::unsaved(params, origin).measured(result.checked()?);
-        trial.finished = now();
-        let Job { history, task_id, .. } = &self.job;
-        history.write(|store| store.add_trials(*task_id, slice::from_mut(&mut trial), None))?;
-        Ok(trial)
+        let result = self.job.lens.goal.judge(result.checked()?);
+        let unsaved = Trial { finished: now(), ..Trial::unsaved(params, origin).measured(result) };
+        self.job.write(|store| {
+            let mut trial = unsaved.clone();
+            store.add_trials(self.job.task_id, slice::from_mut(&mut trial), None).map(|()| trial)
+        })
     }
 
     /// Runs and times up to `trials` more trials, and gives the best so far. An error from the
@@ -127,9 +135,9 @@ impl Tuner {
 impl Drop for Tuner {
     fn drop(&mut self) {
         let Some(owner) = &self.claims.owner else { return };
-        let Job { history, task_id, .. } = &self.job;
+        let Job { task_id, .. } = &self.job;
         // If this fails, the trials come free when the history is closed.
-        let _ = history.write(|store| {
+        let _ = self.job.write(|store| {
             if !store.workers.has_enlisted(owner) {
                 return Ok(());
             }

@@ -90,17 +90,11 @@ impl TunerBuilder {
     pub(super) fn read_histories(&self) -> Result<Borrowed> {
         let (mut borrowed, histories) = (Borrowed::default(), &self.sources.histories);
         for (index, history) in histories.iter().enumerate() {
-            let tasks = Past::of_memory(
-                history,
-                histories.len() - index,
-                &self.study,
-                &self.space,
-                self.direction,
-            )?;
-            if let Some(path) = history.path().filter(|_| tasks.is_empty()) {
-                let (path, study) = (path.display(), &self.study);
+            let tasks = Past::of_memory(history, histories.len() - index, &self.study, &self.lens)?;
+            if tasks.is_empty() && (history.path().is_some() || history.url().is_some()) {
+                let study = &self.study;
                 borrowed.warnings.push(format!(
-                    "{path} has no task of the study `{study}`, so nothing is learnt from it; use \
+                    "{history} has no task of the study `{study}`, so nothing is learnt from it; use \
                      its study's name, or pack that study into a memory file"
                 ));
             }
@@ -115,8 +109,8 @@ impl TunerBuilder {
             .fixed
             .iter()
             .map(|(name, _)| name)
-            .filter(|name| self.space.get(name).is_none());
-        self.space.iter().map(|(name, _)| name).chain(fixed).collect()
+            .filter(|name| self.lens.space.get(name).is_none());
+        self.lens.space.iter().map(|(name, _)| name).chain(fixed).collect()
     }
 
     fn kind_of(&self, task: &Task) -> Option<Kind> {
@@ -141,9 +135,8 @@ impl TunerBuilder {
     pub(super) fn borrow(&self, task: &Task, read: &Borrowed) -> Result<Borrowed> {
         let mut borrowed = Borrowed { warnings: read.warnings.clone(), ..Borrowed::default() };
         let (memories, kind) = (self.memories(task)?, self.kind_of(task));
-        let (space, fixed) = (&self.space, &self.sources.fixed);
-        let usage =
-            Usage { space, direction: self.direction, profile: task.profile(), kind, fixed };
+        let (space, fixed) = (&self.lens.space, &self.sources.fixed);
+        let usage = Usage { lens: &self.lens, profile: task.profile(), kind, fixed };
         for (index, (memory, was_picked)) in memories.iter().enumerate() {
             let tasks = memory.observations(usage);
             match self.about_idle(memory, tasks.len()) {
@@ -153,7 +146,8 @@ impl TunerBuilder {
                 }
             }
             borrowed.tasks.extend(tasks.into_iter().map(|mut observations| {
-                observations.remoteness = self.sources.histories.len() + memories.len() - index;
+                let remoteness = self.sources.histories.len() + memories.len() - index;
+                observations.describe(&observations.task.clone(), remoteness);
                 PastTask { observations: Arc::new(observations), finished: 0 }
             }));
         }
@@ -208,7 +202,7 @@ impl TunerBuilder {
             phrase += "; picked by the parameters' names, which the model `none` turns off";
         }
         let strangers =
-            memory.strangers(&self.space.iter().map(|(name, _)| name).collect::<Vec<_>>());
+            memory.strangers(&self.lens.space.iter().map(|(name, _)| name).collect::<Vec<_>>());
         if !strangers.is_empty() {
             phrase += &format!("; it does not know {}", strangers.join(", "));
         }

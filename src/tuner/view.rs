@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
+use super::steps::RunningCurves;
 use crate::error::Result;
 use crate::history::{History, Store, Stored};
-use crate::space::{Point, Space};
-use crate::strategy::Observations;
+use crate::space::Point;
+use crate::strategy::{Lens, Observations};
 use crate::task::Task;
-use crate::trial::{Direction, State, Trial, TrialId};
+use crate::trial::{State, Trial, TrialId};
 
 /// Lower than any revision.
 const NEVER: i64 = -1;
@@ -23,7 +24,10 @@ pub(super) struct TargetView {
     pub finished: usize,
     /// How many of the finished trials have a place in the space.
     pub usable: usize,
+    /// The time that the finished trials took.
+    pub seconds: f64,
     running: HashSet<TrialId>,
+    pub curves: RunningCurves,
 }
 
 impl TargetView {
@@ -36,7 +40,9 @@ impl TargetView {
             best: None,
             finished: 0,
             usable: 0,
+            seconds: 0.0,
             running: HashSet::new(),
+            curves: RunningCurves::new(id),
         }
     }
 
@@ -51,13 +57,7 @@ impl TargetView {
     }
 
     /// Catches up, and says whether `wanted` is among the settings just read.
-    pub fn sync(
-        &mut self,
-        store: &Store,
-        space: &Space,
-        direction: Direction,
-        wanted: Option<&Point>,
-    ) -> Stored<bool> {
+    pub fn sync(&mut self, store: &Store, lens: &Lens, wanted: Option<&Point>) -> Stored<bool> {
         let progress = store.progress(self.id)?;
         if progress.revision == self.seen {
             return Ok(false);
@@ -69,24 +69,29 @@ impl TargetView {
         let seen = std::mem::replace(&mut self.seen, NEVER);
         let mut taken = false;
         store.changed_trials(self.id, seen, |trial| {
-            taken |= wanted.is_some() && space.locate(&trial.params).as_ref() == wanted;
-            self.add(space, direction, trial);
+            taken |= wanted.is_some() && lens.space.locate(&trial.params).as_ref() == wanted;
+            self.add(lens, trial);
         })?;
         (self.seen, self.next_number) = (progress.revision, progress.next_number);
         Ok(taken)
     }
 
-    fn add(&mut self, space: &Space, direction: Direction, trial: Trial) {
-        let usable = self.observations.record(space, direction, &trial);
+    fn add(&mut self, lens: &Lens, trial: Trial) {
+        let usable = self.observations.record(lens, &trial);
         if trial.state == State::Running {
             self.running.insert(trial.id);
             return;
         }
         self.running.remove(&trial.id);
+        self.curves.remove(trial.id);
         self.finished += 1;
         self.usable += usize::from(usable);
-        if trial.beats(self.best.as_ref(), direction) && space.check_point(&trial.params).is_ok() {
-            self.best = Some(trial);
+        self.seconds += trial.time_spent().unwrap_or(0.0);
+        let Lens { space, direction, goal } = lens;
+        if goal.prefers(&trial, self.best.as_ref(), *direction)
+            && space.check_point(&trial.params).is_ok()
+        {
+            self.best = Some(Trial { value: goal.value(&trial), ..trial });
         }
     }
 }
@@ -102,6 +107,8 @@ pub(super) struct PastTask {
 pub(super) struct Past {
     study: i64,
     except: i64,
+    /// If given, the names of the only tasks that are read.
+    pub only: Option<HashSet<String>>,
     seen: i64,
     /// By id, and so oldest first.
     pub tasks: BTreeMap<i64, PastTask>,
@@ -109,7 +116,13 @@ pub(super) struct Past {
 
 impl Past {
     pub fn new(study: i64, except: Option<i64>) -> Self {
-        Self { study, except: except.unwrap_or(NEVER), seen: NEVER, tasks: BTreeMap::new() }
+        Self {
+            study,
+            except: except.unwrap_or(NEVER),
+            only: None,
+            seen: NEVER,
+            tasks: BTreeMap::new(),
+        }
     }
 
     /// A study's tasks in a history that is read once and need not have that study.
@@ -117,18 +130,18 @@ impl Past {
         memory: &History,
         remoteness: usize,
         study: &str,
-        space: &Space,
-        direction: Direction,
+        lens: &Lens,
     ) -> Result<Vec<PastTask>> {
         memory.read(|store| {
-            let Some(study) = store.matching_study(study, direction)? else {
+            let Some(study) = store.matching_study(study, lens.direction)? else {
                 return Ok(Vec::new());
             };
             let mut past = Self::new(study.id, None);
-            past.sync(store, space, direction)?;
-            past.tasks
-                .values_mut()
-                .for_each(|task| Arc::make_mut(&mut task.observations).remoteness = remoteness);
+            past.sync(store, lens)?;
+            for past in past.tasks.values_mut() {
+                let task = past.observations.task.clone();
+                Arc::make_mut(&mut past.observations).describe(&task, remoteness);
+            }
             Ok(past.tasks.into_values().collect())
         })
     }
@@ -140,7 +153,7 @@ impl Past {
 
     /// Catches up, and says whether anything may have changed. A task with no new result keeps
     /// its `Arc`, and so the strategy's fit of it.
-    pub fn sync(&mut self, store: &Store, space: &Space, direction: Direction) -> Stored<bool> {
+    pub fn sync(&mut self, store: &Store, lens: &Lens) -> Stored<bool> {
         let Some((revision, pruned)) = store.study_revisions(self.study)? else { return Ok(false) };
         if revision == self.seen {
             return Ok(false);
@@ -152,7 +165,10 @@ impl Past {
             let left = store.task_ids(self.study)?;
             self.tasks.retain(|id, _| left.binary_search(id).is_ok());
         }
-        let changed = store.changed_tasks(self.study, seen, self.except)?;
+        let mut changed = store.changed_tasks(self.study, seen, self.except)?;
+        changed.retain(|(_, task, _)| {
+            self.only.as_ref().is_none_or(|names| names.contains(&task.name))
+        });
         let any = pruned > seen || !changed.is_empty();
         for (id, task, rewritten) in changed {
             if rewritten {
@@ -168,12 +184,12 @@ impl Past {
             store.changed_trials(id, if rewritten { NEVER } else { seen }, |trial| {
                 if trial.state != State::Running {
                     let copy = copy.get_or_insert_with(|| Observations::clone(&past.observations));
-                    copy.record(space, direction, &trial);
+                    copy.record(lens, &trial);
                     past.finished += 1;
                 }
             })?;
             if let Some(mut copy) = copy {
-                copy.task = task;
+                copy.describe(&task, 0);
                 past.observations = Arc::new(copy);
             }
         }

@@ -1,9 +1,39 @@
 //! What the user should know about a task before it is tuned.
 
-use super::Job;
-use crate::history::{MOST_TRIALS, Store, Stored};
+use super::{Job, TunerBuilder};
+use crate::history::{MOST_TRIALS, Store, Stored, Study};
+use crate::strategy::Strategy;
 use crate::task::{Likeness, Task};
 use crate::trial::State;
+
+impl TunerBuilder {
+    /// What is amiss with the objectives, the constraints or the early stopping that were asked for.
+    pub(super) fn about_goal(&self, study: &Study) -> Vec<String> {
+        let (goal, mut warnings) = (&self.lens.goal, Vec::new());
+        if let (Some(old), Some(new)) = (study.goal.objectives.first(), goal.objectives.first())
+            && old != new
+        {
+            warnings.push(format!(
+                "the first objective of study `{}` was `{old}`, and is now `{new}`; a past trial \
+                 that lacks the new metric counts with its old value",
+                study.name
+            ));
+        }
+        if self.strategy != Strategy::Scot && goal.further_outputs().next().is_some() {
+            warnings.push(format!(
+                "the strategy `{}` steers by the first objective alone; only `scot` also models \
+                 other objectives and constraints",
+                self.strategy
+            ));
+        }
+        if self.steps.is_some() && !self.stop_early {
+            warnings.push(
+                "the number of steps has no effect unless trials are stopped early".to_owned(),
+            );
+        }
+        warnings
+    }
+}
 
 impl Job {
     /// Takes stock of the stored task before the first ask, and gives the warnings.
@@ -81,10 +111,10 @@ impl Job {
             return Ok(None);
         }
         let complete = count(State::Complete)?;
-        let finished = complete + count(State::Failed)?;
+        let finished = complete + count(State::Failed)? + count(State::Stopped)?;
         let has_lost_its_best = complete > 0
             && finished >= budget
-            && store.best(self.task_id, Some(&self.space), self.direction)?.is_none();
+            && store.complete(self.task_id, Some(&self.lens.space))?.is_empty();
         Ok(has_lost_its_best.then(|| {
             format!(
                 "task `{}` has used up its budget, and none of its results lies in this space; \

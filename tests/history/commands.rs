@@ -161,7 +161,7 @@ fn imported_trials_start_a_new_task_and_deleting_asks_first() {
     let desk = Desk::new();
     fs::copy(fixture("optuna-glass.csv"), desk.0.path().join("glass.csv")).unwrap();
     let said = desk.run("history import glass.csv --study svm --maximize", 0).0;
-    assert!(said.contains("13 complete") && said.contains("skipped 9: pruned"), "{said}");
+    assert!(said.contains("13 complete") && said.contains("9 stopped"), "{said}");
     desk.json("ask --study svm --task new");
     assert_eq!(
         desk.json("history show --task new --json")["tasks"][0]["neighbours"][0]["task"],

@@ -42,7 +42,7 @@ const AWKWARD: [&str; 32] = [
     "x",
 ];
 
-fn exported(history: &History) -> Vec<u8> {
+pub fn exported(history: &History) -> Vec<u8> {
     let mut bytes = Vec::new();
     export(history, None, None, &mut bytes).unwrap();
     bytes
@@ -79,7 +79,7 @@ fn random_history(seed: u64) -> History {
     let text = |rng: &mut ChaCha8Rng| AWKWARD[rng.random_range(0..AWKWARD.len())];
     let name =
         |rng: &mut ChaCha8Rng| format!("{}{}", text(rng), ["x", "2"][rng.random_range(0..2)]);
-    let history = History::in_memory();
+    let history = fresh();
     for _ in 0..rng.random_range(1..4) {
         let builder =
             Tuner::builder(name(&mut rng), plane(), Direction::Maximize).history(&history);
@@ -118,7 +118,7 @@ fn random_history(seed: u64) -> History {
 #[test]
 fn awkward_names_and_values_come_back_and_are_never_formulas() {
     for seed in 0..300 {
-        let (history, copy) = (random_history(seed), History::in_memory());
+        let (history, copy) = (random_history(seed), fresh());
         let bytes = exported(&history);
         let text = str::from_utf8(&bytes).unwrap();
         import(&bytes, &ImportOptions::new(), &copy)
@@ -143,8 +143,7 @@ fn everything_in_format_1_comes_back() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("h.db"), std::fs::read(fixture("format-1.db")).unwrap())
         .unwrap();
-    let (history, copy) =
-        (History::open(folder.path().join("h.db")).unwrap(), History::in_memory());
+    let (history, copy) = (History::open(folder.path().join("h.db")).unwrap(), fresh());
     history.add_task("emptied", Direction::Minimize, Task::new("gone"), []).unwrap();
     history.delete("emptied", Some("gone")).unwrap();
     let bytes = exported(&history);
@@ -155,7 +154,7 @@ fn everything_in_format_1_comes_back() {
         assert_eq!(exported(either), bytes);
     }
 
-    let part = History::in_memory();
+    let part = fresh();
     assert_eq!(
         import(&bytes, &ImportOptions::new().study("svm").task("wine@2"), &part).unwrap(),
         1
@@ -176,7 +175,7 @@ fn everything_in_format_1_comes_back() {
 #[test]
 fn the_export_of_each_format_imports_whole() {
     let read = |name| {
-        let (bytes, history) = (std::fs::read(fixture(name)).unwrap(), History::in_memory());
+        let (bytes, history) = (std::fs::read(fixture(name)).unwrap(), fresh());
         import(&bytes, &ImportOptions::new(), &history).unwrap();
         (bytes, history)
     };

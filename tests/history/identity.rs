@@ -15,7 +15,7 @@ fn acme(rows: usize) -> Task {
 
 #[test]
 fn a_profile_tells_changed_data_where_there_is_no_fingerprint() {
-    let history = History::in_memory();
+    let history = fresh();
     let tune = |task| {
         let mut tuner = builder(&history).budget(5).build(task).unwrap();
         run(&mut tuner, 9);
@@ -35,10 +35,10 @@ fn a_profile_tells_changed_data_where_there_is_no_fingerprint() {
 
 #[test]
 fn a_memorys_namesake_counts_if_it_is_another_task() {
-    let memory = History::in_memory();
+    let memory = fresh();
     run(&mut builder(&memory).build(acme(200)).unwrap(), 4);
     let open = |task| {
-        let tuner = builder(&History::in_memory()).memory(&memory).build(task).unwrap();
+        let tuner = builder(&fresh()).memory(&memory).build(task).unwrap();
         assert_eq!(tuner.trials().unwrap(), []);
         (tuner.recall().unwrap().total(), tuner.warnings().len())
     };
@@ -74,7 +74,7 @@ mod imports {
     #[test]
     fn a_colleagues_task_with_no_data_is_kept_apart_and_found_again() {
         for seed in [0, 1] {
-            let (mine, theirs) = (History::in_memory(), History::in_memory());
+            let (mine, theirs) = (fresh(), fresh());
             tune(&mine, Task::new("acme"), 0, 0.0);
             let best = mine.best(STUDY, "acme").unwrap();
             for expected in ["acme@2 +3", "acme@2 +3"] {
@@ -91,7 +91,7 @@ mod imports {
 
     #[test]
     fn the_data_or_the_user_says_that_it_is_the_same_task() {
-        let (mine, theirs) = (History::in_memory(), History::in_memory());
+        let (mine, theirs) = (fresh(), fresh());
         tune(&mine, acme(400), 0, 0.0);
         for rows in [200, 400, 600] {
             tune(&theirs, acme(rows), 1, 0.5);
@@ -99,7 +99,7 @@ mod imports {
         let placed = import(&exported(&theirs), ImportOptions::new(), &mine);
         assert_eq!(placed, ["acme@2 +3", "acme +3", "acme@3 +3"]);
 
-        let plain = History::in_memory();
+        let plain = fresh();
         tune(&plain, Task::new("acme"), 2, 0.25);
         assert_eq!(
             import(&exported(&plain), ImportOptions::new().task("acme"), &mine),
@@ -109,7 +109,7 @@ mod imports {
 
     #[test]
     fn a_table_adds_to_its_task_unless_their_results_disagree() {
-        let history = History::in_memory();
+        let history = fresh();
         let add = |rows: &str| {
             import(format!("task,x,loss\n{rows}").as_bytes(), ImportOptions::new(), &history)
         };

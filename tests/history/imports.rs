@@ -45,7 +45,7 @@ fn real_files_give_their_known_answers_once() {
         ("optuna-infinite.csv", 4, 2, 0.444482),
         ("sklearn-glass.csv", 14, 13, 0.680751),
     ] {
-        let history = History::in_memory();
+        let history = fresh();
         let report = import(&history, &fixture(name), &options()).unwrap();
         let task = &report.tasks()[0];
         assert_eq!(task.complete(), complete, "{name}");
@@ -70,7 +70,7 @@ fn real_files_give_their_known_answers_once() {
 fn optunas_csv_recovers_the_types_and_nulls_of_its_json() {
     let [json, csv, two_headers] =
         ["optuna-glass.json", "optuna-glass.csv", "optuna-glass-two-headers.csv"].map(|name| {
-            let history = History::in_memory();
+            let history = fresh();
             import(&history, &fixture(name), &options()).unwrap();
             (results(&history), space_of(&history, "svm"))
         });
@@ -88,7 +88,7 @@ fn a_space_names_and_types_scikit_learns_parameters() {
         ("gamma", Param::choice(["scale", "0.01", "1"]).when("kernel", ["rbf"])),
     ])
     .unwrap();
-    let history = History::in_memory();
+    let history = fresh();
     let options = ImportOptions::new().study("svm").task("glass").space(space.clone());
     let report = import(&history, &fixture("sklearn-glass.csv"), &options).unwrap();
     assert_eq!(
@@ -102,7 +102,7 @@ fn a_space_names_and_types_scikit_learns_parameters() {
 
 #[test]
 fn optunas_database_brings_its_ranges_and_direction() {
-    let history = History::in_memory();
+    let history = fresh();
     let database = fixture("optuna.db");
     import(&history, &database, &ImportOptions::new().study("svm")).unwrap();
     let expected = Space::new([
@@ -143,7 +143,7 @@ fn a_replay_table_brings_its_space_and_features() {
     fs::write(table.join("trials.csv"), "task,x,y,loss\na,0,1,0.5\nb,1,1,0.25\na,0,1,0.5\n")
         .unwrap();
     fs::write(table.join("tasks.csv"), "task,rows,columns\nb,30,4\na,10,2\n").unwrap();
-    let history = History::in_memory();
+    let history = fresh();
     import(&history, &table, &ImportOptions::new()).unwrap();
     import(&history, &table.join("trials.csv"), &ImportOptions::new()).unwrap();
     assert_eq!(space_of(&history, "grid"), plane());
@@ -157,7 +157,7 @@ fn a_replay_table_brings_its_space_and_features() {
 
 #[test]
 fn a_file_that_has_grown_adds_only_its_new_trials_and_widens_an_inferred_space() {
-    let history = History::in_memory();
+    let history = fresh();
     let first = "depth,weights,value\n3,even,0.5\n4,even,0.6\n";
     import_text(&history, first, &options()).unwrap();
     let report =
@@ -170,7 +170,7 @@ fn a_file_that_has_grown_adds_only_its_new_trials_and_widens_an_inferred_space()
 
 #[test]
 fn an_import_leaves_the_users_own_space_alone() {
-    let history = History::in_memory();
+    let history = fresh();
     run(&mut tuner(&history, "tuned"), 1);
     let report =
         import_text(&history, "x,y,loss\n0,1,0.5\n5,1,0.1\n", &ImportOptions::new().study(STUDY))
@@ -186,7 +186,7 @@ fn a_table_as_a_spreadsheet_saves_it_gives_the_same_trials() {
         "\u{feff}Our runs;;;;\r\n\r\nNumber;Value;Params_c;Params_shrink;State\r\n1;0,25;2;FALSE;complete \r\n;;;;\r\n0;0,5;1,5;TRUE;Complete\r\n",
     ]
     .map(|text| {
-        let history = History::in_memory();
+        let history = fresh();
         import_text(&history, text, &options()).unwrap();
         results(&history)
     });
@@ -197,14 +197,14 @@ fn a_table_as_a_spreadsheet_saves_it_gives_the_same_trials() {
 #[test]
 fn slips_in_a_table_are_mended_by_a_space_or_else_pointed_out() {
     let text = "task,Kernel Type,c,loss\nglass,rbf,1,0.5\nglass,RBF,about 2,0.4\nTotal,,3,0.9\n";
-    let notes = import_text(&History::in_memory(), text, &options()).unwrap().notes().join("\n");
+    let notes = import_text(&fresh(), text, &options()).unwrap().notes().join("\n");
     for words in
         ["line 4, which looks like a total", "\"about 2\" on line 3", "\"rbf\" and \"RBF\""]
     {
         assert!(notes.contains(words), "{notes}");
     }
     let space = Space::new([("kernel_type", Param::choice(["linear", "rbf"]))]).unwrap();
-    let history = History::in_memory();
+    let history = fresh();
     import_text(&history, text, &options().space(space)).unwrap();
     let rbf = Params::new().with("kernel_type", "rbf");
     assert_eq!(results(&history), [(rbf.clone(), Some(0.5)), (rbf, Some(0.4))]);
@@ -217,7 +217,7 @@ fn one_of_several_objectives_must_be_chosen() {
     let json = r#"[{"number": 0, "values": [1, Infinity], "params": {"x": 0.5}, "note": "\" NaN", "state": "COMPLETE"},
                    {"number": 1, "values": [3, 4], "params": {"x": 0.75}, "state": "COMPLETE"}]"#;
     for text in [csv, json] {
-        let history = History::in_memory();
+        let history = fresh();
         assert_refused(
             import_text(&history, text, &options()),
             ErrorKind::InvalidData,
@@ -233,7 +233,7 @@ fn one_of_several_objectives_must_be_chosen() {
 
 #[test]
 fn a_bad_file_is_refused_with_its_place_and_adds_nothing() {
-    let history = History::in_memory();
+    let history = fresh();
     for (text, words) in [
         ("x,loss\n1,0.5\n2,oops\n", "runs.csv: line 3, column `loss`"),
         ("x,y,loss\n1,2,0.5\n2,0.5\n3,4,0.5\n", "line 3"),
@@ -241,7 +241,7 @@ fn a_bad_file_is_refused_with_its_place_and_adds_nothing() {
         ("x,x,loss\n1,2,0.5\n", "two columns are named `x`"),
         ("task,x,loss\n,1,0.5\n", "line 2: the task has no name"),
         ("value,params_x,state\n1,2,COMPLEET\n", "did you mean `COMPLETE`"),
-        ("value,params_x,state\n1,2,PRUNED\n", "no finished trial"),
+        ("value,params_x,state\n1,2,RUNNING\n", "no finished trial"),
         ("x,loss\n", "no rows"),
         ("", "empty"),
         ("[{\"state\": \"COMPLETE\", \"value\": 1,\n\"params\": ", "line 2"),
@@ -254,7 +254,7 @@ fn a_bad_file_is_refused_with_its_place_and_adds_nothing() {
 
 #[test]
 fn a_refusal_halfway_through_storing_undoes_the_import() {
-    let (source, target) = (History::in_memory(), History::in_memory());
+    let (source, target) = (fresh(), fresh());
     for study in ["first", "second"] {
         source
             .add_task(study, Direction::Minimize, Task::new("a"), [(point(0.0, 0.0), 1.0)])

@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use scot::{Direction, ErrorKind, History, Measurement, Param, Space, State, Task, Tuner};
+use scot::{Direction, ErrorKind, Measurement, Param, Space, State, Task, Tuner};
 
 use crate::support::*;
 
 #[test]
 fn metrics_step_and_training_time_are_stored() {
-    let history = History::in_memory();
+    let history = fresh();
     let id = builder(&history)
         .detached(true)
         .build(Task::new("a"))
@@ -34,7 +34,7 @@ fn metrics_step_and_training_time_are_stored() {
 
 #[test]
 fn only_a_measured_time_is_a_training_time() {
-    let mut tuner = tuner(&History::in_memory(), "a");
+    let mut tuner = tuner(&fresh(), "a");
     let id = tuner.ask().unwrap().unwrap().id();
     assert_eq!(tuner.tell(id, 0.5).unwrap().seconds(), None);
     run(&mut tuner, 1);
@@ -43,7 +43,7 @@ fn only_a_measured_time_is_a_training_time() {
 
 #[test]
 fn the_third_expiry_fails_a_trial_and_a_release_counts_for_nothing() {
-    let history = History::in_memory();
+    let history = fresh();
     let open =
         |expiry| builder(&history).detached(true).expiry(expiry).build(Task::new("a")).unwrap();
     let (mut patient, mut hasty) = (open(Duration::MAX), open(Duration::ZERO));
@@ -64,7 +64,7 @@ fn the_third_expiry_fails_a_trial_and_a_release_counts_for_nothing() {
 
 #[test]
 fn a_setting_that_always_panics_is_given_up() {
-    let history = History::in_memory();
+    let history = fresh();
     for _ in 0..3 {
         let mut tuner = tuner(&history, "a");
         assert!(
@@ -79,7 +79,7 @@ fn a_setting_that_always_panics_is_given_up() {
 
 #[test]
 fn a_loop_goes_on_when_somebody_else_ends_its_trial() {
-    let history = History::in_memory();
+    let history = fresh();
     let mut tuner = tuner(&history, "a");
     let best = tuner.optimize(2, |_| {
         if let [first] = &history.trials(STUDY, "a")?[..] {
@@ -93,7 +93,7 @@ fn a_loop_goes_on_when_somebody_else_ends_its_trial() {
 
 #[test]
 fn a_reopened_failure_that_leaves_the_space_keeps_its_record() {
-    let history = History::in_memory();
+    let history = fresh();
     let mut broken = tuner(&history, "a");
     broken.optimize(3, |_| Err("broken".into())).unwrap();
     let failures = broken.trials().unwrap();
@@ -109,7 +109,7 @@ fn a_reopened_failure_that_leaves_the_space_keeps_its_record() {
 
 #[test]
 fn a_budget_past_the_limit_is_met_as_far_as_it_can_be() {
-    let history = History::in_memory();
+    let history = scot::History::in_memory();
     let results = (0..99_999).map(|_| (scot::Params::new(), 0.0));
     history.add_task(STUDY, Direction::Minimize, Task::new("a"), results).unwrap();
     let builder = builder(&history).strategy(scot::Strategy::Random).budget(100_001);

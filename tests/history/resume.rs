@@ -26,7 +26,7 @@ fn a_resumed_run_gives_the_same_trials_as_one_run() {
 
 #[test]
 fn a_dropped_tuners_trial_is_handed_out_again() {
-    let history = History::in_memory();
+    let history = fresh();
     let first = tuner(&history, "a").ask().unwrap().unwrap();
     let again = tuner(&history, "a").ask().unwrap().unwrap();
     assert_eq!((again.id(), again.number(), again.params()), (first.id(), 0, first.params()));
@@ -34,7 +34,7 @@ fn a_dropped_tuners_trial_is_handed_out_again() {
 
 #[test]
 fn a_tuner_that_follows_the_history_suggests_what_a_new_one_would() {
-    let history = History::in_memory();
+    let history = fresh();
     let mut follower = tuner(&history, "target");
     let mut other = tuner(&history, "other");
     let changes: [&dyn Fn(&mut Tuner); 5] = [
@@ -51,7 +51,7 @@ fn a_tuner_that_follows_the_history_suggests_what_a_new_one_would() {
     for change in changes {
         run(&mut follower, 2);
         change(&mut other);
-        let copy = History::in_memory();
+        let copy = fresh();
         for task in history.tasks(STUDY).unwrap() {
             let trials = history.trials(STUDY, task.name()).unwrap();
             let results =
@@ -69,7 +69,7 @@ fn a_tuner_that_follows_the_history_suggests_what_a_new_one_would() {
 
 #[test]
 fn failures_are_retried_only_while_nothing_has_worked() {
-    let history = History::in_memory();
+    let history = fresh();
     let mut broken = builder(&history).budget(3).build(Task::new("a")).unwrap();
     broken.optimize(2, |_| Err("no such program".into())).unwrap();
     let pending = broken.ask().unwrap().unwrap();
@@ -87,7 +87,7 @@ fn failures_are_retried_only_while_nothing_has_worked() {
 
 #[test]
 fn changed_data_is_a_new_task_that_is_found_again() {
-    let history = History::in_memory();
+    let history = fresh();
     history
         .add_task(
             STUDY,

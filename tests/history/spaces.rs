@@ -11,7 +11,7 @@ fn open(history: &History, task: &str, params: Vec<(&str, Param)>) -> Tuner {
 
 #[test]
 fn past_trials_match_by_name_and_value() {
-    let history = History::in_memory();
+    let history = fresh();
     let results = (0..12_usize).map(|index| {
         let (x, kind) = ((index / 3 + 1) as f64 / 5.0, index % 3);
         (Params::new().with("x", x).with("kind", ["good", "fair", "poor"][kind]), kind as f64 + x)
@@ -44,7 +44,7 @@ fn past_trials_match_by_name_and_value() {
 
 #[test]
 fn a_trial_outside_todays_range_informs_but_is_never_best() {
-    let history = History::in_memory();
+    let history = fresh();
     let wide = open(&history, "a", vec![("x", Param::float(0.0, 10.0))]);
     for x in [1.0, 3.0, 9.0] {
         wide.record(Params::new().with("x", x), -x).unwrap();
@@ -60,7 +60,7 @@ fn a_trial_outside_todays_range_informs_but_is_never_best() {
 
 #[test]
 fn an_abandoned_trial_outside_todays_range_is_not_run() {
-    let history = History::in_memory();
+    let history = fresh();
     open(&history, "a", vec![("x", Param::float(6.0, 10.0))]).ask().unwrap();
     let mut narrow = open(&history, "a", vec![("x", Param::float(0.0, 5.0))]);
     assert!(narrow.ask().unwrap().unwrap().params().float("x").unwrap() <= 5.0);

@@ -2,10 +2,33 @@
 
 use std::fmt::Debug;
 use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use scot::{Direction, ErrorKind, History, Param, Params, Space, Task, Tuner, TunerBuilder};
 
 pub const STUDY: &str = "bowl";
+
+/// While this is set, the tests keep their histories on the server that it names.
+pub const ON_SERVER: &str = "SCOT_CONTRACT_SERVER";
+
+/// An empty history in the store under test.
+pub fn fresh() -> History {
+    std::env::var(ON_SERVER).map_or_else(
+        |_| History::in_memory(),
+        |server| History::open(database_on(&server)).unwrap(),
+    )
+}
+
+/// The URL of a new database.
+pub fn database_on(server: &str) -> String {
+    static MADE: AtomicUsize = AtomicUsize::new(0);
+    let name = format!("test_{}_{}", std::process::id(), MADE.fetch_add(1, Ordering::Relaxed));
+    let mut psql = Command::new("psql");
+    psql.args(["-q", &format!("{server}/postgres"), "-c", &format!("CREATE DATABASE {name}")]);
+    assert!(psql.status().unwrap().success());
+    format!("{server}/{name}")
+}
 
 pub fn plane() -> Space {
     Space::new([("x", Param::float(0.0, 1.0)), ("y", Param::float(0.0, 1.0))]).unwrap()

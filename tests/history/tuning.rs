@@ -1,6 +1,6 @@
 //! Asking, telling, and what is refused.
 
-use scot::{Direction, ErrorKind, History, Origin, Param, Params, Space, State, Stop, Task, Tuner};
+use scot::{Direction, ErrorKind, Origin, Param, Params, Space, State, Stop, Task, Tuner};
 
 use crate::support::*;
 
@@ -9,7 +9,7 @@ fn tuners_and_histories_may_cross_threads() {
     fn shareable<T: Send + Sync>(value: T) -> T {
         value
     }
-    let history = shareable(History::in_memory());
+    let history = shareable(fresh());
     let mut tuner = shareable(tuner(&history, "a"));
     std::thread::spawn(move || run(&mut tuner, 1)).join().unwrap();
     assert_eq!(history.trials(STUDY, "a").unwrap().len(), 1);
@@ -17,7 +17,7 @@ fn tuners_and_histories_may_cross_threads() {
 
 #[test]
 fn values_that_are_not_finite_fail_their_trials() {
-    let mut tuner = tuner(&History::in_memory(), "a");
+    let mut tuner = tuner(&fresh(), "a");
     let mut values = [f64::NAN, f64::NEG_INFINITY, 0.4, f64::INFINITY].into_iter();
     let best = tuner.optimize(4, |_| Ok(values.next().unwrap())).unwrap().unwrap();
     assert_eq!((best.number(), best.value()), (2, Some(0.4)));
@@ -40,7 +40,7 @@ fn a_small_space_is_used_up() {
 
 #[test]
 fn the_other_direction_is_refused() {
-    let history = History::in_memory();
+    let history = fresh();
     run(&mut tuner(&history, "a"), 1);
     let reopened = || Tuner::builder(STUDY, plane(), Direction::Maximize);
     assert_refused(
@@ -58,7 +58,7 @@ fn the_other_direction_is_refused() {
 
 #[test]
 fn best_comes_from_this_task_alone() {
-    let history = History::in_memory();
+    let history = fresh();
     tuner(&history, "easy").record(point(0.1, 0.1), -100.0).unwrap();
     let hard = tuner(&history, "hard");
     assert_eq!(hard.best().unwrap(), None);
@@ -72,7 +72,7 @@ fn best_comes_from_this_task_alone() {
 
 #[test]
 fn wrong_requests_change_nothing() {
-    let history = History::in_memory();
+    let history = fresh();
     let (mut own, mut other) = (tuner(&history, "own"), tuner(&history, "other"));
     let told = own.ask().unwrap().unwrap().id();
     own.tell(told, 0.5).unwrap();
@@ -112,7 +112,7 @@ fn enqueued_settings_come_first_and_are_completed() {
         ("gamma", Param::float(0.1, 10.0).when("kernel", ["rbf"])),
     ])
     .unwrap();
-    let history = History::in_memory();
+    let history = fresh();
     let open = || {
         Tuner::builder("svm", space.clone(), Direction::Minimize)
             .history(&history)
@@ -138,7 +138,7 @@ fn enqueued_settings_come_first_and_are_completed() {
 
 #[test]
 fn another_tuner_can_amend_adopt_and_discard() {
-    let mut tuner = builder(&History::in_memory()).budget(3).build(Task::new("a")).unwrap();
+    let mut tuner = builder(&fresh()).budget(3).build(Task::new("a")).unwrap();
     let amended = tuner.ask().unwrap().unwrap().id();
     tuner.amend(amended, point(0.25, 0.5)).unwrap();
     tuner.tell(amended, 1.0).unwrap();
@@ -157,7 +157,7 @@ fn another_tuner_can_amend_adopt_and_discard() {
 
 #[test]
 fn tasks_tuned_in_turn_see_each_other() {
-    let mut tuners = builder(&History::in_memory()).build_all(["a", "b"].map(Task::new)).unwrap();
+    let mut tuners = builder(&fresh()).build_all(["a", "b"].map(Task::new)).unwrap();
     for _ in 0..4 {
         tuners.iter_mut().for_each(|tuner| run(tuner, 1));
     }
@@ -170,12 +170,11 @@ fn tasks_tuned_in_turn_see_each_other() {
 
 #[test]
 fn a_memory_is_read_but_for_the_target_and_never_written() {
-    let memory = History::in_memory();
+    let memory = fresh();
     run(&mut tuner(&memory, "target"), 3);
     run(&mut tuner(&memory, "remembered"), 6);
     let before = memory.tasks(STUDY).unwrap();
-    let mut tuner =
-        builder(&History::in_memory()).memory(&memory).build(Task::new("target")).unwrap();
+    let mut tuner = builder(&fresh()).memory(&memory).build(Task::new("target")).unwrap();
     assert_eq!((tuner.recall().unwrap().tasks(), tuner.recall().unwrap().total()), (1, 6));
     assert_eq!(tuner.ask().unwrap().unwrap().origin(), Origin::WarmStart);
     assert_eq!(memory.tasks(STUDY).unwrap(), before);
@@ -183,7 +182,7 @@ fn a_memory_is_read_but_for_the_target_and_never_written() {
 
 #[test]
 fn a_task_past_the_limit_is_refused_whole() {
-    let history = History::in_memory();
+    let history = fresh();
     let results = (0..100_001).map(|_| (Params::new(), 0.0));
     assert_refused(
         history.add_task(STUDY, Direction::Minimize, Task::new("a"), results),
@@ -195,7 +194,7 @@ fn a_task_past_the_limit_is_refused_whole() {
 
 #[test]
 fn ids_are_not_reused_after_a_deletion() {
-    let history = History::in_memory();
+    let history = fresh();
     let mut doomed = tuner(&history, "a");
     let old = doomed.ask().unwrap().unwrap().id();
     history.delete(STUDY, None).unwrap();

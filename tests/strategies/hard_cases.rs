@@ -1,8 +1,59 @@
 //! Objectives and ranges that break tuners, under the default strategy.
 
+use rand::rngs::ChaCha8Rng;
+use rand::{RngExt, SeedableRng};
 use scot::{History, Param, Params, Space, State, Strategy, Trial};
 
 use crate::support::{bowl, builder, distinct, history, lowest, run, settings, square};
+
+fn cube(dimensions: usize) -> Space {
+    Space::new((0..dimensions).map(|axis| (format!("x{axis}"), Param::float(0.0, 1.0)))).unwrap()
+}
+
+/// The median over some seeds of the best value on a bowl that `spoil` has changed.
+fn on_bowls(dimensions: usize, trials: usize, spoil: impl Fn(f64, f64) -> f64) -> f64 {
+    let mut bests = [0, 1, 2, 3, 4, 5, 6].map(|seed| {
+        let rng = std::cell::RefCell::new(ChaCha8Rng::seed_from_u64(seed));
+        let draw = || rng.borrow_mut().random::<f64>();
+        let centre: Vec<f64> = (0..dimensions).map(|_| 0.15 + 0.7 * draw()).collect();
+        let loss = |params: &Params| {
+            let gaps = params.iter().zip(&centre).map(|((_, x), c)| x.as_f64().unwrap() - c);
+            spoil(gaps.map(|gap| gap * gap).sum(), draw())
+        };
+        lowest(&run(builder(&cube(dimensions), &History::in_memory()).seed(seed), trials, loss))
+    });
+    bests.sort_by(f64::total_cmp);
+    bests[3]
+}
+
+#[test]
+fn one_good_result_among_ties_or_failures_is_followed_up() {
+    for beyond in [1.0, f64::NAN] {
+        let best = on_bowls(4, 100, |loss, _| if loss < 0.08 { loss / 0.08 } else { beyond });
+        assert!(best < 0.03, "{best}; TPE reaches 0.03 and random search 0.41");
+    }
+}
+
+#[test]
+fn failures_at_random_do_not_mislead() {
+    let best = on_bowls(5, 60, |loss, luck| if luck < 0.3 { f64::NAN } else { loss });
+    assert!(best < 0.012, "{best}; TPE reaches 0.012 and random search 0.11");
+}
+
+#[test]
+fn a_history_that_leads_onto_a_plateau_is_given_up() {
+    let misleading = history(&square(), 8, |task, params| -bowl(task, params));
+    let trials = run(builder(&square(), &misleading), 30, |params| bowl(0, params).min(0.05));
+    assert!(lowest(&trials) < 0.005, "{}", lowest(&trials));
+}
+
+#[test]
+fn a_long_run_stays_where_the_history_and_the_results_agree() {
+    let trials =
+        run(builder(&square(), &history(&square(), 8, bowl)), 60, |params| bowl(0, params));
+    let bad = trials[20..].iter().filter(|trial| trial.value() > Some(0.3)).count();
+    assert!(bad <= 4, "{bad} of the last 40 are among the worst quarter of all settings");
+}
 
 fn x(params: &Params) -> f64 {
     params.float("x").unwrap()

@@ -29,12 +29,12 @@ fn the_area_is_low_even_with_four_trials_pending() {
 
 #[test]
 #[ignore = "needs ../shared"]
-fn a_reversed_history_does_bounded_harm() {
+fn a_reversed_history_is_no_worse_than_random_search() {
     for (name, _) in MOST_AREA {
         let table = table(name);
         let misled = score(Replay::new(&table).reversed(true)).regret()[29].0;
         let random = Replay::new(&table).strategies([Strategy::Random]).history_size(0);
         let random = score(random).regret()[29].0;
-        assert!(misled <= 2.5 * random, "{name}: {misled} against {random}");
+        assert!(misled <= 1.1 * random, "{name}: {misled} against {random}");
     }
 }

@@ -6,9 +6,10 @@ mod session;
 
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use scot::Space;
+use scot::{Measurement, Space};
 use serde_json::json;
 
+use crate::aims::Aims;
 use crate::errors::{inform, run, warn};
 use crate::history::History;
 use crate::records::{self, Object};
@@ -17,7 +18,7 @@ use crate::sources::Sources;
 use crate::{convert, profile};
 use proposal::Elsewhere;
 use ran::Ended;
-use session::{Session, Setup};
+use session::{CONSTRAINT_PREFIX, Session, Setup};
 
 /// The engine of `ScotSampler`. Trials go by the numbers that Optuna gave them.
 #[pyclass(module = "scot_tuner._native", frozen)]
@@ -40,17 +41,26 @@ impl DefineByRun {
 /// Reads a `Report` of `_records.py`.
 fn read_report(report: &Object) -> PyResult<Ended> {
     let field = |name: &str| report.get_item(name);
-    let result = match field("result")?.extract::<String>() {
-        Ok(reason) => Err(reason),
-        Err(_) => Ok(field("result")?.extract()?),
+    let result = match field("result")? {
+        stopped if stopped.is_none() => Measurement::stopped(),
+        given => given.extract::<String>().map_or_else(
+            |_| convert::result("a value", &given),
+            |reason| Ok(Measurement::failed(reason)),
+        )?,
     };
+    let seconds = Some(field("seconds")?).filter(|seconds| !seconds.is_none());
+    let result = convert::measurement(result, Some(&field("metrics")?), seconds.as_ref(), None)?;
+    let named = convert::metrics(&field("constraints")?)?.into_iter();
+    let constraints: Vec<_> =
+        named.map(|(key, excess)| (format!("{CONSTRAINT_PREFIX}{key}"), excess)).collect();
+    // An infinite excess is Optuna's way to say "far too much", and no failure.
+    let finite = constraints.iter().map(|(name, excess)| (name, excess.clamp(f64::MIN, f64::MAX)));
     Ok(Ended {
         number: field("number")?.extract()?,
         params: convert::params(&field("params")?)?,
         declared: convert::space(&field("space")?)?,
-        result,
-        seconds: field("seconds")?.extract()?,
-        step: field("step")?.extract()?,
+        result: result.with_metrics(finite).with_curve(convert::curve(&field("curve")?)?),
+        constraints: constraints.into_iter().map(|(name, _)| name).collect(),
     })
 }
 
@@ -67,12 +77,15 @@ impl DefineByRun {
         data: Option<&Object>,
         space: Option<&Object>,
         sources: &Sources,
+        aims: &Aims,
     ) -> PyResult<Self> {
         let setup = Setup {
             history: history.0.clone(),
             study,
             task: profile::task(task, data, None, None, None)?,
             sources: sources.clone(),
+            aims: aims.clone(),
+            constraints: Vec::new(),
             direction: convert::direction(direction)?,
             seed: convert::count("seed", seed)?,
         };
@@ -106,7 +119,7 @@ impl DefineByRun {
         records::plain(py, &json!(self.with(py, |session| Ok(session.suggest(number, &wanted)))?))
     }
 
-    /// A memory's value for a parameter that no trial has had yet, in a list of one or none. It is
+    /// A value for a parameter that no trial has had yet, and whether it is a memory's. It is
     /// the last of `declared`, and `settled` has the others' values. Only a trial that `is_first`
     /// among those under way gets the best guess.
     fn first_value<'py>(
@@ -120,7 +133,18 @@ impl DefineByRun {
             (declared.py(), convert::space(declared)?, convert::params(settled)?);
         let value =
             self.with(py, |session| session.first_value(number, declared, &settled, is_first))?;
-        records::plain(py, &json!(value.as_slice()))
+        records::plain(py, &json!(value))
+    }
+
+    /// Stores a running trial's latest `(step, value)` pairs, and says whether to stop it.
+    fn step(&self, number: u64, steps: &Object) -> PyResult<bool> {
+        let curve = convert::curve(steps)?;
+        self.with(steps.py(), |session| session.step(number, &curve))
+    }
+
+    /// Whether another trial is likely to end within the time budget, if there is one.
+    fn has_time(&self, py: Python) -> PyResult<bool> {
+        self.with(py, Session::has_time)
     }
 
     /// Stores a trial that has just ended.

@@ -12,17 +12,9 @@ pub struct Ended {
     pub params: Params,
     /// In the order in which the objective asked.
     pub declared: Space,
-    pub result: Result<f64, String>,
-    pub seconds: Option<f64>,
-    pub step: Option<u64>,
-}
-
-impl Ended {
-    pub fn measurement(&self) -> Measurement {
-        let result = self.result.clone().map_or_else(Measurement::failed, Measurement::new);
-        let result = self.seconds.into_iter().fold(result, Measurement::with_seconds);
-        self.step.into_iter().fold(result, Measurement::with_step)
-    }
+    pub result: Measurement,
+    /// The names of the metrics that are Optuna's constraints, and may not be above 0.
+    pub constraints: Vec<String>,
 }
 
 #[derive(Default)]
@@ -47,7 +39,7 @@ struct Whole {
 
 impl Ran {
     pub fn add(&mut self, ended: Ended) {
-        let Ok(value) = ended.result else { return };
+        let Some(value) = ended.result.value() else { return };
         for (name, _) in ended.params.iter() {
             self.introduced.entry(name.to_owned()).or_insert(self.trials.len());
         }

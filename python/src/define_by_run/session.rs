@@ -4,12 +4,13 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
 use scot::{
-    Direction, FirstTrial, History, Neighbour, ObservedSpace, Origin, Params, Result, Space, State,
-    Task, Trial, TrialId, Tuner, TunerBuilder, Value,
+    Constraint, Direction, FirstTrial, History, Neighbour, ObservedSpace, Origin, Params, Result,
+    Space, State, Stop, Task, Trial, TrialId, Tuner, TunerBuilder, Value,
 };
 
 use super::proposal::{Elsewhere, Proposal, includes, suits};
 use super::ran::{Ended, Ran};
+use crate::aims::Aims;
 use crate::errors::{lock, unless_ended};
 use crate::sources::Sources;
 
@@ -17,6 +18,9 @@ use crate::sources::Sources;
 const MOST_REPEATS: usize = 64;
 /// The origin of a setting that an earlier run of the task found.
 const RERUN: &str = "rerun";
+/// In place of an origin, when the time budget allows no trial.
+const OUT_OF_TIME: &str = "out-of-time";
+pub const CONSTRAINT_PREFIX: &str = "constraint_";
 
 pub struct Setup {
     pub history: History,
@@ -25,11 +29,15 @@ pub struct Setup {
     pub direction: Direction,
     pub seed: u64,
     pub sources: Sources,
+    pub aims: Aims,
+    /// Optuna's own, which only the trials reveal.
+    pub constraints: Vec<Constraint>,
 }
 
 impl Setup {
     fn builder(&self, space: Space) -> Result<TunerBuilder> {
-        let builder = Tuner::builder(&self.study, space, self.direction);
+        let builder = self.aims.apply(Tuner::builder(&self.study, space, self.direction));
+        let builder = builder.constraints([&self.aims.constraints[..], &self.constraints].concat());
         self.sources.apply(builder.history(&self.history).seed(self.seed))
     }
 }
@@ -51,6 +59,7 @@ pub struct Session {
     /// Whether the caller may still lack the best trial of the task's earlier runs.
     owes_best: bool,
     has_checked_recall: bool,
+    knows_constraints: bool,
     /// The line on what is borrowed, until it has been logged.
     pub borrowing: Option<String>,
     warnings: Vec<String>,
@@ -59,7 +68,7 @@ pub struct Session {
 
 impl Session {
     /// Without a `space`, it starts from the stored one.
-    pub fn new(setup: Setup, space: Option<Space>) -> Result<Self> {
+    pub fn new(mut setup: Setup, space: Option<Space>) -> Result<Self> {
         let Setup { history, study, task, direction, .. } = &setup;
         let warnings = Vec::from_iter(history.near_miss(study)?);
         // This enters the task, and refuses the wrong direction before any trial is spent.
@@ -67,8 +76,14 @@ impl Session {
         let stored = history.resolve(study, task)?;
         let space = space.or(stored.space().cloned());
         let observed = space.as_ref().map(ObservedSpace::starting_from).unwrap_or_default();
+        // Until a trial shows which constraints the objective has today, it is taken to have the last.
+        let is_optunas = |known: &&Constraint| {
+            known.name().starts_with(CONSTRAINT_PREFIX) && !setup.aims.constraints.contains(known)
+        };
+        setup.constraints = stored.constraints().iter().filter(is_optunas).cloned().collect();
         Ok(Self {
             setup,
+            knows_constraints: false,
             name: stored.name().to_owned(),
             observed,
             space,
@@ -129,6 +144,8 @@ impl Session {
             origin = if is_new { trial.origin().to_string() } else { RERUN.to_owned() };
             proposal.stored = is_new.then(|| (Arc::clone(&tuner), trial.id()));
             proposal.params = trial.params().clone();
+        } else if self.tuner.as_ref().is_some_and(|tuner| lock(tuner).stop() == Some(Stop::Time)) {
+            origin = OUT_OF_TIME.to_owned();
         }
         let params = proposal.params.clone();
         self.running.insert(number, proposal);
@@ -147,6 +164,8 @@ impl Session {
         }
         if let Some(trial) = self.ask(tuner, elsewhere)? {
             return Ok(Some(trial));
+        } else if tuner.stop() == Some(Stop::Time) {
+            return Ok(None);
         }
         let sign = if self.setup.direction == Direction::Maximize { -1.0 } else { 1.0 };
         let loss = |trial: &Trial| trial.value().map_or(f64::INFINITY, |value| sign * value);
@@ -184,19 +203,38 @@ impl Session {
         tuner.ask()
     }
 
+    pub fn has_time(&mut self) -> Result<bool> {
+        let tuner = self.tuner.as_ref().filter(|_| self.setup.aims.time_budget.is_some());
+        tuner.map_or(Ok(true), |tuner| lock(tuner).has_time())
+    }
+
+    /// Stores a trial's latest steps, and says whether to stop it. One that the history does not
+    /// hold yet runs to its end.
+    pub fn step(&mut self, number: u64, steps: &[(u64, f64)]) -> Result<bool> {
+        let Some((owner, id)) = self.running.get(&number).and_then(|own| own.stored.as_ref())
+        else {
+            return Ok(false);
+        };
+        let verdict =
+            steps.iter().try_fold(false, |_, &(step, value)| lock(owner).observe(*id, step, value));
+        Ok(unless_ended(verdict, &mut self.warnings)?.unwrap_or(false))
+    }
+
     /// The part of a trial's setting that `wanted` asks for.
     pub fn suggest(&mut self, number: u64, wanted: &Space) -> Params {
         self.running.entry(number).or_default().hand_over(wanted)
     }
 
     /// A memory's value for the last parameter of `declared`, unless a trial has had that.
+    /// With no memory, a study's very first trial gets what it would if the space were known. True
+    /// if the value is a memory's.
     pub fn first_value(
         &mut self,
         number: u64,
         declared: Space,
         settled: &Params,
         is_first: bool,
-    ) -> Result<Option<Value>> {
+    ) -> Result<Option<(Value, bool)>> {
         let name = declared.iter().last().map_or(String::new(), |(name, _)| name.to_owned());
         let proposal = self.running.entry(number).or_default();
         if self.ran.has_had(&name) {
@@ -204,23 +242,39 @@ impl Session {
         }
         let first =
             proposal.from_memory.unwrap_or(FirstTrial::new(if is_first { 0 } else { number }));
-        let value = first.value(self.setup.builder(declared)?, &self.setup.task, settled, &name)?;
-        if value.is_some() {
+        let builder = self.setup.builder(declared)?;
+        if let Some(value) = first.value(builder.clone(), &self.setup.task, settled, &name)? {
             proposal.from_memory = Some(first);
+            return Ok(Some((value, true)));
         }
-        Ok(value)
+        let is_opening = is_first && number == 0 && self.space.is_none();
+        let value = is_opening.then(|| FirstTrial::unaided_value(&builder, &name)).transpose()?;
+        Ok(value.flatten().map(|value| (value, false)))
     }
 
     fn observe(&mut self, trials: &[Ended]) -> Result<()> {
         let mut is_stale = false;
-        for Ended { declared, params, result, .. } in trials {
-            is_stale |= self.observed.add(declared, params, result.is_ok());
+        for Ended { declared, params, result, constraints, .. } in trials {
+            if result.value().is_some() {
+                self.note_constraints(constraints);
+            }
+            is_stale |= self.observed.add(declared, params, result.value().is_some());
             is_stale |= self.space.as_ref().is_none_or(|space| space.check(params).is_err());
         }
         if is_stale {
             self.space = self.observed.space()?;
         }
         Ok(())
+    }
+
+    fn note_constraints(&mut self, names: &[String]) {
+        let is_first = !std::mem::replace(&mut self.knows_constraints, true);
+        let mut known = if is_first { Vec::new() } else { self.setup.constraints.clone() };
+        let shown = names.iter().map(|name| Constraint::at_most(name, 0.0));
+        known.extend(shown.filter(|new| !known.contains(new)).collect::<Vec<_>>());
+        if known != self.setup.constraints {
+            (self.setup.constraints, self.tuner) = (known, None);
+        }
     }
 
     pub fn finish(&mut self, ended: Ended) -> Result<()> {
@@ -234,17 +288,26 @@ impl Session {
         let stored = match proposal.stored {
             Some((owner, id)) => {
                 let owner = lock(&owner);
-                owner.amend(id, params).and_then(|()| owner.report(id, ended.measurement()))
+                owner.amend(id, params).and_then(|()| owner.report(id, ended.result.clone()))
             }
             None => {
                 let origin =
                     if proposal.from_memory.is_some() { Origin::WarmStart } else { Origin::User };
-                lock(&tuner).adopt_from(origin, params, ended.measurement())
+                lock(&tuner).adopt_from(origin, params, ended.result.clone())
             }
         };
-        self.matched.extend(unless_ended(stored, &mut self.warnings)?.as_ref().map(Trial::id));
+        let stored = unless_ended(stored, &mut self.warnings)?;
+        self.matched.extend(stored.as_ref().map(Trial::id));
+        if let Some(reason) = stored
+            .as_ref()
+            .and_then(Trial::failure)
+            .filter(|_| ended.result.value().is_some_and(f64::is_finite))
+        {
+            self.warnings.push(format!("a trial is stored as failed: {reason}"));
+        }
         // Only now is the space the objective's own.
-        if ended.result.is_ok() && !std::mem::replace(&mut self.has_checked_recall, true) {
+        if ended.result.value().is_some() && !std::mem::replace(&mut self.has_checked_recall, true)
+        {
             self.warnings.extend(lock(&tuner).recall()?.warning());
             self.borrowing = lock(&tuner).borrowing()?.map(|line| format!("{}: {line}", self.name));
         }
@@ -274,12 +337,12 @@ impl Session {
         stored
             .retain(|trial| trial.state() != State::Running && !self.matched.contains(&trial.id()));
         for ended in trials {
-            let value = ended.result.as_ref().ok().copied().filter(|value| value.is_finite());
+            let value = ended.result.value().filter(|value| value.is_finite());
             let is_copy =
                 |own: &Trial| own.value() == value && includes(own.params(), &ended.params);
             let trial = match stored.iter().position(is_copy) {
                 Some(index) => stored.remove(index),
-                None => tuner.adopt_measured(ended.params.clone(), ended.measurement())?,
+                None => tuner.adopt_measured(ended.params.clone(), ended.result.clone())?,
             };
             self.matched.insert(trial.id());
             self.ran.add(ended);

@@ -7,7 +7,6 @@ use crate::StoredTask;
 use super::Scope;
 use crate::cli::output::{self, Failure, Outcome, counted};
 use crate::cli::table::one_line;
-use crate::cli::trial_log;
 
 const LONGEST_ANSWER: u64 = 100;
 
@@ -37,7 +36,7 @@ pub(super) fn run(args: &Args, scope: &Scope) -> Outcome {
         return Err(Failure::Failed("nothing was deleted; answer `y`, or pass --yes".into()));
     }
     history.delete(study.name(), scope.task.as_deref())?;
-    let logs = trial_log::folder(&scope.history.path()?, study.name(), scope.task.as_deref());
+    let logs = scope.history.logs(study.name(), scope.task.as_deref())?;
     if let Err(cause) = std::fs::remove_dir_all(&logs)
         && cause.kind() != ErrorKind::NotFound
     {

@@ -34,7 +34,7 @@ pub(super) fn run(args: &Args, scope: &Scope) -> Outcome {
         studies.push((study, entries));
     }
     if studies.is_empty() {
-        output::note(format_args!("Nothing is stored in {} yet.", scope.history.path()?.display()));
+        output::note(format_args!("Nothing is stored in {} yet.", scope.history.shown()?));
     }
     if args.json {
         let studies: Json = studies.iter().map(|(study, tasks)| study_json(study, tasks)).collect();
@@ -43,7 +43,7 @@ pub(super) fn run(args: &Args, scope: &Scope) -> Outcome {
     if studies.is_empty() {
         return Ok(());
     }
-    let header = ["study", "direction", "task", "complete", "failed", "running", "best"];
+    let header = ["study", "direction", "task", "complete", "failed", "running", "best", "stopped"];
     let rows: Vec<_> = studies.iter().flat_map(|(study, tasks)| rows(study, tasks)).collect();
     output::print(table::render(&header, &rows, Alignment::Left))
 }
@@ -56,6 +56,7 @@ fn study_json(study: &Study, tasks: &[Entry]) -> Json {
             "complete": task.count(State::Complete),
             "failed": task.count(State::Failed),
             "running": task.count(State::Running),
+            "stopped": task.count(State::Stopped),
             "best_value": best,
         })
     });
@@ -63,18 +64,26 @@ fn study_json(study: &Study, tasks: &[Entry]) -> Json {
     json!({ "study": study.name(), "direction": study.direction(), "space": study.space(), "tasks": tasks })
 }
 
-fn rows(study: &Study, tasks: &[Entry]) -> Vec<[String; 7]> {
-    let row = |[task, complete, failed, running, best]: [String; 5]| {
+fn rows(study: &Study, tasks: &[Entry]) -> Vec<[String; 8]> {
+    let row = |[task, complete, failed, running, best, stopped]: [String; 6]| {
         let (name, direction) = (study.name().to_owned(), study.direction().to_string());
-        [name, direction, task, complete, failed, running, best]
+        [name, direction, task, complete, failed, running, best, stopped]
     };
     if tasks.is_empty() {
         return vec![row(Default::default())];
     }
     let cells = |(task, best): &Entry| {
-        let [complete, failed, running] = [State::Complete, State::Failed, State::Running]
-            .map(|state| task.count(state).to_string());
-        [task.name().to_owned(), complete, failed, running, best.map(short).unwrap_or_default()]
+        let [complete, failed, running, stopped] =
+            [State::Complete, State::Failed, State::Running, State::Stopped]
+                .map(|state| task.count(state).to_string());
+        [
+            task.name().to_owned(),
+            complete,
+            failed,
+            running,
+            best.map(short).unwrap_or_default(),
+            if stopped == "0" { String::new() } else { stopped },
+        ]
     };
     tasks.iter().map(cells).map(row).collect()
 }

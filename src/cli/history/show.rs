@@ -42,7 +42,13 @@ pub(super) fn run(args: &Args, scope: &Scope) -> Outcome {
 }
 
 fn row(trial: &Trial) -> [String; 5] {
-    let reason = trial.failure().map(|reason| format!("  ({reason})")).unwrap_or_default();
+    let reached =
+        trial.step().filter(|_| trial.value().is_none()).map(|step| format!("at step {step}"));
+    let reason = trial
+        .failure()
+        .or(reached.as_deref())
+        .map(|reason| format!("  ({reason})"))
+        .unwrap_or_default();
     let metrics: String = trial
         .metrics()
         .iter()

@@ -1,12 +1,15 @@
 //! A study's results as JSON and as text, for `scot tune` and `scot history show`.
 
-use crate::{History, Neighbour, State, Trial};
+use std::collections::BTreeSet;
+
+use crate::{History, Neighbour, State, StoredTask, Trial};
 use serde_json::{Value as Json, json};
 
 use crate::cli::output::{Outcome, counted};
 use crate::cli::table::{one_line, short};
 
 const NEIGHBOURS_SHOWN: usize = 3;
+const FRONT_SHOWN: usize = 12;
 
 /// The JSON document of some of a study's tasks.
 pub fn document<'a>(
@@ -21,13 +24,21 @@ pub fn document<'a>(
 }
 
 fn task_json(history: &History, study: &str, task: &str) -> Outcome<Json> {
-    let best = history.best(study, task)?;
+    let (best, stored) = (history.best(study, task)?, history.task(study, task)?);
     let mut document = json!({
         "task": task,
         "best_value": best.as_ref().and_then(Trial::value),
         "best_params": best.as_ref().map(Trial::params),
-        "neighbours": history.task(study, task)?.neighbours(),
+        "neighbours": stored.neighbours(),
+        "front": history.front(study, task)?.iter().map(Trial::number).collect::<BTreeSet<_>>(),
     });
+    if !stored.goal.is_empty() {
+        document["objectives"] = stored.objectives().iter().map(ToString::to_string).collect();
+        document["constraints"] = stored.constraints().iter().map(ToString::to_string).collect();
+    }
+    if let Some(nearest) = history.nearest_infeasible(study, task)? {
+        document["nearest_infeasible"] = nearest.number().into();
+    }
     if let Some(newer) = history.newer_task(study, task)? {
         document["newer_task"] = newer.into();
     }
@@ -47,26 +58,67 @@ fn trial_json(trial: &Trial) -> Json {
         "seconds": trial.seconds(),
         "step": trial.step(),
     });
+    if !trial.curve().is_empty() {
+        document["curve"] = json!(trial.curve());
+    }
     if let Some(reason) = trial.failure() {
         document["failure"] = reason.into();
     }
     document
 }
 
+/// A trial's number, the metrics that its task's goal names, and its setting.
+fn by_goal(task: &StoredTask, trial: &Trial) -> String {
+    let metric = |name| Some(format!("{name} {}", short(trial.metric(name)?)));
+    let metrics: Vec<_> = task.goal.names().into_iter().filter_map(metric).collect();
+    format!("trial {}: {}  {}", trial.number(), metrics.join(", "), trial.params())
+}
+
+/// Nothing for one objective and no constraint. A long front is thinned, and keeps its ends.
+fn front_lines(task: &StoredTask, front: &[Trial]) -> Vec<String> {
+    if task.objectives().len() < 2 {
+        let best = front.first().filter(|_| !task.constraints().is_empty());
+        return Vec::from_iter(best.map(|best| format!("  feasible      {}", by_goal(task, best))));
+    }
+    let shown = front.len().min(FRONT_SHOWN);
+    let rest =
+        if shown < front.len() { format!(", of which {shown} follow") } else { String::new() };
+    let member = |index: usize| &front[index * (front.len() - 1) / (shown - 1).max(1)];
+    let members = (0..shown).map(|index| format!("    {}", by_goal(task, member(index))));
+    std::iter::once(format!("  front         {}{rest}", counted(front.len(), "trial")))
+        .chain(members)
+        .collect()
+}
+
 /// A few lines on one task: its counts, its best trial and the past tasks that it drew on.
 pub fn text(history: &History, study: &str, task: &str) -> Outcome<String> {
     let stored = history.task(study, task)?;
     let mut heading = format!("{task}: {}", counted(stored.total(), "trial"));
-    for state in [State::Failed, State::Running] {
+    for state in [State::Stopped, State::Failed, State::Running] {
         if stored.count(state) > 0 {
             heading += &format!(", {} {state}", stored.count(state));
         }
     }
     let mut lines = vec![heading];
+    let nearest = history.nearest_infeasible(study, task)?;
     match history.best(study, task)?.and_then(|best| Some((best.value()?, best))) {
         Some((value, best)) => {
             lines.push(format!("  best value    {} (trial {})", short(value), best.number()));
             lines.push(format!("  best setting  {}", best.params()));
+            lines.extend(front_lines(&stored, &history.front(study, task)?));
+        }
+        None if nearest.is_some() => {
+            let bounds: Vec<_> = stored.constraints().iter().map(ToString::to_string).collect();
+            lines.push(format!("  no trial is feasible under {}", bounds.join(", ")));
+            lines.extend(
+                nearest.map(|trial| format!("  nearest       {}", by_goal(&stored, &trial))),
+            );
+        }
+        None if stored.count(State::Complete) > 0 && !stored.constraints().is_empty() => {
+            lines.push(
+                "  no trial is feasible: none in this space has the constraints' metrics"
+                    .to_owned(),
+            );
         }
         None if stored.count(State::Complete) > 0 => {
             lines.push("  no complete trial lies in the current space".to_owned());

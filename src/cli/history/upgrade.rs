@@ -27,8 +27,7 @@ pub(super) fn run(args: &Args, scope: &Scope) -> Outcome {
             &json!({ "upgraded": earlier.is_some(), "from": from, "to": format }),
         );
     }
-    let file = scope.history.path()?;
-    let file = file.display();
+    let file = scope.history.shown()?;
     output::print(match earlier {
         Some(earlier) => format!(
             "Upgraded {file} from format {earlier} to format {format}. \

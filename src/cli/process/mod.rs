@@ -73,10 +73,17 @@ impl Group {
         Ok(self.status.is_some())
     }
 
+    /// Sends the group SIGTERM. False if there is no such thing, or nobody to get it.
+    pub fn ask_to_end(&mut self) -> bool {
+        #[cfg(unix)]
+        return self.leader.signal(signal_hook::consts::SIGTERM).is_ok();
+        #[cfg(not(unix))]
+        false
+    }
+
     /// Asks the group to end, and gives its leader a moment to do so.
     pub fn terminate(&mut self) {
-        #[cfg(unix)]
-        if self.leader.signal(signal_hook::consts::SIGTERM).is_ok() {
+        if self.ask_to_end() {
             let _ = self.wait(GRACE);
         }
     }

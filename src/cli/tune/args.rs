@@ -8,9 +8,11 @@ use crate::{Problem, Strategy};
 use clap::builder::{NonEmptyStringValueParser, RangedU64ValueParser};
 
 use crate::cli::data_options::DataOptions;
+use crate::cli::goal_options::GoalOptions;
 use crate::cli::history_option::HistoryOption;
 use crate::cli::memory_options::MemoryOptions;
 
+const DEFAULT_TRIALS: usize = 30;
 const MOST_JOBS: u64 = 256;
 const LEARNER: &str = "A built-in learner";
 const COMMAND: &str = "Your own command";
@@ -41,9 +43,10 @@ pub struct Args {
     /// The tasks to tune in turn, such as customers; with data files, one name for each
     #[arg(long = "task", value_name = "NAME", num_args = 1.., value_parser = NonEmptyStringValueParser::new())]
     pub tasks: Vec<String>,
-    /// Each task's total, counting earlier runs and other workers
-    #[arg(long, value_name = "N", default_value_t = 30, value_parser = RangedU64ValueParser::<usize>::new().range(1..))]
-    pub trials: usize,
+    /// Each task's total, counting earlier runs and other workers [default: 30, or no limit with
+    /// --time-budget]
+    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..))]
+    pub trials: Option<usize>,
     /// Decides the suggestions, the folds and the held-out rows
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,
@@ -91,11 +94,22 @@ pub struct Args {
     /// Higher results are better
     #[arg(long, help_heading = COMMAND)]
     pub maximize: bool,
+    /// How long a trial that is stopped early has between SIGTERM and SIGKILL, to save its work
+    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = parse_seconds, requires = "stop_early", help_heading = COMMAND)]
+    pub grace: Duration,
 
+    #[command(flatten)]
+    pub goal: GoalOptions,
     #[command(flatten)]
     pub memories: MemoryOptions,
     #[command(flatten)]
     pub reading: DataOptions,
+}
+
+impl Args {
+    pub fn budget(&self) -> Option<usize> {
+        self.trials.or(self.goal.time_budget.is_none().then_some(DEFAULT_TRIALS))
+    }
 }
 
 pub fn parse_seconds(text: &str) -> Result<Duration, &'static str> {

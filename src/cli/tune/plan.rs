@@ -4,10 +4,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::learners::Learner;
+use crate::trial::SECONDS;
 use crate::{Direction, History, Space, Task, Trial, memory};
 
 use super::args::Args;
-use super::external::{External, Template};
+use super::external::{External, StepLine, Template};
 use super::learner::{Rows, Trainer, problem};
 use super::watchdog::{Ending, Watchdog};
 use crate::cli::output::{self, Failure, Outcome};
@@ -50,6 +51,7 @@ impl Plan {
     }
 
     fn for_learner(learner: Learner, args: &Args) -> Outcome<Self> {
+        check_goal_of_learner(args)?;
         let (files, names) = (args.files.len(), args.tasks.len());
         if names != 0 && names != files {
             return Err(Failure::Usage(format!(
@@ -96,10 +98,14 @@ impl Plan {
         };
         Ok(Self {
             study: study.to_owned(),
-            direction: if args.maximize { Direction::Maximize } else { Direction::Minimize },
+            direction: args.goal.direction(args.maximize)?.unwrap_or(Direction::Minimize),
             space,
             tasks: args.tasks.iter().map(plan_task).collect::<Outcome<_>>()?,
-            objective: Objective::Command(External { template, study: study.to_owned() }),
+            objective: Objective::Command(External {
+                template,
+                study: study.to_owned(),
+                grace: args.grace,
+            }),
         })
     }
 
@@ -117,13 +123,35 @@ impl Plan {
         trial: &Trial,
         log: &Path,
         watchdog: &Watchdog,
+        steps: &StepLine,
     ) -> Outcome<Ending> {
         match &self.objective {
             Objective::Learner(trainer) => trainer.run(task, trial.params(), Rows::Folds, watchdog),
             Objective::Command(command) => {
-                command.run(self.tasks[task].task.name(), trial, log, watchdog)
+                command.run(self.tasks[task].task.name(), trial, log, watchdog, steps)
             }
         }
+    }
+}
+
+/// A built-in learner reports its metric and its time, and no steps.
+fn check_goal_of_learner(args: &Args) -> Outcome {
+    let (goal, metric) = (&args.goal, args.metric.to_string());
+    goal.direction(true)?;
+    let mut further = (goal.objectives.iter().skip(1).map(|objective| objective.name()))
+        .chain(goal.constraints.iter().map(|constraint| constraint.name()));
+    let is_named = goal.objectives.first().map(|first| first.name() == metric);
+    if goal.stop_early {
+        Err(Failure::Usage("a built-in learner reports no steps; drop --stop-early".to_owned()))
+    } else if is_named == Some(false)
+        || further.any(|name| name != SECONDS && (name != metric || is_named.is_none()))
+    {
+        Err(Failure::Usage(format!(
+            "a built-in learner reports only `{metric}`, as the first objective, and `{SECONDS}`; \
+             try --objective {metric}:max --objective {SECONDS}:min"
+        )))
+    } else {
+        Ok(())
     }
 }
 

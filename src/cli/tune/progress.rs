@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use crate::{Params, Trial, Value};
+use crate::{Params, State, Trial, Value};
 use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressState, ProgressStyle};
 
 use super::task_run::{Tally, TaskRun};
@@ -12,10 +12,13 @@ use super::watchdog::Watchdog;
 use crate::cli::output::{self, Failure, Outcome, rounded};
 
 const LAYOUT: &str = "{spinner:.cyan} {bar:20.cyan/dim} {pos}/{len}  {left}{wide_msg}";
+/// The bar then counts milliseconds of training.
+const TIMED_LAYOUT: &str = "{spinner:.cyan} {bar:20.cyan/dim} {spent}  {wide_msg}";
 
 pub struct Progress {
     bar: ProgressBar,
     budget: usize,
+    time_budget: Option<Duration>,
     /// Each task's finished trials, with other workers' as far as the trials' numbers show them.
     finished: Vec<usize>,
     finished_at_start: usize,
@@ -23,7 +26,11 @@ pub struct Progress {
 }
 
 impl Progress {
-    pub fn new(runs: &[TaskRun], watchdog: &Watchdog) -> Outcome<Self> {
+    pub fn new(
+        runs: &[TaskRun],
+        time_budget: Option<Duration>,
+        watchdog: &Watchdog,
+    ) -> Outcome<Self> {
         let budget = runs.iter().map(TaskRun::budget).max().unwrap_or(0);
         let expected_end = Arc::new(Mutex::new(watchdog.time_left().and_then(from_now)));
         let end = Arc::clone(&expected_end);
@@ -33,12 +40,16 @@ impl Progress {
                 let _ = write!(text, "{left:#} left  ");
             }
         };
-        let style = ProgressStyle::with_template(LAYOUT)
+        let spent = |state: &ProgressState, text: &mut dyn Write| {
+            let [spent, total] = [state.pos(), state.len().unwrap_or(0)].map(|ms| ms as f64 / 1e3);
+            let _ = write!(text, "{spent:.1}/{total:.1} s of training");
+        };
+        let style = ProgressStyle::with_template(time_budget.map_or(LAYOUT, |_| TIMED_LAYOUT))
             .map_err(|cause| Failure::Failed(format!("cannot draw the progress bar: {cause}")))?;
         let finished: Vec<usize> = runs.iter().map(|t| t.earlier.min(budget)).collect();
         let finished_at_start = finished.iter().sum();
         let bar = ProgressBar::new(budget.saturating_mul(runs.len()) as u64)
-            .with_style(style.with_key("left", time_left))
+            .with_style(style.with_key("left", time_left).with_key("spent", spent))
             .with_position(finished_at_start as u64)
             .with_finish(ProgressFinish::AndClear);
         if let [only] = runs {
@@ -47,7 +58,19 @@ impl Progress {
         if !bar.is_hidden() {
             bar.enable_steady_tick(Duration::from_millis(120));
         }
-        Ok(Self { bar, budget, finished, finished_at_start, expected_end })
+        let progress = Self { bar, budget, time_budget, finished, finished_at_start, expected_end };
+        progress.advance(runs).map(|()| progress)
+    }
+
+    fn advance(&self, runs: &[TaskRun]) -> Outcome {
+        let Some(each) = self.time_budget else {
+            self.bar.set_position(self.finished.iter().sum::<usize>() as u64);
+            return Ok(());
+        };
+        let spent = runs.iter().map(|run| Ok(run.tuner.time_spent()?.min(each).as_secs_f64()));
+        self.bar.set_length((1e3 * each.as_secs_f64() * runs.len() as f64) as u64);
+        self.bar.set_position((1e3 * spent.sum::<Outcome<f64>>()?) as u64);
+        Ok(())
     }
 
     /// Prints something without tearing the bar.
@@ -75,10 +98,16 @@ impl Progress {
                 format!("{name} trial {number}: {value} (best)  {setting}")
             }
             (Some(value), _) => format!("{name} trial {number}: {value}  {setting}"),
+            (None, _) if trial.state() == State::Stopped => {
+                format!(
+                    "{name} trial {number}: stopped at step {}  {setting}",
+                    trial.step().unwrap_or(0)
+                )
+            }
             (None, reason) => format!("{name} trial {number}: failed  {setting}  {reason}"),
         };
         // Beside a bar, only news is worth a line.
-        if self.bar.is_hidden() || is_best || trial.value().is_none() {
+        if self.bar.is_hidden() || is_best || trial.failure().is_some() {
             self.aside(|| output::note(line));
         }
 
@@ -91,8 +120,7 @@ impl Progress {
             failed => format!("  {failed} failed"),
         };
         self.bar.set_message(best_so_far(run, best.as_ref()) + &failures);
-        self.bar.set_position(self.finished.iter().sum::<usize>() as u64);
-        Ok(())
+        self.advance(runs)
     }
 
     /// Assumes that the remaining trials go at this run's mean pace.

@@ -1,18 +1,29 @@
 //! Keeps `--jobs` trials running: whenever one ends, its result is stored and another starts.
 
-use std::sync::mpsc::{Sender, channel};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{SyncSender, sync_channel};
 use std::thread::{self, Scope};
 use std::time::Instant;
 
-use crate::{ErrorKind, Measurement, State, Trial};
+use crate::{ErrorKind, Measurement, State, Trial, TrialId};
 
 use super::args::Args;
+use super::external::StepLine;
 use super::plan::Plan;
 use super::progress::Progress;
 use super::task_run::{Tally, TaskRun};
 use super::watchdog::{Ending, Watchdog};
 use crate::cli::output::{self, Failure, Outcome};
 use crate::cli::trial_log;
+
+/// A trial that prints steps faster than they are stored waits once this many batches are queued.
+const MOST_QUEUED: usize = 256;
+
+enum Event {
+    Steps { task: usize, id: TrialId, steps: Vec<(u64, f64)>, should_stop: Arc<AtomicBool> },
+    Finished(Box<Finished>),
+}
 
 struct Finished {
     task: usize,
@@ -33,7 +44,7 @@ struct Schedule<'a> {
 }
 
 pub fn run(plan: &Plan, runs: &mut [TaskRun], args: &Args, watchdog: &Watchdog) -> Outcome {
-    let progress = Progress::new(runs, watchdog)?;
+    let progress = Progress::new(runs, args.goal.time_budget, watchdog)?;
     let mut schedule =
         Schedule { plan, watchdog, runs, progress, jobs: args.jobs, is_draining: false };
     thread::scope(|scope| schedule.work(scope).inspect_err(|_| watchdog.cancel()))
@@ -41,17 +52,17 @@ pub fn run(plan: &Plan, runs: &mut [TaskRun], args: &Args, watchdog: &Watchdog) 
 
 impl<'a> Schedule<'a> {
     fn work<'scope>(&mut self, scope: &'scope Scope<'scope, 'a>) -> Outcome {
-        let (sender, results) = channel();
+        let (sender, results) = sync_channel(MOST_QUEUED);
         loop {
             // Results first, so that every suggestion knows all that there is to know.
-            results.try_iter().try_for_each(|finished| self.store(finished))?;
+            results.try_iter().take(MOST_QUEUED).try_for_each(|event| self.handle(event))?;
             self.is_draining &= self.running() > 0;
             if let Some(task) = self.next_task() {
                 self.start(task, scope, sender.clone())?;
             } else if self.running() > 0
-                && let Ok(finished) = results.recv()
+                && let Ok(event) = results.recv()
             {
-                self.store(finished)?;
+                self.handle(event)?;
             } else {
                 return Ok(());
             }
@@ -77,10 +88,11 @@ impl<'a> Schedule<'a> {
         &mut self,
         task: usize,
         scope: &'scope Scope<'scope, 'a>,
-        sender: Sender<Finished>,
+        sender: SyncSender<Event>,
     ) -> Outcome {
         let has_company = self.running() > 0;
         let (plan, watchdog, run) = (self.plan, self.watchdog, &mut self.runs[task]);
+        run.has_news = false;
         let Some(trial) = run.tuner.ask()? else { return Ok(()) };
         // A last attempt runs alone, so that no trial fails because its neighbour kills scot.
         self.is_draining = trial.is_last_attempt();
@@ -89,12 +101,19 @@ impl<'a> Schedule<'a> {
         }
         let log = trial_log::file(&run.logs, trial.number());
         let evaluate = move || {
-            let began = Instant::now();
-            let ending =
-                plan.evaluate(task, &trial, &log, watchdog).map(|ending| ending.timed(began));
+            let (id, should_stop) = (trial.id(), Arc::<AtomicBool>::default());
+            let (line, flag) = (sender.clone(), should_stop.clone());
+            let send = move |steps| {
+                drop(line.send(Event::Steps { task, id, steps, should_stop: flag.clone() }))
+            };
+            let (steps, began) = (StepLine { send: Box::new(send), should_stop }, Instant::now());
+            let ending = plan
+                .evaluate(task, &trial, &log, watchdog, &steps)
+                .map(|ending| ending.timed(began));
             let seconds = began.elapsed().as_secs_f64();
             // Nobody listens once the run has failed.
-            let _ = sender.send(Finished { task, trial, ending, seconds });
+            let _ =
+                sender.send(Event::Finished(Box::new(Finished { task, trial, ending, seconds })));
         };
         thread::Builder::new().spawn_scoped(scope, evaluate).map_err(|cause| {
             Failure::Failed(format!("cannot start a trial: {cause}; lower --jobs"))
@@ -103,28 +122,58 @@ impl<'a> Schedule<'a> {
         Ok(())
     }
 
+    fn handle(&mut self, event: Event) -> Outcome {
+        match event {
+            Event::Finished(finished) => self.store(*finished),
+            Event::Steps { task, id, steps, should_stop } => {
+                let mut verdict = false;
+                for (step, value) in steps {
+                    match self.runs[task].tuner.observe(id, step, value) {
+                        // The trial's result will meet the same conflict, and is warned of.
+                        Err(error) if error.kind() == ErrorKind::Conflict => break,
+                        answer => verdict = answer?,
+                    }
+                }
+                should_stop.fetch_or(verdict, Ordering::SeqCst);
+                Ok(())
+            }
+        }
+    }
+
     fn store(&mut self, Finished { task, trial, ending, seconds }: Finished) -> Outcome {
         let run = &mut self.runs[task];
-        run.running -= 1;
+        (run.running, run.has_news) = (run.running - 1, true);
         let (id, label) = (trial.id(), format!("{} trial {}", run.name(), trial.number()));
         let stored = match ending? {
             Ending::Value(result) => {
                 self.progress.aside(|| output::warn_of_lost_metrics(&label, &result));
-                run.tuner.report(id, result)
+                run.tuner.report(id, result.clone()).inspect_err(|error| {
+                    if let Some(value) =
+                        result.value().filter(|_| error.kind() == ErrorKind::Storage)
+                    {
+                        self.progress.aside(|| {
+                            output::warn(format_args!(
+                                "{label} gave {value}; to store that later: scot tell {id} {value}"
+                            ))
+                        });
+                    }
+                })
             }
             // What interrupted scot may have killed the trial too.
             Ending::Failed(reason) if !self.watchdog.is_interrupted() => {
                 run.tuner.report(id, Measurement::failed(reason).with_seconds(seconds))
             }
-            Ending::Stopped if self.watchdog.blames_the_trials() => {
+            Ending::CutOff if self.watchdog.blames_the_trials() => {
                 run.tuner.abandon(id, "it outlasted --timeout")
             }
-            Ending::Failed(_) | Ending::Stopped => run.tuner.release(id).map(|()| trial),
+            Ending::Failed(_) | Ending::CutOff => run.tuner.release(id).map(|()| trial),
         };
         let trial = match stored {
             Err(error) if error.kind() == ErrorKind::Conflict => {
                 run.earlier += 1;
-                let warning = format!("{label} was ended by another process, whose result stands");
+                let warning = format!(
+                    "{label} was ended or taken over by another process, whose result stands"
+                );
                 self.progress.aside(|| output::warn(warning));
                 return Ok(());
             }
@@ -135,6 +184,9 @@ impl<'a> Schedule<'a> {
         }
         if trial.value().is_some() {
             run.tally.complete += 1;
+            run.tally.silent += usize::from(trial.curve().is_empty());
+        } else if trial.state() == State::Stopped {
+            run.tally.stopped += 1;
         } else {
             run.tally.failed += 1;
             run.last_failure = Some(trial.clone());

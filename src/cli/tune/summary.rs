@@ -19,6 +19,8 @@ struct Summary<'a> {
     run: &'a TaskRun,
     stored: StoredTask,
     best: Option<Trial>,
+    /// Whether there are complete trials, and all break a constraint.
+    is_infeasible: bool,
     /// The best setting in the reference tool's terms.
     reference: Option<String>,
     /// Its score on the held-out rows, and how many they are.
@@ -52,9 +54,21 @@ pub fn conclude(
             ));
         }
     }
+    for run in runs.iter().filter(|run| run.tuner.stop() == Some(Stop::Time)) {
+        output::note(format_args!(
+            "{}: trained for {:.1} s, and no other trial is likely to end within --time-budget.",
+            run.name(),
+            run.tuner.time_spent()?.as_secs_f64()
+        ));
+    }
+    let Tally { complete, silent, stopped, .. } = Tally::of(runs);
+    if args.goal.stop_early && complete > 0 && silent == complete && stopped == 0 {
+        output::warn("--stop-early had no effect, as no trial printed `scot-step: STEP VALUE`");
+    }
     let is_unfinished = |summary: &Summary| {
         let finished = summary.stored.total() - summary.stored.count(State::Running);
-        finished < summary.run.budget() && summary.run.tuner.stop() != Some(Stop::Exhausted)
+        finished < summary.run.budget()
+            && summary.run.tuner.stop().is_none_or(|stop| stop == Stop::Budget)
     };
     let has_its_trials = |run: &TaskRun| run.tuner.stop() == Some(Stop::Budget);
     if watchdog.is_interrupted() {
@@ -91,11 +105,12 @@ impl<'a> Summary<'a> {
                         "{}: no score on the held-out rows: {cause}",
                         run.name()
                     )),
-                    Ending::Stopped => {}
+                    Ending::CutOff => {}
                 }
             }
         }
-        Ok(Self { run, stored, best, reference, held_out })
+        let is_infeasible = best.is_none() && run.tuner.nearest_infeasible()?.is_some();
+        Ok(Self { run, stored, best, is_infeasible, reference, held_out })
     }
 
     fn print(&self, study: &str) -> Outcome {
@@ -122,15 +137,24 @@ impl<'a> Summary<'a> {
         let way_on = match self.run.tuner.stop()? {
             Stop::Budget => format!("raise --trials above {}", self.stored.total()),
             Stop::Exhausted => "widen the space".to_owned(),
+            Stop::Time => "raise --time-budget".to_owned(),
         };
         let name = self.run.name();
-        Some(format!("task `{name}` has no result in this space; {way_on}, or give a new --task"))
+        Some(match self.is_infeasible {
+            true => {
+                format!("no trial of task `{name}` is feasible; loosen a --constraint, or {way_on}")
+            }
+            false => {
+                format!("task `{name}` has no result in this space; {way_on}, or give a new --task")
+            }
+        })
     }
 
     /// Whether all that this run tried failed, with no sign that anything else will succeed.
     fn has_failed(&self) -> bool {
         let tally = self.run.tally;
-        let is_last_word = self.best.is_none() && self.stored.count(State::Running) == 0;
+        let is_last_word =
+            self.best.is_none() && !self.is_infeasible && self.stored.count(State::Running) == 0;
         tally.is_hopeless() || (tally.failed > 0 && is_last_word)
     }
 }
@@ -152,13 +176,13 @@ fn document(plan: &Plan, summaries: &[Summary], history: &History) -> Outcome<se
 }
 
 fn say_what_next(plan: &Plan, runs: &[TaskRun], args: &Args, watchdog: &Watchdog) -> Outcome {
-    let (tally, history) = (Tally::of(runs), args.history.path()?);
-    let (trials, seconds) = (tally.complete + tally.failed, watchdog.elapsed().as_secs_f64());
+    let (tally, history) = (Tally::of(runs), args.history.shown()?);
+    let (trials, seconds) = (tally.total(), watchdog.elapsed().as_secs_f64());
     output::note(format_args!("Ran {} in {seconds:.1} s.", counted(trials, "trial")));
-    output::note(format_args!("  history     {}", history.display()));
+    output::note(format_args!("  history     {history}"));
     let only_task = (runs.len() == 1).then(|| runs[0].name());
     if matches!(plan.objective, Objective::Command(_)) {
-        let logs = trial_log::folder(&history, &plan.study, only_task);
+        let logs = args.history.logs(&plan.study, only_task)?;
         output::note(format_args!("  logs        {}", logs.display()));
     }
     let flag = |name: &str, value: &str| {
@@ -167,7 +191,7 @@ fn say_what_next(plan: &Plan, runs: &[TaskRun], args: &Args, watchdog: &Watchdog
     };
     let mut report = format!("scot report{}", flag("study", &plan.study));
     report.extend(only_task.map(|task| flag("task", task)));
-    report.extend(args.history.given().map(|path| flag("history", &path.to_string_lossy())));
+    report.extend(args.history.given().map(|place| flag("history", &place)));
     output::note(format_args!("  report      {report} --output report.html"));
     Ok(())
 }
@@ -181,7 +205,9 @@ fn diagnose(plan: &Plan, summaries: &[Summary], all: Tally, was_cut_short: bool)
         .collect();
     let Some((run, trial)) = failing.last().and_then(|t| Some((t, t.last_failure.as_ref()?)))
     else {
-        if was_cut_short && summaries.iter().all(|summary| summary.best.is_none()) {
+        if was_cut_short
+            && summaries.iter().all(|summary| summary.best.is_none() && !summary.is_infeasible)
+        {
             return Some("no trial succeeded before the time was up; raise --timeout".to_owned());
         }
         return summaries.iter().find_map(Summary::dead_end);

@@ -3,12 +3,11 @@
 use std::ops::Add;
 use std::path::PathBuf;
 
-use crate::{History, State, Trial, Tuner};
+use crate::{History, State, Stop, Trial, Tuner, TunerBuilder};
 
 use super::args::Args;
 use super::plan::{Plan, PlannedTask};
 use crate::cli::output::{self, Outcome, counted, shell_word};
-use crate::cli::trial_log;
 
 /// After this many failures and no success, the fault is not likely to lie in the settings.
 const FIRST_FEW: usize = 5;
@@ -20,6 +19,8 @@ pub struct TaskRun {
     pub earlier: usize,
     pub tally: Tally,
     pub running: usize,
+    /// Whether a trial has ended since the last ask, which may have freed some of the time budget.
+    pub has_news: bool,
     pub last_failure: Option<Trial>,
 }
 
@@ -28,6 +29,9 @@ pub struct TaskRun {
 pub struct Tally {
     pub complete: usize,
     pub failed: usize,
+    pub stopped: usize,
+    /// The complete trials that reported no step.
+    pub silent: usize,
     /// Earlier failures that are run again. They may well fail again, which proves nothing new.
     retried: usize,
 }
@@ -43,8 +47,8 @@ impl TaskRun {
         let mut builder = Tuner::builder(&plan.study, plan.space.clone(), plan.direction)
             .history(history)
             .seed(args.seed)
-            .strategy(args.strategy)
-            .budget(args.trials);
+            .strategy(args.strategy);
+        builder = args.budget().into_iter().fold(args.goal.apply(builder), TunerBuilder::budget);
         if args.no_builtin || args.learner.is_some() {
             builder = builder.model("none");
         }
@@ -62,10 +66,11 @@ impl TaskRun {
         let name = tuner.task().name();
         let stored = history.task(&plan.study, name)?;
         let run = Self {
-            logs: trial_log::folder(&args.history.path()?, &plan.study, Some(name)),
+            logs: args.history.logs(&plan.study, Some(name))?,
             earlier: stored.total() - stored.count(State::Running),
             tally: Tally { retried, ..Tally::default() },
             running: 0,
+            has_news: false,
             last_failure: None,
             tuner,
         };
@@ -85,7 +90,8 @@ impl TaskRun {
             note(format!("already has {earlier}; raise --trials for more"));
             return Ok(());
         } else if self.earlier > 0 {
-            note(format!("going on from {earlier} to {budget}"));
+            let goal = self.tuner.budget().map_or(String::new(), |budget| format!(" to {budget}"));
+            note(format!("going on from {earlier}{goal}"));
         }
         let recall = self.tuner.recall()?;
         let mut message =
@@ -118,17 +124,22 @@ impl TaskRun {
 
     /// The trials that are over, as far as this process knows.
     pub fn finished(&self) -> usize {
-        self.earlier + self.tally.complete + self.tally.failed
+        self.earlier + self.tally.total()
     }
 
     pub fn wants_trials(&self) -> bool {
-        self.tuner.stop().is_none() && !self.tally.is_hopeless()
+        self.tuner.stop().is_none_or(|stop| stop == Stop::Time && self.has_news)
+            && !self.tally.is_hopeless()
     }
 }
 
 impl Tally {
     pub fn of(runs: &[TaskRun]) -> Self {
         runs.iter().map(|run| run.tally).fold(Self::default(), Add::add)
+    }
+
+    pub fn total(self) -> usize {
+        self.complete + self.failed + self.stopped
     }
 
     /// No trial starts while this holds, but one that is still running can yet end it.
@@ -144,6 +155,8 @@ impl Add for Tally {
         Self {
             complete: self.complete + other.complete,
             failed: self.failed + other.failed,
+            stopped: self.stopped + other.stopped,
+            silent: self.silent + other.silent,
             retried: self.retried + other.retried,
         }
     }

@@ -20,7 +20,7 @@ pub enum Ending {
     Value(Measurement),
     Failed(String),
     /// Cut short by the end of the run, and so to be run again.
-    Stopped,
+    CutOff,
 }
 
 impl Ending {
@@ -99,7 +99,7 @@ impl Watchdog {
     /// The ending of a trial that began at `began`, if it must end now.
     pub fn verdict(&self, began: Instant) -> Option<Ending> {
         if self.is_due() {
-            return Some(Ending::Stopped);
+            return Some(Ending::CutOff);
         }
         let limit = self.trial_limit.filter(|&limit| began.elapsed() >= limit)?;
         Some(Ending::Failed(format!("timed out after {} s (--trial-timeout)", limit.as_secs_f64())))

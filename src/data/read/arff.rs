@@ -52,6 +52,7 @@ pub(super) fn parse(text: Text, gauge: Gauge, options: &ReadOptions) -> Result<P
         lines: file.lines,
         numbers: Numbers::Point,
         usual_missing: false,
+        is_sparse: false,
         warnings: file.first_weighted.map(weighted).into_iter().collect(),
     })
 }

@@ -79,6 +79,7 @@ pub(super) fn parse(text: Text, options: &ReadOptions) -> Result<Parsed> {
         lines,
         numbers: Numbers::Point,
         usual_missing: false,
+        is_sparse: true,
         warnings: Vec::new(),
     })
 }

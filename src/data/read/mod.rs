@@ -16,6 +16,8 @@ mod quantity;
 mod spelling;
 mod table;
 mod target;
+#[cfg(feature = "learners")]
+mod unlabelled;
 
 use std::fs::File;
 use std::path::Path;
@@ -26,6 +28,8 @@ use super::source::{Source, read_error};
 use super::{Dataset, Kind, ReadOptions};
 use crate::{Error, Result};
 use assemble::{Assembled, Purpose};
+#[cfg(feature = "learners")]
+pub(crate) use unlabelled::Unlabelled;
 
 impl Dataset {
     /// Reads CSV, TSV, ARFF or LIBSVM text, which may be gzipped, an xlsx workbook or Parquet.

@@ -39,6 +39,7 @@ pub(super) fn parse(file: &Parquet, options: &ReadOptions) -> Result<Parsed> {
         lines: (2..file.rows() + 2).collect(),
         numbers,
         usual_missing: options.missing.is_empty(),
+        is_sparse: false,
         warnings: Vec::new(),
     })
 }

@@ -19,6 +19,12 @@ pub(super) struct Parsed {
     pub numbers: Numbers,
     /// Whether spellings such as `None` and `-` can mean a missing value.
     pub usual_missing: bool,
+    /// Whether a column that the file lacks is all zeros, as in LIBSVM's format.
+    #[cfg_attr(
+        not(feature = "learners"),
+        expect(dead_code, reason = "only new rows can lack one")
+    )]
+    pub is_sparse: bool,
     pub warnings: Vec<String>,
 }
 

@@ -131,7 +131,7 @@ impl Conventions {
 
 /// A word without the differences that typing brings: case, spacing, a full stop, and the form of
 /// accents and full-width letters.
-fn plain_spelling(text: &str) -> String {
+pub(super) fn plain_spelling(text: &str) -> String {
     let words: Vec<&str> = text.trim_end_matches('.').split_whitespace().collect();
     words.join(" ").nfkc().flat_map(char::to_lowercase).collect()
 }

@@ -19,12 +19,17 @@ impl Layout {
     }
 }
 
-/// The first row with the most of the `expected` names, or with none of them the fullest.
+/// The first row with the most of the `expected` names, or with none of them the most words.
 pub(super) fn by_names(rows: &[Row], expected: &[&str]) -> Layout {
     let merit = |row: &Row| {
         let has = |name: &&&str| row.cells().any(|cell| same_name(cell, name));
         match expected.iter().filter(has).count() {
-            0 => (0, row.filled()),
+            0 => (
+                0,
+                row.cells()
+                    .filter(|cell| !cell.is_empty() && number(cell, Numbers::Comma).is_none())
+                    .count(),
+            ),
             found => (found, usize::from(row.filled() > 1)),
         }
     };

@@ -88,6 +88,12 @@ impl Sheet {
         let first = first_rows(rows.as_mut(), header)?;
         let numbers =
             Numbers::chosen(options.decimal)?.unwrap_or_else(|| Numbers::detect(&first, separator));
+        let is_feature = |cell: &str| {
+            options
+                .features
+                .iter()
+                .any(|name| same_name(name, cell) && numbers.parse(name).is_none())
+        };
         let layout = match (header, expected) {
             (Header::Line(_), _) => Layout::under(0),
             (Header::Absent, _) => Layout {
@@ -95,6 +101,12 @@ impl Sheet {
                 data: first.iter().take_while(|row| row.filled() < 2).count(),
             },
             (Header::Detect, Some(expected)) => header::by_names(&first, expected),
+            (Header::Detect, None) if first.iter().any(|row| row.cells().any(is_feature)) => {
+                header::by_names(
+                    &first,
+                    &Vec::from_iter(options.features.iter().map(String::as_str)),
+                )
+            }
             (Header::Detect, None) => {
                 header::by_contents(&first, numbers, options.target.as_deref())?
             }

@@ -8,6 +8,7 @@ use serde::de::DeserializeOwned;
 use super::Request;
 use super::columns::after;
 use super::table::read_number;
+use crate::curve::Curve;
 use crate::data::{Numbers, Row, Sheet, is_missing};
 use crate::error::{Error, Result};
 use crate::exchange::batch::{Batch, Fidelity};
@@ -106,6 +107,7 @@ impl Reader {
         }
         if let Some(details) = self.optional("study_details", read_study_details)? {
             (batch.space, batch.space_inferred) = (details.space, details.space_inferred);
+            batch.goal = details.goal;
         }
         if self.optional("number", |_| Ok(()))?.is_none()
             && self.optional("state", |_| Ok(()))?.is_none()
@@ -136,9 +138,15 @@ impl Reader {
     }
 
     fn trial(&mut self) -> Result<Trial> {
-        let trial = Trial::unsaved(Params::new(), self.cell("origin", read_word)?);
+        let curve = self.optional("curve", read_json::<Curve>)?.unwrap_or_default();
+        let trial =
+            Trial { curve, ..Trial::unsaved(Params::new(), self.cell("origin", read_word)?) };
         let trial = match self.cell("state", read_word)? {
             State::Running => trial,
+            State::Stopped => trial.measured(Measurement {
+                is_stopped: true,
+                ..self.measurement(Err(String::new()))?
+            }),
             State::Failed => {
                 let reason = self.optional("failure", read_text)?.unwrap_or_default();
                 trial.measured(self.measurement(Err(reason))?)

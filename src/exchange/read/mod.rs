@@ -1,13 +1,18 @@
 //! Tells a file's format from its contents, and reads it into batches.
 
+mod bookkeeping;
 mod columns;
 mod export;
 mod optuna_database;
+mod optuna_journal;
 mod optuna_json;
+mod optuna_ranges;
 mod outcome;
+mod partial;
 pub(super) mod replay;
 mod table;
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
@@ -15,9 +20,11 @@ use std::path::Path;
 use encoding_rs::UTF_8;
 
 use super::ImportOptions;
-use super::batch::{Batch, Fidelity};
+use super::batch::{Batch, Entry, Fidelity};
 use crate::data::Sheet;
 use crate::error::{Error, ErrorKind, Result, name_hint};
+use crate::goal::{Goal, Objective};
+use crate::trial::Direction;
 
 /// Names that mark the header of any of the tables, under a title.
 const HEADER_NAMES: [&str; 8] =
@@ -30,8 +37,8 @@ struct Request<'a> {
     stem: String,
     options: &'a ImportOptions,
     notes: &'a mut Vec<String>,
-    /// Set by the reader of a table that is neither Optuna's nor scikit-learn's.
-    is_plain_table: bool,
+    /// Set by the reader of tables, the only one that has columns to overrule.
+    is_table: bool,
 }
 
 pub(super) fn batches(
@@ -43,14 +50,16 @@ pub(super) fn batches(
     let table = path.join(replay::TRIALS);
     let path = if path.is_dir() { &table } else { path };
     let start = first_bytes(path).map_err(|cause| Error::io(path, &cause))?;
-    let mut request = Request { path, stem: stem(path), options, notes, is_plain_table: false };
-    let mut batches = (read(&mut request, &start))
+    let mut request = Request { path, stem: stem(path), options, notes, is_table: false };
+    let batches = (read(&mut request, &start))
         .and_then(|batches| check_filled(&batches).and_then(|()| select(batches, options)))
         .map_err(|error| error.at(path.display()))?;
-    if let [batch] = &mut batches[..]
-        && request.is_plain_table
-    {
-        replay::read_companions(path, batch, options)?;
+    let overrules = !options.param_columns.is_empty()
+        || !options.ignored_columns.is_empty()
+        || options.trusts_short_runs;
+    if overrules && !request.is_table {
+        let message = "this file says itself what its parameters and states are; drop the flags about columns and short runs";
+        return Err(Error::argument(message).at(path.display()));
     }
     Ok(batches)
 }
@@ -82,9 +91,12 @@ fn stem(path: &Path) -> String {
 
 fn read(request: &mut Request, start: &[u8]) -> Result<Vec<Batch>> {
     if start.starts_with(b"SQLite format 3\0") {
-        return Ok(vec![optuna_database::read(request)?]);
+        return optuna_database::read(request);
     }
     let opening: String = UTF_8.decode(start).0.split_whitespace().collect();
+    if opening.starts_with("{\"op_code\"") {
+        return optuna_database::read_journal(request);
+    }
     if ["[{", "[]", "{\""].iter().any(|json| opening.starts_with(json)) {
         return Ok(vec![optuna_json::read(request)?]);
     }
@@ -106,7 +118,7 @@ fn select(mut batches: Vec<Batch>, options: &ImportOptions) -> Result<Vec<Batch>
         Err(Error::new(ErrorKind::NotFound, message))
     };
     match (&options.study, &mut batches[..]) {
-        (None, _) => {}
+        (None, _) | (_, [Batch { is_split: true, .. }, ..]) => {}
         (Some(name), [only]) => only.study.clone_from(name),
         (Some(name), all) if all.iter().all(|batch| batch.study != *name) => {
             return absent("study", name, all.iter().map(|batch| batch.study.as_str()).collect());
@@ -132,7 +144,7 @@ fn select(mut batches: Vec<Batch>, options: &ImportOptions) -> Result<Vec<Batch>
 /// Checks the direction, and puts the trials back in the order in which they ran.
 fn settle(batch: &mut Batch, options: &ImportOptions) -> Result<()> {
     match (batch.direction, options.direction) {
-        (Some(stated), Some(given)) if stated != given => {
+        (Some(stated), Some(given)) if stated != given && !batch.is_split => {
             let message =
                 format!("the file's direction is {stated}, not {given}; leave it to the file");
             return Err(Error::new(ErrorKind::Conflict, message));
@@ -145,9 +157,52 @@ fn settle(batch: &mut Batch, options: &ImportOptions) -> Result<()> {
     if batch.fidelity == Fidelity::Exact {
         return Ok(());
     }
+    name_objectives(batch, options)?;
     // Skipped trials leave no gaps in the numbers.
     (batch.tasks.iter_mut().flat_map(|task| &mut task.entries))
         .for_each(|entry| entry.trial.number = 0);
+    Ok(())
+}
+
+/// Gives each task the objectives that the options name.
+fn name_objectives(batch: &mut Batch, options: &ImportOptions) -> Result<()> {
+    if options.objectives.is_empty() {
+        return Ok(());
+    }
+    let trials = || batch.tasks.iter().flat_map(|task| &task.entries).map(|entry| &entry.trial);
+    let known: BTreeSet<&str> =
+        trials().flat_map(|trial| trial.metrics.keys().map(String::as_str)).collect();
+    let mut goal = Goal::default();
+    for given in &options.objectives {
+        let plain = [
+            given.name(),
+            outcome::optuna_metric(given.name()),
+            bookkeeping::metric_name(given.name()),
+        ];
+        let found = plain
+            .iter()
+            .find_map(|name| known.iter().find(|known| known.eq_ignore_ascii_case(name)));
+        let name = found
+            .copied()
+            .or(goal.objectives.is_empty().then_some(given.name()))
+            .ok_or_else(|| {
+                Error::data(format!(
+                    "the file has no objective `{}`; {}",
+                    given.name(),
+                    name_hint(given.name(), known.clone())
+                ))
+            })?;
+        goal.objectives.push(Objective::new(name, given.direction()));
+    }
+    goal.check(batch.direction.unwrap_or(Direction::Minimize))?;
+    for task in &mut batch.tasks {
+        task.details.goal.objectives.clone_from(&goal.objectives);
+        for Entry { trial, .. } in &mut task.entries {
+            trial
+                .metrics
+                .extend(trial.value.map(|value| (goal.objectives[0].name().to_owned(), value)));
+        }
+    }
     Ok(())
 }
 

@@ -5,57 +5,153 @@ use std::collections::HashMap;
 
 use jiff::tz::TimeZone;
 use rusqlite::Connection;
-use serde::Deserialize;
 
-use super::Request;
-use super::optuna_json::{quote_non_finite, to_value};
-use super::outcome::{Foreign, is_optuna_value, value_column};
+use super::optuna_json::{quote_non_finite, read_text};
+use super::optuna_ranges::{Distribution, covering};
+use super::outcome::{
+    Foreign, is_optuna_value, optuna_metric, read_constraints, read_state, value_column,
+};
+use super::{Request, optuna_journal};
 use crate::error::{Error, ErrorKind, Result, name_hint};
 use crate::exchange::batch::{Batch, Cells, Fidelity, set_cell};
 use crate::exchange::cell::Clock;
 use crate::exchange::infer;
+use crate::goal::{Goal, Objective};
 use crate::history::{Fault, Stored, hold_off_forks, snapshot};
 use crate::space::{Param, Value};
 use crate::trial::Direction;
 
-pub(super) fn read(request: &mut Request) -> Result<Batch> {
-    hold_off_forks(|| read_database(request)).map_err(|fault| match fault {
+pub(super) fn read(request: &mut Request) -> Result<Vec<Batch>> {
+    // Optuna may still be writing, and waits only a few seconds for a reader.
+    hold_off_forks(|| read_tables(&snapshot(request.path)?, request)).map_err(explain)
+}
+
+pub(super) fn read_journal(request: &mut Request) -> Result<Vec<Batch>> {
+    let tables = optuna_journal::play(&read_text(request)?, request.notes).map_err(explain)?;
+    read_tables(&tables, request).map_err(explain)
+}
+
+fn explain(fault: Fault) -> Error {
+    match fault {
         Fault::Refused(error) => error,
         Fault::Sqlite(cause) => unreadable(&cause),
-        Fault::ReadOnly => unreadable(&"it is locked against reading"),
         Fault::Damaged(cause) | Fault::Unusable(cause) => unreadable(&cause),
-    })
+        _ => unreadable(&"it is locked against reading"),
+    }
 }
 
 fn unreadable(cause: &dyn std::fmt::Display) -> Error {
     let cause = cause.to_string();
     let cause = cause.split(" in SELECT").next().unwrap_or_default();
     Error::data(format!(
-        "cannot read this database as Optuna's ({cause}); if it is from before Optuna 3, run \
+        "cannot read this database as Optuna's ({cause}); if it is from before Optuna 2.6, run \
          `optuna storage upgrade`, and if it is a scot history, import its export"
     ))
 }
 
-fn read_database(request: &mut Request) -> Stored<Batch> {
-    // Optuna may still be writing, and waits only a few seconds for a reader.
-    let connection = snapshot(request.path)?;
-    let mut reader = Reader {
-        connection: &connection,
-        batch: Batch::new(&request.stem, Fidelity::Nulls),
-        distributions: HashMap::new(),
-        declared: HashMap::new(),
-    };
-    for (id, name) in select_studies(&connection, request)? {
-        let objective = reader.choose_objective(id, request).map_err(|fault| match fault {
-            Fault::Refused(error) => error.at(format_args!("study `{name}`")).into(),
-            other => other,
-        })?;
-        reader.read_trials(id, objective, &name)?;
+fn rows<T>(connection: &Connection, sql: &str, id: i64) -> Stored<Vec<T>>
+where
+    T: for<'a> TryFrom<&'a rusqlite::Row<'a>, Error = rusqlite::Error>,
+{
+    Ok(connection
+        .prepare_cached(sql)?
+        .query_map([id], |row| row.try_into())?
+        .collect::<Result<_, _>>()?)
+}
+
+/// One batch, or one for each direction if the studies differ in that.
+fn read_tables(connection: &Connection, request: &mut Request) -> Stored<Vec<Batch>> {
+    let sql = "SELECT max(CAST(library_version AS INTEGER)) < 5 FROM version_info";
+    // Optuna keeps local times before version 5, and UTC since.
+    let is_local = connection.query_row(sql, [], |row| row.get::<_, Option<bool>>(0))?;
+    let zone = if is_local == Some(false) { TimeZone::UTC } else { TimeZone::system() };
+    let mut readers: Vec<Reader> = Vec::new();
+    for (id, name) in select_studies(connection, request)? {
+        let (objectives, chosen) =
+            objectives(connection, id, request).map_err(|fault| match fault {
+                Fault::Refused(error) => error.at(format_args!("study `{name}`")).into(),
+                other => other,
+            })?;
+        let direction = Some(objectives[chosen.unwrap_or(0)].direction());
+        let index = readers
+            .iter()
+            .position(|reader| reader.batch.direction == direction)
+            .unwrap_or(readers.len());
+        if index == readers.len() {
+            let (mut batch, (distributions, declared)) =
+                (Batch::new(&request.stem, Fidelity::Nulls), Default::default());
+            batch.direction = direction;
+            readers.push(Reader {
+                connection,
+                clock: Clock::new(zone.clone()),
+                batch,
+                distributions,
+                declared,
+            });
+        }
+        readers[index].read_trials(id, &objectives, chosen, &name)?;
     }
-    let Reader { mut batch, declared, .. } = reader;
-    let declared = declared.into_iter().filter_map(|(name, param)| Some((name, param?))).collect();
-    batch.space = infer::space(&batch.columns, &batch.complete(), &[], &declared).ok();
-    Ok(batch)
+    let with_space = |Reader { mut batch, declared, .. }| {
+        let declared =
+            declared.into_iter().filter_map(|(name, param)| Some((name, param?))).collect();
+        batch.space = infer::space(&batch.columns, &batch.complete(), &[], &declared).ok();
+        batch
+    };
+    let mut batches: Vec<Batch> = readers.into_iter().map(with_space).collect();
+    if batches.len() > 1 {
+        split(&mut batches, request);
+    }
+    Ok(batches)
+}
+
+/// A study has one direction, so Optuna's studies of the other one go to a second.
+fn split(batches: &mut [Batch], request: &mut Request) {
+    let name = request.options.study.as_ref().unwrap_or(&request.stem);
+    let main = request.options.direction.or(batches[0].direction);
+    for batch in batches {
+        (batch.is_split, batch.study) = (true, name.clone());
+        if let Some(other) = batch.direction.filter(|_| batch.direction != main) {
+            batch.study = format!("{name}-{other}");
+            request.notes.push(format!(
+                "the studies differ in direction, so those that {other} go to `{}`",
+                batch.study
+            ));
+        }
+    }
+}
+
+/// A study's objectives, and the one that counts unless all do.
+fn objectives(
+    connection: &Connection,
+    study: i64,
+    request: &Request,
+) -> Stored<(Vec<Objective>, Option<usize>)> {
+    let sql = "SELECT direction FROM study_directions WHERE study_id = ? ORDER BY objective";
+    let directions: Vec<(String,)> = rows(connection, sql, study)?;
+    let sql = "SELECT value_json FROM study_system_attributes WHERE study_id = ? AND key = 'study:metric_names'";
+    let named = rows::<(String,)>(connection, sql, study)?.pop();
+    let named: Vec<String> =
+        named.and_then(|(json,)| serde_json::from_str(&json).ok()).unwrap_or_default();
+    let numbered: Vec<String> = match directions.len() {
+        1 => vec!["value".to_owned()],
+        count => (0..count).map(|index| format!("values_{index}")).collect(),
+    };
+    let objective = |(index, (direction,)): (usize, &(String,))| {
+        let name = named.get(index).map_or(optuna_metric(&numbered[index]), String::as_str);
+        Objective::new(
+            name,
+            if direction == "MAXIMIZE" { Direction::Maximize } else { Direction::Minimize },
+        )
+    };
+    let objectives: Vec<Objective> = directions.iter().enumerate().map(objective).collect();
+    let all = Goal { objectives: objectives.clone(), ..Goal::default() };
+    let asked = request.options.value_column.as_deref();
+    if asked.is_none() && objectives.len() > 1 && all.check(objectives[0].direction()).is_ok() {
+        return Ok((objectives, None));
+    }
+    let by_name = objectives.iter().position(|objective| Some(objective.name()) == asked);
+    let chosen = by_name.map_or_else(|| value_column(&numbered, asked, is_optuna_value), Ok)?;
+    Ok((objectives, Some(chosen)))
 }
 
 /// All of them, unless the study or the task that the user named is one of several.
@@ -84,6 +180,7 @@ fn select_studies(connection: &Connection, request: &Request) -> Stored<Vec<(i64
 
 struct Reader<'a> {
     connection: &'a Connection,
+    clock: Clock,
     batch: Batch,
     /// By name and JSON, since each is repeated for every trial.
     distributions: HashMap<String, HashMap<String, Param>>,
@@ -92,53 +189,52 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn choose_objective(&mut self, study: i64, request: &Request) -> Stored<i64> {
-        let sql = "SELECT direction FROM study_directions WHERE study_id = ? ORDER BY objective";
-        let directions: Vec<String> = self
-            .connection
-            .prepare_cached(sql)?
-            .query_map([study], |row| row.get(0))?
-            .collect::<Result<_, _>>()?;
-        let names: Vec<String> = match directions.len() {
-            1 => vec!["value".to_owned()],
-            count => (0..count).map(|objective| format!("values_{objective}")).collect(),
-        };
-        let objective =
-            value_column(&names, request.options.value_column.as_deref(), is_optuna_value)?;
-        let direction = if directions[objective] == "MAXIMIZE" {
-            Direction::Maximize
-        } else {
-            Direction::Minimize
-        };
-        if *self.batch.direction.get_or_insert(direction) != direction {
-            let message = "its direction differs from that of the studies before it; import them one at a time with --task";
-            return Err(Error::new(ErrorKind::Conflict, message).into());
+    fn read_trials(
+        &mut self,
+        study: i64,
+        objectives: &[Objective],
+        chosen: Option<usize>,
+        task: &str,
+    ) -> Stored<()> {
+        let connection = self.connection;
+        if chosen.is_none() {
+            self.batch.task(task).details.goal.objectives = objectives.to_vec();
         }
-        Ok(objective as i64)
-    }
-
-    fn read_trials(&mut self, study: i64, objective: i64, task: &str) -> Stored<()> {
-        let mut statement = self.connection.prepare_cached(
-            "SELECT trials.trial_id, number, state, value, value_type,
-                    coalesce(datetime_start, ''), coalesce(datetime_complete, '')
-             FROM trials LEFT JOIN trial_values
-                 ON trial_values.trial_id = trials.trial_id AND objective = ?
-             WHERE study_id = ? ORDER BY trials.trial_id",
-        )?;
-        let mut clock = Clock::new(TimeZone::UTC);
-        let mut rows = statement.query([objective, study])?;
-        while let Some(row) = rows.next()? {
+        let sql =
+            "SELECT trial_id, state, coalesce(datetime_start, ''), coalesce(datetime_complete, '')
+                   FROM trials WHERE study_id = ? ORDER BY trial_id";
+        for (number, row) in
+            rows::<(i64, String, String, String)>(connection, sql, study)?.into_iter().enumerate()
+        {
+            let (id, state, started, finished) = row;
+            // What is not finite is NULL in these two tables.
+            let sql = "SELECT value FROM trial_values WHERE trial_id = ? ORDER BY objective";
+            let values = rows::<(Option<f64>,)>(connection, sql, id)?;
+            let sql = "SELECT step, intermediate_value FROM trial_intermediate_values WHERE trial_id = ? AND step >= 0";
+            let steps = rows::<(i64, Option<f64>)>(connection, sql, id)?.into_iter();
+            let sql = "SELECT key, value_json FROM trial_system_attributes WHERE trial_id = ? AND key LIKE 'constraints%'";
+            let attributes = rows::<(String, String)>(connection, sql, id)?;
+            let named = objectives.iter().zip(&values).filter(|_| objectives.len() > 1);
             let trial = Foreign {
-                number: row.get::<_, Option<u32>>(1)?.map_or(usize::MAX, |number| number as usize),
-                state: row.get_ref(2)?.as_str()?,
-                value: match row.get_ref(4)?.as_str_or_null()? {
-                    Some("INF_POS") => Some(f64::INFINITY),
-                    Some("INF_NEG") => Some(f64::NEG_INFINITY),
-                    _ => row.get(3)?,
-                },
-                started: clock.read(row.get_ref(5)?.as_str()?),
-                finished: clock.read(row.get_ref(6)?.as_str()?),
-                cells: self.read_setting(row.get(0)?)?,
+                number,
+                state: read_state(&state)?,
+                value: values.get(chosen.unwrap_or(0)).and_then(|(value,)| *value),
+                metrics: named
+                    .filter_map(|(objective, (value,))| {
+                        Some((objective.name().to_owned(), (*value)?))
+                    })
+                    .collect(),
+                constraints: attributes
+                    .iter()
+                    .flat_map(|(key, json)| read_constraints(key, json))
+                    .collect(),
+                curve: steps
+                    .map(|(step, value)| (step as u64, value.unwrap_or(f64::NAN)))
+                    .collect(),
+                started: self.clock.read(&started),
+                finished: self.clock.read(&finished),
+                cells: self.read_setting(id)?,
+                ..Foreign::default()
             };
             trial.add_to(&mut self.batch, task)?;
         }
@@ -181,50 +277,4 @@ impl Reader<'_> {
         }
         Ok(&self.distributions[name][json])
     }
-}
-
-#[derive(Deserialize)]
-#[serde(tag = "name", content = "attributes")]
-enum Distribution {
-    #[serde(rename = "FloatDistribution")]
-    Float { low: f64, high: f64, log: bool, step: Option<f64> },
-    #[serde(rename = "IntDistribution")]
-    Int { low: i64, high: i64, log: bool, step: f64 },
-    #[serde(rename = "CategoricalDistribution")]
-    Choice { choices: Vec<serde_json::Value> },
-}
-
-impl Distribution {
-    fn param(self) -> Param {
-        match self {
-            Self::Float { low, high, log, step } => scaled(Param::float(low, high), log, step),
-            Self::Int { low, high, log, step } => scaled(Param::int(low, high), log, Some(step)),
-            Self::Choice { choices } => Param::choice(choices.iter().map(to_value)),
-        }
-    }
-}
-
-fn scaled(range: Param, log: bool, step: Option<f64>) -> Param {
-    match step {
-        _ if log => range.log(),
-        Some(step) if step > 0.0 => range.step(step),
-        _ => range,
-    }
-}
-
-/// The smallest parameter that allows the values of both.
-fn covering(a: &Param, b: &Param) -> Option<Param> {
-    if let (Some(a), Some(b)) = (a.choices(), b.choices()) {
-        return Some(Param::choice(
-            a.iter().chain(b.iter().filter(|value| !a.contains(value))).cloned(),
-        ));
-    }
-    let (a, b) = (a.range()?, b.range()?);
-    let (low, high) = (a.low.min(b.low), a.high.max(b.high));
-    let range = if a.whole && b.whole {
-        Param::int(low as i64, high as i64)
-    } else {
-        Param::float(low, high)
-    };
-    Some(scaled(range, a.log && b.log, a.step.filter(|_| a.step == b.step && a.low == b.low)))
 }

@@ -9,11 +9,14 @@ use serde::de::{self, Deserializer, SeqAccess, Visitor};
 use serde_json::{Map, Value as Json};
 
 use super::Request;
-use super::outcome::{Foreign, is_optuna_value, value_column};
+use super::outcome::{
+    Foreign, is_optuna_value, optuna_metric, read_constraints, read_state, value_column,
+};
 use crate::error::{Error, ErrorKind, Result};
 use crate::exchange::batch::{Batch, Fidelity};
 use crate::exchange::cell::Clock;
 use crate::space::Value;
+use crate::trial::State;
 
 const MOST_BYTES: u64 = 1 << 30;
 
@@ -38,7 +41,7 @@ pub(super) fn read(request: &mut Request) -> Result<Batch> {
     Ok(batch)
 }
 
-fn read_text(request: &Request) -> Result<String> {
+pub(super) fn read_text(request: &Request) -> Result<String> {
     let failed = |cause: std::io::Error| Error::new(ErrorKind::Io, cause.to_string());
     let mut file = std::fs::File::open(request.path).map_err(failed)?;
     if file.metadata().map_err(failed)?.len() > MOST_BYTES {
@@ -132,36 +135,39 @@ impl Reader<'_, '_> {
                 "it has no `state`; scot reads the output of `optuna trials --format json`",
             ));
         }
-        let is_complete = text("state").eq_ignore_ascii_case("complete");
+        let (state, fields) = (read_state(text("state"))?, fields(trial));
+        let number = |json: &Json| json.as_f64().or_else(|| json.as_str()?.parse().ok());
+        let objectives = fields.iter().filter(|(name, _)| is_optuna_value(name) && name != "value");
+        let attributes = trial.get("system_attrs").and_then(Json::as_object).into_iter().flatten();
+        let flattened =
+            trial.iter().filter_map(|(key, json)| Some((key.strip_prefix("system_attrs_")?, json)));
+        let step = |(name, json): &(String, &Json)| {
+            Some((name.strip_prefix("intermediate_values_")?.parse().ok()?, number(json)?))
+        };
         let foreign = Foreign {
             number: trial
                 .get("number")
                 .and_then(Json::as_u64)
                 .map_or(usize::MAX, |number| number as usize),
-            state: text("state"),
-            value: if is_complete { self.value(trial)? } else { None },
+            state,
+            value: if state == Some(State::Complete) { self.value(&fields)? } else { None },
+            metrics: objectives
+                .filter_map(|(name, json)| Some((optuna_metric(name).to_owned(), number(json)?)))
+                .collect(),
+            constraints: (attributes.map(|(key, json)| (key.as_str(), json)).chain(flattened))
+                .flat_map(|(key, json)| read_constraints(key, &json.to_string()))
+                .collect(),
+            curve: fields.iter().filter_map(step).collect(),
             started: self.clock.read(text("datetime_start")),
             finished: self.clock.read(text("datetime_complete")),
             cells,
+            ..Foreign::default()
         };
         foreign.add_to(&mut self.batch, &self.request.stem)
     }
 
-    /// Looks among the fields under the names that they have as columns of Optuna's CSV.
-    fn value(&self, trial: &Map<String, Json>) -> Result<Option<f64>> {
-        let mut fields: Vec<(String, &Json)> = Vec::new();
-        for (key, json) in trial.iter().filter(|(key, _)| !key.starts_with("params")) {
-            match json {
-                Json::Object(named) => {
-                    fields.extend(named.iter().map(|(name, json)| (format!("{key}_{name}"), json)))
-                }
-                Json::Array(listed) => fields.extend(
-                    listed.iter().enumerate().map(|(i, json)| (format!("{key}_{i}"), json)),
-                ),
-                _ => fields.push((key.clone(), json)),
-            }
-        }
-        let (names, values): (Vec<_>, Vec<_>) = fields.into_iter().unzip();
+    fn value(&self, fields: &[(String, &Json)]) -> Result<Option<f64>> {
+        let (names, values): (Vec<_>, Vec<_>) = fields.iter().cloned().unzip();
         let column =
             value_column(&names, self.request.options.value_column.as_deref(), is_optuna_value)?;
         match values[column] {
@@ -173,4 +179,20 @@ impl Reader<'_, '_> {
             }
         }
     }
+}
+
+/// A trial's fields under the names that they have as columns of Optuna's CSV.
+fn fields(trial: &Map<String, Json>) -> Vec<(String, &Json)> {
+    let mut fields: Vec<(String, &Json)> = Vec::new();
+    for (key, json) in trial.iter().filter(|(key, _)| !key.starts_with("params")) {
+        match json {
+            Json::Object(named) => {
+                fields.extend(named.iter().map(|(name, json)| (format!("{key}_{name}"), json)))
+            }
+            Json::Array(listed) => fields
+                .extend(listed.iter().enumerate().map(|(i, json)| (format!("{key}_{i}"), json))),
+            _ => fields.push((key.clone(), json)),
+        }
+    }
+    fields
 }

@@ -1,12 +1,11 @@
 //! The files beside a replay table's trials: its space and its tasks' meta-features.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::table::read_number;
 use crate::data::{Row, Sheet};
 use crate::error::{Error, Result};
-use crate::exchange::ImportOptions;
 use crate::exchange::batch::Batch;
 use crate::space::Space;
 
@@ -16,17 +15,16 @@ pub(super) fn is_table(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name == TRIALS)
 }
 
-pub(super) fn read_companions(
-    path: &Path,
-    batch: &mut Batch,
-    options: &ImportOptions,
-) -> Result<()> {
-    let beside =
-        |name| Some(path.with_file_name(name)).filter(|file| is_table(path) && file.exists());
-    if let (Some(file), None) = (beside("space.toml"), &options.space) {
-        batch.space = Some(Space::from_file(file)?);
-    }
-    if let Some(file) = beside("tasks.csv") {
+fn beside(path: &Path, name: &str) -> Option<PathBuf> {
+    Some(path.with_file_name(name)).filter(|file| is_table(path) && file.exists())
+}
+
+pub(super) fn read_space(path: &Path) -> Result<Option<Space>> {
+    beside(path, "space.toml").map(Space::from_file).transpose()
+}
+
+pub(super) fn describe_tasks(path: &Path, batch: &mut Batch) -> Result<()> {
+    if let Some(file) = beside(path, "tasks.csv") {
         let mut features = read_features(&file).map_err(|error| error.at(file.display()))?;
         for task in &mut batch.tasks {
             task.details.features = features.remove(&task.name).filter(|found| !found.is_empty());

@@ -4,6 +4,7 @@ use std::time::{Duration, SystemTime};
 
 use super::Store;
 use super::trials::{now, to_micros};
+use crate::error::{Error, ErrorKind};
 use crate::history::{NOBODY, Stored};
 use crate::measurement::Measurement;
 use crate::space::Space;
@@ -19,21 +20,28 @@ pub(crate) struct Abandoned {
 impl Store<'_> {
     /// The task's trials that were given back, expired or lost their worker, oldest first.
     pub fn abandoned(&self, task: i64) -> Stored<Vec<Abandoned>> {
-        let mut abandoned = Vec::new();
         let sql = "SELECT id, owner, expires <= ?2 FROM trials INDEXED BY claimed_trials
                    WHERE task = ?1 AND state = 'running'
                      AND (owner IS NOT NULL OR expires IS NOT NULL) ORDER BY number";
-        self.each(sql, (task, to_micros(now())), |row| {
-            let lost = match row.get_ref(1)?.as_str_or_null()? {
+        let claimed: Vec<(i64, Option<String>, Option<bool>)> =
+            self.all(sql, (task, to_micros(now())), |row| {
+                Ok((row.get(0)?, row.get(1)?, row.get(2)?))
+            })?;
+        let owners = claimed
+            .iter()
+            .filter_map(|(_, owner, _)| owner.as_deref())
+            .filter(|owner| *owner != NOBODY);
+        let gone = self.workers.gone(self.connection, owners)?;
+        let abandoned = claimed.iter().filter_map(|(id, owner, has_expired)| {
+            let lost = match owner.as_deref() {
                 Some(NOBODY) => None,
-                Some(owner) if self.workers.is_gone(owner) => Some("its worker died"),
-                _ if row.get::<_, Option<bool>>(2)? == Some(true) => Some("it expired"),
-                _ => return Ok(()),
+                Some(owner) if gone.contains(owner) => Some("its worker died"),
+                _ if *has_expired == Some(true) => Some("it expired"),
+                _ => return None,
             };
-            abandoned.push(Abandoned { id: TrialId(row.get(0)?), lost });
-            Ok(())
-        })?;
-        Ok(abandoned)
+            Some(Abandoned { id: TrialId(*id), lost })
+        });
+        Ok(abandoned.collect())
     }
 
     /// Counts an attempt for each trial that expired or lost its worker. Gives those that fail.
@@ -59,11 +67,15 @@ impl Store<'_> {
         Ok(Trial { attempts, ..trial })
     }
 
-    /// Starts an abandoned trial again under a new owner.
-    pub fn restart(&self, trial: Trial, owner: Option<&str>) -> Stored<Trial> {
+    /// Starts an abandoned trial again under a new owner, with no curve.
+    pub fn restart(&self, trial: Trial, task: i64, owner: Option<&str>) -> Stored<Trial> {
         let trial = Trial { started: now(), ..trial };
-        let sql = "UPDATE trials SET owner = ?, started = ?, expires = NULL WHERE id = ?";
+        let sql = "UPDATE trials SET owner = ?, started = ?, expires = NULL, stopping = NULL
+                   WHERE id = ?";
         self.execute(sql, (owner, to_micros(trial.started), trial.id.0))?;
+        if self.delete_steps(trial.id)? {
+            self.mark_rewritten(task)?;
+        }
         Ok(trial)
     }
 
@@ -107,6 +119,18 @@ impl Store<'_> {
         self.running_trial(id, within)?;
         let sql = "UPDATE trials SET owner = ?, expires = NULL WHERE id = ?";
         self.execute(sql, (NOBODY, id.0)).map(drop)
+    }
+
+    /// Refuses a trial that has been handed out again since `owner` had it.
+    pub fn check_owner(&self, id: TrialId, owner: &str) -> Stored<()> {
+        let now: Option<Option<String>> =
+            self.first("SELECT owner FROM trials WHERE id = ?", [id.0], |row| row.get(0))?;
+        if now.flatten().is_some_and(|now| now != owner && now != NOBODY) {
+            let message =
+                format!("trial {id} has been handed to another worker; ask for a new trial");
+            return Err(Error::new(ErrorKind::Conflict, message).into());
+        }
+        Ok(())
     }
 
     /// The trials that a tuner is running.

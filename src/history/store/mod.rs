@@ -2,94 +2,93 @@
 
 mod attempts;
 mod queue;
+mod steps;
 mod studies;
 mod tasks;
 mod trials;
 mod versions;
 
 use rusqlite::types::ValueRef;
-use rusqlite::{Connection, Params, Row};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub(crate) use trials::{MOST_TRIALS, now};
 
-use super::fault::Stored;
+use super::fault::{Fault, Stored};
+use super::sql::{Arguments, Connection, Row};
 use super::workers::Workers;
 use crate::error::Error;
 
-/// A transaction, rolled back unless it is committed.
+/// An open transaction.
 pub(crate) struct Store<'a> {
-    connection: &'a Connection,
+    connection: Connection<'a>,
     pub workers: &'a mut Workers,
+    /// Whether this work was begun before, in a transaction that came to nothing. What it noted
+    /// then never happened.
+    pub is_repeat: bool,
 }
 
 impl<'a> Store<'a> {
-    pub(super) fn begin(
-        connection: &'a Connection,
+    pub(super) fn new(
+        connection: Connection<'a>,
         workers: &'a mut Workers,
-        statement: &str,
-    ) -> Stored<Self> {
-        let store = Self { connection, workers };
-        store.execute(statement, [])?;
-        Ok(store)
+        is_repeat: bool,
+    ) -> Self {
+        Self { connection, workers, is_repeat }
     }
 
-    pub(super) fn commit(self) -> Stored<()> {
-        self.execute("COMMIT", []).map(drop)
+    fn execute(&self, sql: &str, arguments: impl Arguments) -> Stored<usize> {
+        self.connection.execute(sql, arguments)
     }
 
-    fn execute(&self, sql: &str, params: impl Params) -> Stored<usize> {
-        Ok(self.connection.prepare_cached(sql)?.execute(params)?)
+    /// Runs a statement that ends in `RETURNING id`.
+    fn insert(&self, sql: &str, arguments: impl Arguments) -> Stored<i64> {
+        self.first(sql, arguments, |row| row.get(0))?
+            .ok_or_else(|| Fault::Damaged("a new row has no id".into()))
     }
 
     fn each(
         &self,
         sql: &str,
-        params: impl Params,
+        arguments: impl Arguments,
         mut visit: impl FnMut(&Row) -> Stored<()>,
     ) -> Stored<()> {
-        let mut statement = self.connection.prepare_cached(sql)?;
-        let mut rows = statement.query(params)?;
-        while let Some(row) = rows.next()? {
-            visit(row)?;
-        }
-        Ok(())
+        self.connection.each(sql, arguments, &mut visit)
     }
 
     fn all<T>(
         &self,
         sql: &str,
-        params: impl Params,
+        arguments: impl Arguments,
         read: impl Fn(&Row) -> Stored<T>,
     ) -> Stored<Vec<T>> {
         let mut found = Vec::new();
-        self.each(sql, params, |row| read(row).map(|item| found.push(item)))?;
+        self.each(sql, arguments, |row| read(row).map(|item| found.push(item)))?;
         Ok(found)
     }
 
+    /// For a statement that gives at most one row.
     fn first<T>(
         &self,
         sql: &str,
-        params: impl Params,
+        arguments: impl Arguments,
         read: impl Fn(&Row) -> Stored<T>,
     ) -> Stored<Option<T>> {
-        let mut statement = self.connection.prepare_cached(sql)?;
-        statement.query(params)?.next()?.map(read).transpose()
-    }
-}
-
-impl Drop for Store<'_> {
-    fn drop(&mut self) {
-        if !self.connection.is_autocommit() {
-            // If this fails too, SQLite still never shows the uncommitted changes to anyone.
-            let _ = self.execute("ROLLBACK", []);
-        }
+        Ok(self.all(sql, arguments, read)?.pop())
     }
 }
 
 fn to_json(value: &(impl Serialize + ?Sized)) -> Stored<String> {
     Ok(serde_json::to_string(value)?)
+}
+
+/// NULL for an empty list or map.
+fn to_json_unless(is_empty: bool, value: &impl Serialize) -> Stored<Option<String>> {
+    (!is_empty).then(|| to_json(value)).transpose()
+}
+
+fn from_json_or_empty<T: DeserializeOwned + Default>(row: &Row, column: usize) -> Stored<T> {
+    Ok(from_json::<Option<T>>(row, column)?.unwrap_or_default())
 }
 
 /// A JSON column; NULL reads as JSON's null.
@@ -107,7 +106,7 @@ fn from_word<T: DeserializeOwned>(row: &Row, column: usize) -> Stored<T> {
 }
 
 fn count(row: &Row, column: usize) -> Stored<usize> {
-    Ok(row.get::<_, u32>(column)? as usize)
+    Ok(row.get::<u32>(column)? as usize)
 }
 
 fn check_name(what: &str, name: &str) -> Stored<()> {

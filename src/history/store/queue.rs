@@ -25,15 +25,14 @@ impl Store<'_> {
         fits: impl Fn(&Params) -> bool,
     ) -> Stored<Option<(i64, Params)>> {
         let sql = "SELECT id, params FROM queue WHERE task = ? ORDER BY id";
-        let mut statement = self.connection.prepare_cached(sql)?;
-        let mut rows = statement.query([task])?;
-        while let Some(row) = rows.next()? {
-            let params = from_json(row, 1)?;
-            if fits(&params) {
-                return Ok(Some((row.get(0)?, params)));
+        let mut found = None;
+        self.each(sql, [task], |row| {
+            if found.is_none() {
+                found = Some((row.get(0)?, from_json(row, 1)?)).filter(|(_, params)| fits(params));
             }
-        }
-        Ok(None)
+            Ok(())
+        })?;
+        Ok(found)
     }
 
     /// False if another worker took the entry first.

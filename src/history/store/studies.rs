@@ -1,9 +1,10 @@
 //! The `studies` table.
 
-use rusqlite::Row;
-
-use super::{Store, check_name, from_json, from_word, to_json};
+use super::{
+    Row, Store, check_name, from_json, from_json_or_empty, from_word, to_json, to_json_unless,
+};
 use crate::error::{Error, ErrorKind, name_hint};
+use crate::goal::Goal;
 use crate::history::{Stored, Study};
 use crate::space::Space;
 use crate::trial::Direction;
@@ -15,6 +16,7 @@ fn read_study(row: &Row) -> Stored<Study> {
         direction: from_word(row, 2)?,
         space: from_json(row, 3)?,
         space_inferred: row.get(4)?,
+        goal: from_json_or_empty(row, 5)?,
     })
 }
 
@@ -30,13 +32,15 @@ fn is_slip(a: &str, b: &str) -> bool {
 
 impl Store<'_> {
     pub fn studies(&self) -> Stored<Vec<Study>> {
-        let sql = "SELECT id, name, direction, space, space_inferred FROM studies ORDER BY id";
+        let sql =
+            "SELECT id, name, direction, space, space_inferred, goal FROM studies ORDER BY id";
         self.all(sql, [], read_study)
     }
 
     pub fn find_study(&self, name: &str) -> Stored<Option<Study>> {
-        let sql = "SELECT id, name, direction, space, space_inferred FROM studies WHERE name = ?";
-        self.first(sql, [name], read_study)
+        let sql =
+            "SELECT id, name, direction, space, space_inferred, goal FROM studies WHERE name = ?";
+        self.first(sql, (name,), read_study)
     }
 
     pub fn study(&self, name: &str) -> Stored<Study> {
@@ -49,8 +53,7 @@ impl Store<'_> {
     }
 
     pub fn near_miss(&self, name: &str) -> Stored<Option<String>> {
-        let stored: Vec<String> =
-            self.all("SELECT name FROM studies", [], |row| Ok(row.get(0)?))?;
+        let stored: Vec<String> = self.all("SELECT name FROM studies", [], |row| row.get(0))?;
         let near = stored.iter().find(|other| is_slip(name, other));
         Ok(near.filter(|_| stored.iter().all(|other| other != name)).map(|near| {
             format!("the study `{name}` is new, and learns nothing from `{near}`; did you mean that one?")
@@ -85,14 +88,41 @@ impl Store<'_> {
 
     pub fn set_study_space(&self, study: i64, space: &Space, inferred: bool) -> Stored<()> {
         let sql = "UPDATE studies SET space = ?2, space_inferred = ?3
-                   WHERE id = ?1 AND (space IS NOT ?2 OR space_inferred != ?3)";
+                   WHERE id = ?1 AND (space IS DISTINCT FROM ?2 OR space_inferred != ?3)";
         self.execute(sql, (study, to_json(space)?, inferred)).map(drop)
+    }
+
+    pub fn set_study_goal(&self, study: i64, goal: &Goal) -> Stored<()> {
+        let sql = "UPDATE studies SET goal = ?2 WHERE id = ?1 AND goal IS DISTINCT FROM ?2";
+        self.execute(sql, (study, to_json_unless(goal.is_empty(), goal)?)).map(drop)
     }
 
     /// The study's revision, and the last one that deleted a task.
     pub fn study_revisions(&self, study: i64) -> Stored<Option<(i64, i64)>> {
         let sql = "SELECT revision, pruned FROM studies WHERE id = ?";
-        self.first(sql, [study], |row| Ok(row.try_into()?))
+        self.first(sql, [study], |row| Ok((row.get(0)?, row.get(1)?)))
+    }
+
+    /// Changes whenever a task, a trial or a curve of a study does, or with `None` of any study.
+    #[cfg(feature = "cli")]
+    pub fn stamp(&self, study: Option<&str>) -> Stored<String> {
+        let sql = "SELECT count(*), max(studies.id), max(tasks.id), CAST(sum(studies.revision) AS BIGINT),
+                          CAST(sum(curve_revision) AS BIGINT)
+                   FROM studies LEFT JOIN tasks ON study = studies.id WHERE studies.name = coalesce(?, studies.name)";
+        let read = |row: &Row| {
+            (0..5)
+                .map(|at| Ok(format!("{:x}-", row.get::<Option<i64>>(at)?.unwrap_or(0))))
+                .collect()
+        };
+        Ok(self.first(sql, (study,), read)?.unwrap_or_default())
+    }
+
+    /// Each study's id, and how many tasks and trials it has.
+    #[cfg(feature = "cli")]
+    pub fn sizes(&self) -> Stored<Vec<(i64, usize, usize)>> {
+        let sql = "SELECT study, count(DISTINCT tasks.id), count(trials.number)
+                   FROM tasks LEFT JOIN trials ON trials.task = tasks.id GROUP BY study";
+        self.all(sql, [], |row| Ok((row.get(0)?, super::count(row, 1)?, super::count(row, 2)?)))
     }
 
     pub fn delete_study(&self, study: i64) -> Stored<()> {

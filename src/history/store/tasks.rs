@@ -1,13 +1,13 @@
 //! The `tasks` table.
 
-use rusqlite::Row;
-
-use super::{Store, count, from_json, to_json};
+use super::{Row, Store, count, from_json, from_json_or_empty, from_word, to_json, to_json_unless};
 use crate::error::{Error, ErrorKind, name_hint};
+use crate::goal::Goal;
 use crate::history::{Stored, StoredTask, Study};
 use crate::space::Space;
 use crate::task::Neighbour;
 use crate::task::{Profile, Task};
+use crate::trial::Direction;
 
 /// Where a task stands, for a tuner that follows it.
 pub(crate) struct Progress {
@@ -19,7 +19,7 @@ pub(crate) struct Progress {
 /// Reads `id, name, fingerprint, profile, recipe, features, protocol`.
 pub(super) fn read_task(row: &Row) -> Stored<(i64, Task)> {
     // Spectra from two recipes cannot be compared.
-    let comparable = row.get::<_, Option<i64>>(4)? == Some(Profile::RECIPE.into());
+    let comparable = row.get::<Option<i64>>(4)? == Some(Profile::RECIPE.into());
     let task = Task {
         name: row.get(1)?,
         fingerprint: row.get(2)?,
@@ -41,6 +41,8 @@ fn read_stored_task(row: &Row) -> Stored<StoredTask> {
         running: count(row, 10)?,
         complete: count(row, 11)?,
         failed: count(row, 12)?,
+        stopped: count(row, 13)?,
+        goal: from_json_or_empty(row, 14)?,
     })
 }
 
@@ -50,13 +52,14 @@ fn deleted() -> Error {
 }
 
 impl Store<'_> {
-    fn stored_tasks(&self, only: &str, params: impl rusqlite::Params) -> Stored<Vec<StoredTask>> {
+    fn stored_tasks(&self, only: &str, params: impl super::Arguments) -> Stored<Vec<StoredTask>> {
         let sql = format!(
             "SELECT tasks.id, name, fingerprint, profile, recipe, features, protocol, space,
                     neighbours, command,
                     count(*) FILTER (WHERE state = 'running'),
                     count(*) FILTER (WHERE state = 'complete'),
-                    count(*) FILTER (WHERE state = 'failed')
+                    count(*) FILTER (WHERE state = 'failed'),
+                    count(*) FILTER (WHERE state = 'stopped'), goal
              FROM tasks LEFT JOIN trials ON trials.task = tasks.id
              WHERE {only} GROUP BY tasks.id ORDER BY tasks.id"
         );
@@ -78,7 +81,7 @@ impl Store<'_> {
     }
 
     pub fn task_ids(&self, study: i64) -> Stored<Vec<i64>> {
-        self.all("SELECT id FROM tasks WHERE study = ? ORDER BY id", [study], |row| Ok(row.get(0)?))
+        self.all("SELECT id FROM tasks WHERE study = ? ORDER BY id", [study], |row| row.get(0))
     }
 
     /// The study's tasks that changed after a revision, but for one, and whether each was rewritten.
@@ -103,18 +106,35 @@ impl Store<'_> {
     }
 
     pub fn set_task_space(&self, task: i64, space: &Space) -> Stored<()> {
-        let sql = "UPDATE tasks SET space = ?2 WHERE id = ?1 AND space IS NOT ?2";
+        let sql = "UPDATE tasks SET space = ?2 WHERE id = ?1 AND space IS DISTINCT FROM ?2";
         self.execute(sql, (task, to_json(space)?)).map(drop)
+    }
+
+    pub fn goal(&self, task: i64) -> Stored<Goal> {
+        let sql = "SELECT goal FROM tasks WHERE id = ?";
+        Ok(self.first(sql, [task], |row| from_json_or_empty(row, 0))?.unwrap_or_default())
+    }
+
+    pub fn set_goal(&self, task: i64, goal: &Goal) -> Stored<()> {
+        let sql = "UPDATE tasks SET goal = ?2 WHERE id = ?1 AND goal IS DISTINCT FROM ?2";
+        self.execute(sql, (task, to_json_unless(goal.is_empty(), goal)?)).map(drop)
+    }
+
+    /// The direction of the task's study.
+    pub fn direction(&self, task: i64) -> Stored<Direction> {
+        let sql =
+            "SELECT direction FROM tasks JOIN studies ON studies.id = study WHERE tasks.id = ?";
+        Ok(self.first(sql, [task], |row| from_word(row, 0))?.ok_or_else(deleted)?)
     }
 
     /// The command that gave the task's latest value.
     pub fn command(&self, task: i64) -> Stored<Option<String>> {
         let sql = "SELECT command FROM tasks WHERE id = ?";
-        Ok(self.first(sql, [task], |row| Ok(row.get(0)?))?.flatten())
+        Ok(self.first(sql, [task], |row| row.get(0))?.flatten())
     }
 
     pub fn set_command(&self, task: i64, command: &str) -> Stored<()> {
-        let sql = "UPDATE tasks SET command = ?2 WHERE id = ?1 AND command IS NOT ?2";
+        let sql = "UPDATE tasks SET command = ?2 WHERE id = ?1 AND command IS DISTINCT FROM ?2";
         self.execute(sql, (task, command)).map(drop)
     }
 
@@ -137,7 +157,7 @@ impl Store<'_> {
         let sql = "SELECT study, studies.revision + 1 FROM tasks JOIN studies ON studies.id = study
                    WHERE tasks.id = ?";
         let (study, revision): (i64, i64) =
-            self.first(sql, [task], |row| Ok(row.try_into()?))?.ok_or_else(deleted)?;
+            self.first(sql, [task], |row| Ok((row.get(0)?, row.get(1)?)))?.ok_or_else(deleted)?;
         self.execute("UPDATE studies SET revision = ? WHERE id = ?", [revision, study])?;
         self.execute("UPDATE tasks SET revision = ? WHERE id = ?", [revision, task])?;
         Ok(revision)

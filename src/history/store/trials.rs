@@ -2,14 +2,12 @@
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use rusqlite::Row;
-
-use super::{Store, count, from_json, from_word, to_json};
+use super::{Row, Store, count, from_json, from_json_or_empty, from_word, to_json, to_json_unless};
 use crate::error::{Error, ErrorKind};
 use crate::history::Stored;
 use crate::measurement::Measurement;
 use crate::space::{Params, Space};
-use crate::trial::{Direction, State, Trial, TrialId};
+use crate::trial::{State, Trial, TrialId};
 
 pub(crate) const MOST_TRIALS: usize = 100_000;
 
@@ -17,7 +15,7 @@ macro_rules! select_trials {
     ($rest:literal) => {
         concat!(
             "SELECT id, number, state, origin, params, value, failure, started, finished, \
-             metrics, step, seconds, attempts, task FROM trials ",
+             metrics, step, seconds, attempts, task, curve FROM trials ",
             $rest
         )
     };
@@ -45,15 +43,20 @@ fn read_trial(row: &Row) -> Stored<Trial> {
     if trial.state != State::Running {
         (trial.value, trial.failure) = (row.get(5)?, row.get(6)?);
         trial.finished = to_time(row.get(8)?);
-        trial.metrics = from_json::<Option<_>>(row, 9)?.unwrap_or_default();
-        trial.step = row.get::<_, Option<i64>>(10)?.map(i64::cast_unsigned);
+        trial.metrics = from_json_or_empty(row, 9)?;
+        trial.curve = from_json_or_empty(row, 14)?;
+        trial.step = row.get::<Option<i64>>(10)?.map(i64::cast_unsigned);
         trial.seconds = row.get(11)?;
     }
     Ok(trial)
 }
 
 fn metrics_json(trial: &Trial) -> Stored<Option<String>> {
-    (!trial.metrics.is_empty()).then(|| to_json(&trial.metrics)).transpose()
+    to_json_unless(trial.metrics.is_empty(), &trial.metrics)
+}
+
+fn curve_json(trial: &Trial) -> Stored<Option<String>> {
+    to_json_unless(trial.curve.is_empty() || trial.state == State::Running, &trial.curve)
 }
 
 /// JSON would silently turn a number that is not finite into null.
@@ -71,11 +74,28 @@ impl Store<'_> {
     /// In the order of their numbers.
     pub fn each_trial(&self, task: i64, mut visit: impl FnMut(Trial) -> Stored<()>) -> Stored<()> {
         let sql = select_trials!("WHERE task = ? ORDER BY number");
-        self.each(sql, [task], |row| visit(read_trial(row)?))
+        let mut running = Vec::new();
+        let with_steps = "SELECT DISTINCT trial FROM steps WHERE task = ?";
+        for id in self.all(with_steps, [task], |row| Ok(TrialId(row.get(0)?)))? {
+            running.push((id, self.steps(id)?));
+        }
+        self.each(sql, [task], |row| {
+            let mut trial = read_trial(row)?;
+            if let Some(index) = running.iter().position(|(id, _)| *id == trial.id) {
+                trial.curve = running.swap_remove(index).1;
+                trial.step = trial.curve.last_step();
+            }
+            visit(trial)
+        })
     }
 
     pub fn trials(&self, task: i64) -> Stored<Vec<Trial>> {
-        self.all(select_trials!("WHERE task = ? ORDER BY number"), [task], read_trial)
+        let mut trials = Vec::new();
+        self.each_trial(task, |trial| {
+            trials.push(trial);
+            Ok(())
+        })?;
+        Ok(trials)
     }
 
     /// The task's trials that were added or that finished after a revision.
@@ -102,11 +122,22 @@ impl Store<'_> {
         Err(Error::new(ErrorKind::NotFound, message).into())
     }
 
-    pub(super) fn running_trial(&self, id: TrialId, within: Option<i64>) -> Stored<(Trial, i64)> {
+    /// The same with a running trial's steps so far.
+    pub fn whole_trial(&self, id: TrialId, within: Option<i64>) -> Stored<Trial> {
+        let (mut trial, _) = self.trial(id, within)?;
+        if trial.state == State::Running {
+            trial.curve = self.steps(id)?;
+            trial.step = trial.curve.last_step();
+        }
+        Ok(trial)
+    }
+
+    pub fn running_trial(&self, id: TrialId, within: Option<i64>) -> Stored<(Trial, i64)> {
         let (trial, task) = self.trial(id, within)?;
         let result = match (trial.state, trial.value) {
             (State::Running, _) => return Ok((trial, task)),
             (_, Some(value)) => format!("already has the value {value:?}"),
+            (State::Stopped, _) => "was stopped early".to_owned(),
             (_, None) => "has already failed".to_owned(),
         };
         let message = format!("trial {id} {result}, and a result is final; ask for a new trial");
@@ -118,11 +149,10 @@ impl Store<'_> {
     pub fn add_trials(&self, task: i64, trials: &mut [Trial], owner: Option<&str>) -> Stored<()> {
         let revision = self.touch(task)?;
         let mut next_number = self.progress(task)?.next_number;
-        let mut insert = self.connection.prepare_cached(
+        let sql =
             "INSERT INTO trials (task, number, state, origin, params, value, failure, started,
-                                 finished, metrics, step, seconds, attempts, owner, revision)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        )?;
+                                 finished, metrics, step, seconds, attempts, owner, revision, curve)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id";
         for trial in trials {
             trial.number = trial.number.max(next_number);
             if trial.number >= MOST_TRIALS {
@@ -130,23 +160,30 @@ impl Store<'_> {
                     format!("a task holds at most {MOST_TRIALS} trials; start a new task");
                 return Err(Error::new(ErrorKind::TooLarge, message).into());
             }
-            trial.id = TrialId(insert.insert((
-                task,
-                trial.number as i64,
-                trial.state.name(),
-                trial.origin.name(),
-                params_json(&trial.params)?,
-                trial.value,
-                &trial.failure,
-                to_micros(trial.started),
-                to_micros(trial.finished),
-                metrics_json(trial)?,
-                trial.step.map(u64::cast_signed),
-                trial.seconds,
-                trial.attempts,
-                owner.filter(|_| trial.state == State::Running),
-                revision,
-            ))?);
+            trial.id = TrialId(self.insert(
+                sql,
+                (
+                    task,
+                    trial.number as i64,
+                    trial.state.name(),
+                    trial.origin.name(),
+                    params_json(&trial.params)?,
+                    trial.value,
+                    &trial.failure,
+                    to_micros(trial.started),
+                    to_micros(trial.finished),
+                    metrics_json(trial)?,
+                    trial.step.map(u64::cast_signed),
+                    trial.seconds,
+                    trial.attempts,
+                    owner.filter(|_| trial.state == State::Running),
+                    revision,
+                    curve_json(trial)?,
+                ),
+            )?);
+            for &(step, value) in trial.curve().iter().filter(|_| trial.state == State::Running) {
+                self.add_step(trial.id, task, step, value.unwrap_or(f64::NAN))?;
+            }
             next_number = trial.number + 1;
         }
         let sql = "UPDATE tasks SET next_number = ? WHERE id = ?";
@@ -156,10 +193,15 @@ impl Store<'_> {
     /// Gives a running trial its result.
     pub fn finish(&self, id: TrialId, within: Option<i64>, result: Measurement) -> Stored<Trial> {
         let (trial, task) = self.running_trial(id, within)?;
-        let trial = Trial { finished: now(), ..trial.measured(result.checked()?) };
+        let result = self.goal(task)?.judge(result.checked()?);
+        let trial = Trial { curve: self.steps(id)?, finished: now(), ..trial }.measured(result);
+        if !trial.curve.is_empty() {
+            self.delete_steps(id)?;
+        }
         self.execute(
             "UPDATE trials SET state = ?, value = ?, failure = ?, finished = ?, metrics = ?,
-                               step = ?, seconds = ?, revision = ?, owner = NULL, expires = NULL
+                               step = ?, seconds = ?, curve = ?, revision = ?, owner = NULL,
+                               expires = NULL, stopping = NULL
              WHERE id = ?",
             (
                 trial.state.name(),
@@ -169,6 +211,7 @@ impl Store<'_> {
                 metrics_json(&trial)?,
                 trial.step.map(u64::cast_signed),
                 trial.seconds,
+                curve_json(&trial)?,
                 self.touch(task)?,
                 id.0,
             ),
@@ -195,22 +238,11 @@ impl Store<'_> {
         Ok(self.first(sql, (task, state.name()), |row| count(row, 0))?.unwrap_or(0))
     }
 
-    /// The task's best trial within a space; the first of equals.
-    pub fn best(
-        &self,
-        task: i64,
-        space: Option<&Space>,
-        direction: Direction,
-    ) -> Stored<Option<Trial>> {
-        let mut best = None;
-        self.each_trial(task, |trial| {
-            if trial.beats(best.as_ref(), direction)
-                && space.is_none_or(|space| space.check(&trial.params).is_ok())
-            {
-                best = Some(trial);
-            }
-            Ok(())
-        })?;
-        Ok(best)
+    /// The task's complete trials within a space.
+    pub fn complete(&self, task: i64, space: Option<&Space>) -> Stored<Vec<Trial>> {
+        let sql = select_trials!("WHERE task = ? AND state = 'complete' ORDER BY number");
+        let mut trials = self.all(sql, [task], read_trial)?;
+        trials.retain(|trial| space.is_none_or(|space| space.check(&trial.params).is_ok()));
+        Ok(trials)
     }
 }

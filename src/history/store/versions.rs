@@ -45,8 +45,8 @@ impl Store<'_> {
 
     pub fn create_task(&self, study: i64, name: String) -> Stored<(i64, Task)> {
         check_name("task", &name)?;
-        self.execute("INSERT INTO tasks (study, name) VALUES (?, ?)", (study, &name))?;
-        Ok((self.connection.last_insert_rowid(), Task::new(name)))
+        let sql = "INSERT INTO tasks (study, name) VALUES (?, ?) RETURNING id";
+        Ok((self.insert(sql, (study, &name))?, Task::new(name)))
     }
 
     /// Adds what `given` knows about its data to a stored task.

@@ -65,6 +65,22 @@ impl Ensemble {
         if self.classes.len() == 2 { 1 } else { self.classes.len() }
     }
 
+    fn add_votes<'a>(
+        &self,
+        products: impl Iterator<Item = &'a Product>,
+        data: &Dataset,
+        scores: &mut [f32],
+    ) {
+        let mut signs = vec![1.0; data.rows()];
+        for product in products {
+            signs.fill(1.0);
+            product.factors.iter().for_each(|stump| stump.multiply(data, &mut signs));
+            for (row, sign) in scores.chunks_exact_mut(self.outputs()).zip(&signs) {
+                row.iter_mut().zip(&product.votes).for_each(|(sum, vote)| *sum += sign * vote);
+            }
+        }
+    }
+
     fn classify(&self, scores: &[f32]) -> u32 {
         match self.classes[..] {
             [first, second] => [first, second][usize::from(scores[0] < 0.0)],
@@ -80,19 +96,29 @@ impl Model for Ensemble {
 
     fn predict_after(&self, data: &Dataset, iterations: &[usize]) -> Vec<Vec<u32>> {
         let mut scores = vec![0.0; data.rows() * self.outputs()];
-        let (mut signs, mut done) = (vec![1.0; data.rows()], 0);
+        let mut done = 0;
         let stage = |&iterations: &usize| {
-            for product in self.products.iter().take(iterations).skip(done) {
-                signs.fill(1.0);
-                product.factors.iter().for_each(|stump| stump.multiply(data, &mut signs));
-                for (row, sign) in scores.chunks_exact_mut(self.outputs()).zip(&signs) {
-                    row.iter_mut().zip(&product.votes).for_each(|(sum, vote)| *sum += sign * vote);
-                }
-            }
+            self.add_votes(self.products.iter().take(iterations).skip(done), data, &mut scores);
             done = iterations;
             scores.chunks_exact(self.outputs()).map(|row| self.classify(row)).collect()
         };
         iterations.iter().map(stage).collect()
+    }
+
+    /// A score estimates half the log odds of its class (Friedman, Hastie and Tibshirani, 2000).
+    fn probabilities(&self, data: &Dataset) -> Option<Vec<Vec<f64>>> {
+        let mut scores = vec![0.0; data.rows() * self.outputs()];
+        self.add_votes(self.products.iter(), data, &mut scores);
+        let of_row = |scores: &[f32]| {
+            let mut shares = vec![0.0; data.classes.len()];
+            for (output, &class) in self.classes.iter().enumerate() {
+                let score = f64::from(scores.get(output).copied().unwrap_or(-scores[0]));
+                shares[class as usize] = (1.0 + (-2.0 * score).min(700.0).exp()).recip();
+            }
+            let total: f64 = shares.iter().sum();
+            shares.into_iter().map(|share| share / total).collect()
+        };
+        Some(scores.chunks_exact(self.outputs()).map(of_row).collect())
     }
 
     fn sizes(&self) -> Vec<(&'static str, usize)> {

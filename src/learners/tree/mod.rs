@@ -62,6 +62,30 @@ fn parameters(least_confidence: f64, min_leaf: i64, folds: i64) -> Vec<(&'static
     numbers.into_iter().chain(switches).collect()
 }
 
+/// The shape of a tree: the column that a node splits on, and the training errors if it did not.
+pub(crate) struct Outline {
+    pub column: Option<usize>,
+    pub errors: f64,
+    pub children: Vec<Self>,
+}
+
+impl Outline {
+    /// Of the unpruned tree with binary splits.
+    pub fn grow(data: &Dataset, min_leaf: f64) -> Self {
+        let cases = (0..data.rows()).map(|row| Case { row, weight: 1.0 }).collect();
+        Self::of(&grow::grow(
+            data,
+            cases,
+            &Settings { min_leaf, binary_splits: true, mdl_correction: false },
+        ))
+    }
+
+    fn of(node: &Node) -> Self {
+        let children = node.children.iter().map(Self::of).collect();
+        Self { column: node.split.map(|split| split.column), errors: node.tally.errors(), children }
+    }
+}
+
 /// The hyperparameters that shape the unpruned tree.
 struct Settings {
     min_leaf: f64,
@@ -106,17 +130,21 @@ impl Tree {
         };
         Ok(Self { root, laplace_smoothing: params.bool("laplace_smoothing")? })
     }
+
+    fn votes(&self, data: &Dataset, row: usize) -> Vec<f64> {
+        let (prior, mut votes) = (f64::from(self.laplace_smoothing), vec![0.0; data.classes.len()]);
+        self.root.vote(Case { row, weight: 1.0 }, data, &self.root.tally, prior, &mut votes);
+        votes
+    }
 }
 
 impl Model for Tree {
     fn predict(&self, data: &Dataset) -> Vec<u32> {
-        let (prior, mut votes) = (f64::from(self.laplace_smoothing), vec![0.0; data.classes.len()]);
-        let classify = |row| {
-            votes.fill(0.0);
-            self.root.vote(Case { row, weight: 1.0 }, data, &self.root.tally, prior, &mut votes);
-            first_largest(&votes) as u32
-        };
-        (0..data.rows()).map(classify).collect()
+        (0..data.rows()).map(|row| first_largest(&self.votes(data, row)) as u32).collect()
+    }
+
+    fn probabilities(&self, data: &Dataset) -> Option<Vec<Vec<f64>>> {
+        Some((0..data.rows()).map(|row| self.votes(data, row)).collect())
     }
 
     fn sizes(&self) -> Vec<(&'static str, usize)> {

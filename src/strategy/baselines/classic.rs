@@ -10,8 +10,8 @@ use crate::model::{Matrix, Vector, rank_svm};
 use crate::space::{Point, Space};
 use crate::strategy::cache::Cache;
 use crate::strategy::nearness::{SourceTask, sources};
-use crate::strategy::observations::Results;
 use crate::strategy::ranker::StudyKernel;
+use crate::strategy::results::Results;
 use crate::strategy::search::{Effort, Pool, Search};
 use crate::strategy::{Choice, Method, Snapshot};
 use crate::task::Task;
@@ -61,7 +61,9 @@ impl Method for Classic {
         let best = forecast(&finished.encode(&pool.space)).means.min();
         let score = |settings: &Matrix| log_expected_improvements(&forecast(settings), best);
         let of_moves = |moves: &[Point]| score(&pool.space.encode(moves));
-        let point = search.maximise(&pool.points, &score(&pool.encoded), Effort::COARSE, of_moves);
+        let start = search.best_trial();
+        let point =
+            search.maximise(&pool.points, &score(&pool.encoded), start, Effort::COARSE, of_moves);
         Ok((point, Origin::Model))
     }
 
@@ -92,7 +94,7 @@ impl Classic {
 
 impl Study {
     fn cached<'a>(cache: &'a mut Cache<Self>, pool: &Pool, snapshot: Snapshot) -> Result<&'a Self> {
-        cache.get(snapshot.past, &Results::default(), || {
+        cache.get(snapshot.past, (), || {
             let (space, target) = (&pool.space, &snapshot.target.task);
             let mut sources = sources(space, target, snapshot.unframed(), &Results::default());
             let mut kernel = StudyKernel::fit(space, &sources)?.kernel.clone();
@@ -143,14 +145,17 @@ impl Study {
     }
 }
 
-/// The four descriptors if every task has a profile, or else the supplied meta-features;
+/// The four descriptors if every task has a profile, and the supplied meta-features if all have them;
 /// standardised. With neither, one column puts the target half a length scale from the rest.
 fn descriptors(target: &Task, sources: &[SourceTask]) -> Matrix {
     let tasks = || sources.iter().map(|source| &source.observations.task).chain([target]);
     let four = tasks().map(|task| Some(task.profile()?.descriptors().to_vec()));
     let supplied = tasks().map(|task| Some(target.shared_features(task)?.to_vec()));
-    let Some::<Vec<Vec<f64>>>(rows) = four.collect::<Option<_>>().or_else(|| supplied.collect())
-    else {
+    let parts: [Option<Vec<Vec<f64>>>; 2] = [four.collect(), supplied.collect()];
+    let side_by_side = |left: Vec<Vec<f64>>, right| {
+        std::iter::zip(left, right).map(|(left, right)| [left, right].concat()).collect()
+    };
+    let Some(rows) = parts.into_iter().flatten().reduce(side_by_side) else {
         let apart = |row, _| if row == sources.len() { 0.5 * DESCRIPTOR_LENGTH } else { 0.0 };
         return Matrix::from_fn(sources.len() + 1, 1, apart);
     };

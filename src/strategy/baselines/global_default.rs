@@ -5,7 +5,7 @@ use crate::model::Vector;
 use crate::space::Point;
 use crate::strategy::cache::Cache;
 use crate::strategy::nearness::{SourceTask, sources};
-use crate::strategy::observations::Results;
+use crate::strategy::results::Results;
 use crate::strategy::search::{Pool, Search, nearest_rows};
 use crate::strategy::{Choice, Method, Snapshot};
 use crate::task::Task;

@@ -50,5 +50,9 @@ fn improve(search: &mut Search, sample: &Sample, forecast: impl Fn(&Matrix) -> F
     let pool = search.pool;
     let score = |points: &Matrix| log_expected_improvements(&forecast(points), sample.values.min());
     let of_moves = |moves: &[Point]| score(&pool.space.encode(moves));
-    (search.maximise(&pool.points, &score(&pool.encoded), Effort::FINE, of_moves), Origin::Model)
+    let start = search.best_trial();
+    (
+        search.maximise(&pool.points, &score(&pool.encoded), start, Effort::FINE, of_moves),
+        Origin::Model,
+    )
 }

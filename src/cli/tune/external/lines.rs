@@ -5,6 +5,7 @@ use memchr::{memchr3, memmem, memrchr3};
 use crate::Measurement;
 
 const MARK: &str = "scot:";
+const STEP_MARK: &str = "scot-step:";
 /// What is kept of each end of a long line. A result has to fit in it.
 const KEPT: usize = 16 << 10;
 /// What a message shows of a line.
@@ -20,6 +21,11 @@ pub struct Lines {
     marked: Printed,
     /// After other words, where the mark may be part of a sentence.
     mentioned: Printed,
+    /// Those that have not been taken yet.
+    steps: Vec<(u64, f64)>,
+    pub last_step: Option<f64>,
+    /// The first `scot-step:` line that made no sense.
+    unread_step: Option<String>,
 }
 
 /// The latest value of everything that was printed.
@@ -54,14 +60,30 @@ impl Lines {
         if let Some(last) = lines.map(shown).find(|line| !line.is_empty()) {
             self.last = last;
         }
-        let mut end = 0;
-        while let Some(at) = memmem::find(&whole[end..], MARK.as_bytes()).map(|at| end + at) {
-            let start = line_start(whole, at);
-            end = at + memchr3(b'\n', b'\r', 0, &whole[at..]).unwrap_or(whole.len() - at);
-            let line = &whole[start..end];
-            let is_redrawn = whole[..start].ends_with(b"\r") || line.contains(&b'\x08');
-            self.read_marked(&plain(&line[line.len().saturating_sub(KEPT)..]), is_redrawn);
+        lines_with(MARK, whole).for_each(|(line, is_redrawn)| self.read_marked(&line, is_redrawn));
+        lines_with(STEP_MARK, whole).for_each(|(line, _)| self.read_step(&line));
+    }
+
+    fn read_step(&mut self, line: &str) {
+        let Some((_, numbers)) = line.rsplit_once(STEP_MARK) else { return };
+        let step = match numbers.split_whitespace().collect::<Vec<_>>()[..] {
+            [step, value] => (step.parse::<i64>().ok().and_then(|step| u64::try_from(step).ok()))
+                .zip(value.parse().ok()),
+            _ => None,
+        };
+        match step {
+            Some((_, value)) => self.last_step = Some(value),
+            None => drop(self.unread_step.get_or_insert_with(|| shown(line.as_bytes()))),
         }
+        self.steps.extend(step);
+    }
+
+    pub fn take_steps(&mut self) -> Vec<(u64, f64)> {
+        std::mem::take(&mut self.steps)
+    }
+
+    pub fn unread_step(&self) -> Option<&str> {
+        self.unread_step.as_deref()
     }
 
     /// A progress bar leaves its line open, so the mark need not be the first thing on it.
@@ -117,6 +139,19 @@ impl Printed {
             None => (!self.metrics.is_empty()).then(|| Measurement::from_metrics(metrics)),
         }
     }
+}
+
+/// Each line that has a mark, and whether it was drawn over another.
+fn lines_with(mark: &str, whole: &[u8]) -> impl Iterator<Item = (String, bool)> {
+    let mut end = 0;
+    std::iter::from_fn(move || {
+        let at = end + memmem::find(&whole[end..], mark.as_bytes())?;
+        let start = line_start(whole, at);
+        end = at + memchr3(b'\n', b'\r', 0, &whole[at..]).unwrap_or(whole.len() - at);
+        let line = &whole[start..end];
+        let is_redrawn = whole[..start].ends_with(b"\r") || line.contains(&b'\x08');
+        Some((plain(&line[line.len().saturating_sub(KEPT)..]), is_redrawn))
+    })
 }
 
 /// A carriage return ends a line too, since progress bars redraw with it. So does a zero byte.

@@ -6,9 +6,11 @@ mod template;
 use std::io;
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use crate::Trial;
+use crate::{Measurement, Trial};
 
 pub use template::{Template, as_flags};
 
@@ -28,13 +30,24 @@ const SIGNAL_DELAY: Duration = Duration::from_millis(100);
 pub struct External {
     pub template: Template,
     pub study: String,
+    /// How long a trial that is stopped early has to save its work.
+    pub grace: Duration,
+}
+
+type Steps = Vec<(u64, f64)>;
+
+/// Takes a trial's steps to the tuner, and its verdict back.
+pub struct StepLine {
+    pub send: Box<dyn Fn(Steps) + Send>,
+    pub should_stop: Arc<AtomicBool>,
 }
 
 /// What is kept of a command's output.
-struct Capture {
+struct Capture<'a> {
     log: Log,
     out: Lines,
     err: Lines,
+    steps: &'a StepLine,
 }
 
 impl External {
@@ -45,6 +58,7 @@ impl External {
         trial: &Trial,
         log: &Path,
         watchdog: &Watchdog,
+        steps: &StepLine,
     ) -> Outcome<Ending> {
         let words = self.template.fill(task, trial.params());
         let mut command = Command::new(&words[0]);
@@ -53,16 +67,18 @@ impl External {
             .env("SCOT_STUDY", &self.study)
             .env("SCOT_TASK", task)
             .env("SCOT_TRIAL", trial.number().to_string())
+            // Python would otherwise hold its steps back until it ends.
+            .env("PYTHONUNBUFFERED", "1")
             .stdin(Stdio::null())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
         let group = Group::spawn(command).map_err(|cause| cannot_start(&words[0], &cause))?;
 
         let mut capture =
-            Capture { log: Log::create(log), out: Lines::default(), err: Lines::default() };
+            Capture { log: Log::create(log), out: Lines::default(), err: Lines::default(), steps };
         let quoted: Vec<String> = words.iter().map(|word| output::shell_word(word)).collect();
         capture.log.push(format!("$ {}\n", quoted.join(" ")).as_bytes());
-        let ending = supervise(group, &mut capture, watchdog)
+        let ending = supervise(group, &mut capture, watchdog, self.grace)
             .map_err(|cause| Failure::Failed(format!("lost touch with `{}`: {cause}", words[0])));
         if let Err(cause) = capture.log.finish() {
             output::warn(format_args!("cannot write the log {}: {cause}", log.display()));
@@ -71,8 +87,13 @@ impl External {
     }
 }
 
-fn supervise(mut group: Group, capture: &mut Capture, watchdog: &Watchdog) -> io::Result<Ending> {
-    let began = Instant::now();
+fn supervise(
+    mut group: Group,
+    capture: &mut Capture,
+    watchdog: &Watchdog,
+    grace: Duration,
+) -> io::Result<Ending> {
+    let (began, should_stop) = (Instant::now(), &capture.steps.should_stop);
     let mut pipes = Pipes::new(group.leader().stdout().take(), group.leader().stderr().take());
     let mut take = |stream, chunk: &[u8]| capture.take(stream, chunk);
     let exit = loop {
@@ -89,6 +110,18 @@ fn supervise(mut group: Group, capture: &mut Capture, watchdog: &Watchdog) -> io
             group.terminate();
             break Err(ending);
         }
+        if should_stop.load(Ordering::SeqCst) {
+            let asked = Instant::now();
+            // The leader may be a shell that dies at once, while its child still holds the pipes.
+            let mut is_ending = group.ask_to_end();
+            while is_ending && asked.elapsed() < grace && !watchdog.is_due() {
+                is_ending = match pipes.are_closed() {
+                    true => group.wait(GLANCE)?.is_none(),
+                    false => pipes.read(GLANCE, &mut take).map(|_| true)?,
+                };
+            }
+            break Err(Ending::Value(Measurement::stopped()));
+        }
     };
     let exited = Instant::now();
     while exit.is_ok() && !pipes.are_closed() && exited.elapsed() < LINGER {
@@ -103,25 +136,40 @@ fn supervise(mut group: Group, capture: &mut Capture, watchdog: &Watchdog) -> io
     Ok(exit.map_or_else(|ending| ending, |status| capture.judge(status)))
 }
 
-impl Capture {
+impl Capture<'_> {
     fn take(&mut self, stream: Stream, chunk: &[u8]) {
         self.log.push(chunk);
         match stream {
             Stream::Out => self.out.push(chunk),
             Stream::Err => self.err.push(chunk),
         }
+        self.pass_steps_on();
+    }
+
+    fn pass_steps_on(&mut self) {
+        let steps = [self.out.take_steps(), self.err.take_steps()].concat();
+        if !steps.is_empty() {
+            (self.steps.send)(steps);
+        }
     }
 
     fn judge(&mut self, status: ExitStatus) -> Ending {
         self.out.finish();
         self.err.finish();
+        self.pass_steps_on();
+        if let Some(line) = self.out.unread_step().or(self.err.unread_step()) {
+            output::warn(format_args!(
+                "cannot read `{line}`; print `scot-step: STEP VALUE`, such as `scot-step: 7 0.81`"
+            ));
+        }
         let printed = self.out.printed();
+        let last_step = self.out.last_step.or(self.err.last_step).map(Measurement::new);
         if printed.overflowed {
             output::warn(format_args!(
                 "a trial printed over {MOST_METRICS} metrics; the first are kept"
             ));
         }
-        let cause = match (status.code(), printed.measurement()) {
+        let cause = match (status.code(), printed.measurement().or(last_step)) {
             (Some(0), Some(result)) => return Ending::Value(result),
             (Some(0), None) => {
                 "printed no result; print `scot: NUMBER`, or a number as the last line of stdout"

@@ -67,7 +67,7 @@ impl WorkerPool {
         // Reading the data is no part of the trial's time.
         let mut began = Instant::now();
         let answer =
-            match await_answer(&worker.answers, || watchdog.is_due().then_some(Ending::Stopped)) {
+            match await_answer(&worker.answers, || watchdog.is_due().then_some(Ending::CutOff)) {
                 Ok(Answer::Ready) => {
                     began = Instant::now();
                     await_score(&worker.answers, watchdog)

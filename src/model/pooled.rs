@@ -1,0 +1,61 @@
+//! The function that several samples have in common.
+//!
+//! Each sample is m + its own function + its own level + noise. m is a Gaussian process that is
+//! represented by its values at some inducing points, so the cost is linear in the samples.
+
+use super::kernel::{Kernel, Scaled};
+use super::likelihood::Sample;
+use super::whitener::Whitener;
+use super::{Matrix, Vector};
+use crate::error::Result;
+
+/// A sample's own function has this share of the amplitude.
+const OWN_SHARE: f64 = 0.3;
+/// For what the inducing points cannot represent.
+const EXTRA_NOISE: f64 = 0.03;
+
+/// The α of m = Σ αᵢ Matérn(centreᵢ, ·), by generalised least squares.
+pub(crate) fn fit(kernel: &Kernel, centres: &Scaled, samples: &[Sample]) -> Result<Vector> {
+    let count = centres.len();
+    let jitter = Matrix::identity(count, count) * 1e-6;
+    let mut precision = (centres.correlations(centres) + jitter) / kernel.amplitude;
+    let mut pull = Vector::zeros(count);
+    for Sample { points, values } in samples {
+        let points = kernel.scale(points);
+        let mut own =
+            (points.correlations(&points) * (OWN_SHARE * kernel.amplitude)).add_scalar(1.0);
+        (0..own.nrows()).for_each(|index| own[(index, index)] += kernel.noise + EXTRA_NOISE);
+        let features = centres.correlations(&points);
+        let weighted = &features * Whitener::of(&own)?.inverse();
+        precision.gemm(1.0, &weighted, &features.transpose(), 1.0);
+        pull += weighted * values;
+    }
+    Ok(Whitener::of(&precision)?.solve(&pull))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::random_matrix;
+
+    /// With every point as an inducing point, it is the exact joint Gaussian process.
+    #[test]
+    fn agrees_with_one_process_over_all_samples() {
+        let kernel = Kernel { lengths: vec![0.3, 0.5], amplitude: 1.4, noise: 0.1 };
+        let (points, values) = (random_matrix(24, 2, 0), random_matrix(24, 1, 1));
+        let sample = |task: usize| Sample {
+            points: points.rows(8 * task, 8).into(),
+            values: values.column(0).rows(8 * task, 8).into(),
+        };
+        let all = kernel.scale(&points);
+        let shared = all.correlations(&all);
+        let ours = &shared * fit(&kernel, &all, &[0, 1, 2].map(sample)).unwrap();
+
+        let joint = Matrix::from_fn(24, 24, |i, j| {
+            let own = if i / 8 == j / 8 { OWN_SHARE * 1.4 * shared[(i, j)] + 1.0 } else { 0.0 };
+            1.4 * shared[(i, j)] + own + if i == j { 0.1 + EXTRA_NOISE } else { 0.0 }
+        });
+        let exact = shared * 1.4 * joint.cholesky().unwrap().solve(&values);
+        assert!((ours - exact).amax() < 1e-3);
+    }
+}

@@ -1,0 +1,156 @@
+//! The steps of running trials, and the verdict on each.
+
+use std::collections::HashMap;
+
+use super::view::TargetView;
+use super::{Job, Tuner};
+use crate::error::Result;
+use crate::history::{History, Store, Stored};
+use crate::measurement::Measurement;
+use crate::strategy::{Leader, Lens, Progress, StoppingRule};
+use crate::task::Task;
+use crate::trial::{Direction, State, TrialId};
+
+/// A copy of the curves of one task's running trials.
+pub(super) struct RunningCurves {
+    task: i64,
+    seen: i64,
+    by_trial: HashMap<TrialId, Progress>,
+}
+
+impl RunningCurves {
+    pub fn new(task: i64) -> Self {
+        Self { task, seen: 0, by_trial: HashMap::new() }
+    }
+
+    pub fn remove(&mut self, id: TrialId) {
+        self.by_trial.remove(&id);
+    }
+
+    fn sync(&mut self, store: &Store, direction: Direction) -> Stored<()> {
+        let mut stale = Vec::new();
+        for (revision, id, step, value) in store.changed_steps(self.task, self.seen)? {
+            let loss = value.map_or(f64::NAN, |value| direction.loss(value));
+            // A step that repeats or goes back means reading its curve again.
+            if !self.by_trial.get_mut(&id).is_some_and(|known| known.extend(step, loss)) {
+                stale.push(id);
+            }
+            self.seen = revision;
+        }
+        stale.sort_unstable();
+        stale.dedup();
+        for id in stale {
+            self.by_trial
+                .extend(Progress::of(&store.steps(id)?, direction).map(|whole| (id, whole)));
+        }
+        Ok(())
+    }
+
+    /// Whether a trial should be stopped after the steps that it has stored.
+    pub fn verdict(
+        &mut self,
+        store: &Store,
+        direction: Direction,
+        id: TrialId,
+        (rule, leader): (&StoppingRule, Option<&Leader>),
+    ) -> Stored<bool> {
+        self.sync(store, direction)?;
+        let others =
+            self.by_trial.iter().filter(|(other, _)| **other != id).map(|(_, curve)| curve);
+        Ok(self.by_trial.get(&id).is_some_and(|trial| rule.stops(trial, leader, others)))
+    }
+}
+
+/// Stores a step, and gives its trial's task. `None` if the trial has been stopped already.
+fn add_step(
+    store: &Store,
+    id: TrialId,
+    within: Option<i64>,
+    step: u64,
+    value: f64,
+) -> Stored<Option<i64>> {
+    let (trial, task) = store.trial(id, within)?;
+    match trial.state {
+        State::Stopped => return Ok(None),
+        State::Running => {}
+        _ => drop(store.running_trial(id, within)?),
+    }
+    store.add_step(id, task, step, value).map(|()| Some(task))
+}
+
+impl Tuner {
+    /// Stores the first objective's value after a step of a running trial, such as an epoch.
+    /// With [`stop_early`](super::TunerBuilder::stop_early), true means that the trial is unlikely
+    /// to be the best: it has been ended as stopped, and takes no result.
+    ///
+    /// ```
+    /// use scot::{Direction, Param, Space, State, Task, Tuner};
+    /// let space = Space::new([("rate", Param::float(1e-3, 1.0).log())])?;
+    /// let builder = Tuner::builder("net", space, Direction::Minimize).stop_early(true).budget(12);
+    /// let mut tuner = builder.build(Task::new("digits"))?;
+    /// 'trials: while let Some(trial) = tuner.ask()? {
+    ///     let floor = (trial.params().float("rate")? / 0.02).ln().powi(2);
+    ///     let mut loss = f64::NAN;
+    ///     for epoch in 1..=30 {
+    ///         loss = floor + 1.0 / epoch as f64;
+    ///         if tuner.step(trial.id(), epoch, loss)? {
+    ///             continue 'trials;
+    ///         }
+    ///     }
+    ///     tuner.tell(trial.id(), loss)?;
+    /// }
+    /// assert!(tuner.trials()?.iter().any(|trial| trial.state() == State::Stopped));
+    /// # Ok::<(), scot::Error>(())
+    /// ```
+    pub fn step(&self, id: TrialId, step: u64, value: f64) -> Result<bool> {
+        let is_hopeless = self.observe(id, step, value)?;
+        if is_hopeless {
+            self.job.write(|store| stop(store, id))?;
+        }
+        Ok(is_hopeless)
+    }
+
+    /// As [`step`](Self::step), but the trial goes on running whatever the answer. To stop it,
+    /// [report](Self::report) [`Measurement::stopped`].
+    pub fn observe(&self, id: TrialId, step: u64, value: f64) -> Result<bool> {
+        let (job @ Job { task_id, stop_early, .. }, mut engine) = (&self.job, self.engine());
+        let verdict = job.write_as(false, |store| {
+            if store.is_repeat {
+                engine.forget();
+            }
+            self.claims.check(store, id)?;
+            match add_step(store, id, Some(*task_id), step, value)? {
+                Some(_) if *stop_early => engine.verdict(store, job, id),
+                task => Ok(task.is_none()),
+            }
+        });
+        verdict.inspect_err(|_| engine.forget())
+    }
+}
+
+fn stop(store: &Store, id: TrialId) -> Stored<()> {
+    if store.trial(id, None)?.0.state != State::Stopped {
+        store.finish(id, None, Measurement::stopped())?;
+    }
+    Ok(())
+}
+
+impl History {
+    /// As [`Tuner::step`], for a [detached](super::TunerBuilder::detached) trial. Its tuner has
+    /// left the rule for stopping it in the history.
+    pub fn step(&self, id: TrialId, step: u64, value: f64) -> Result<bool> {
+        self.write(|store| {
+            let Some(task) = add_step(store, id, None, step, value)? else { return Ok(true) };
+            let (Some(rule), Some(space)) = (store.stopping(id)?, store.task_space(task)?) else {
+                return Ok(false);
+            };
+            let lens = Lens { space, direction: store.direction(task)?, goal: store.goal(task)? };
+            let mut target = TargetView::new(task, Task::new(""));
+            target.sync(store, &lens, None)?;
+            let leader = Leader::of(&target.observations, &lens.goal);
+            let is_hopeless =
+                target.curves.verdict(store, lens.direction, id, (&rule, leader.as_ref()))?;
+            if is_hopeless { stop(store, id).map(|()| true) } else { Ok(false) }
+        })
+    }
+}
