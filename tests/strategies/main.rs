@@ -2,7 +2,9 @@
 
 mod contract;
 mod hard_cases;
+mod objectives;
 mod replay;
+mod saving_time;
 mod spaces;
 mod support;
 mod tables;
