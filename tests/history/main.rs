@@ -5,12 +5,18 @@ mod commands;
 #[cfg(feature = "files")]
 mod exports;
 mod files;
+mod goals;
 mod identity;
 #[cfg(feature = "files")]
 mod imports;
+#[cfg(feature = "files")]
+mod other_tools;
 mod results;
 mod resume;
+#[cfg(feature = "postgres")]
+mod server;
 mod spaces;
+mod steps;
 mod support;
 mod tuning;
 mod workers;
