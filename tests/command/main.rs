@@ -4,10 +4,13 @@
 mod attempts;
 mod desk;
 mod external;
+mod goals;
 mod learners;
 mod memories;
 mod parity;
+mod predict;
 mod resume;
+mod saving_time;
 mod storage;
 mod tasks;
 mod terminal;

@@ -3,6 +3,7 @@
 
 mod adaboost;
 mod command;
+mod meta_features;
 mod settings;
 mod svm;
 mod tree;
