@@ -2,14 +2,43 @@
 
 import operator
 from collections.abc import Mapping, Sequence
+from datetime import timedelta
 from os import PathLike
 from typing import Any
 
-from scot_tuner._native import History, Sources
+from scot_tuner._native import Aims, History, Sources
 
 HistoryLike = History | str | PathLike[str] | None
+TimeLike = float | timedelta | None
 #: Memory files or other histories.
 MemoryLike = HistoryLike | Sequence[History | str | PathLike[str]]
+
+
+class _SecretUrl(str):
+    """A URL whose password is left out wherever it is shown or pickled."""
+
+    __slots__ = ()
+
+    def __str__(self) -> str:
+        return History._server_of(self) or ""
+
+    def __repr__(self) -> str:
+        return repr(str(self))
+
+    def __reduce_ex__(self, _: object) -> tuple[type[str], tuple[str]]:
+        return str, (str(self),)
+
+    def __deepcopy__(self, _: object) -> "_SecretUrl":
+        return self
+
+
+def guarded(given: Any) -> Any:
+    """The same history or memories, with any password kept secret."""
+    if isinstance(given, list | tuple):
+        each = [guarded(own) for own in given]
+        return given if all(map(operator.is_, each, given)) else each
+    has_password = type(given) is str and History._server_of(given) not in (None, given)
+    return _SecretUrl(given) if has_password else given
 
 
 def checked_sources(
@@ -17,7 +46,13 @@ def checked_sources(
 ) -> dict[str, Any]:
     """The keywords that choose memories, refused now if they would be at the first trial."""
     Sources(model, kind, fixed, memory)
-    return {"model": model, "kind": kind, "fixed": fixed and dict(fixed), "memory": memory}
+    return {"model": model, "kind": kind, "fixed": fixed and dict(fixed), "memory": guarded(memory)}
+
+
+def checked_aims(constraints: Sequence[str] | None, time_budget: TimeLike) -> dict[str, Any]:
+    """The same for the constraints and the time budget."""
+    Aims(constraints=constraints, time_budget=time_budget)
+    return {"constraints": constraints, "time_budget": time_budget}
 
 
 def checked_name(kind: str, given: object, history: HistoryLike) -> str:

@@ -17,7 +17,16 @@ from scot_tuner._records import (
     Value,
 )
 
-__all__ = ["DefineByRun", "History", "Profile", "Sources", "Tuner", "__version__", "command"]
+__all__ = [
+    "Aims",
+    "DefineByRun",
+    "History",
+    "Profile",
+    "Sources",
+    "Tuner",
+    "__version__",
+    "command",
+]
 __version__: str
 
 _Path: TypeAlias = str | PathLike[str]
@@ -27,6 +36,9 @@ _TrialOrId: TypeAlias = Trial | SupportsIndex
 _Data: TypeAlias = Any
 _DataFrame: TypeAlias = Any
 _Metrics: TypeAlias = Mapping[str, SupportsFloat]
+_Result: TypeAlias = SupportsFloat | _Metrics
+_Objectives: TypeAlias = Mapping[str, str] | Iterable[str | tuple[str, str]]
+_Curve: TypeAlias = Iterable[tuple[SupportsIndex, SupportsFloat]]
 _Memory: TypeAlias = History | _Path | Sequence[History | _Path] | None
 
 def command(program: Sequence[str], arguments: Sequence[str]) -> int: ...
@@ -36,6 +48,9 @@ class _Task(TypedDict):
     running: int
     complete: int
     failed: int
+    stopped: int
+    objectives: list[str]
+    constraints: list[str]
     space: dict[str, Table] | None
     neighbours: list[Neighbour]
     features: list[float] | None
@@ -71,6 +86,10 @@ class History:
     def default(*, create: bool = True) -> History: ...
     @property
     def path(self) -> Path | None: ...
+    @property
+    def url(self) -> str | None: ...
+    @staticmethod
+    def _server_of(place: str) -> str | None: ...
     def studies(self) -> list[Study]: ...
     def study(self, name: str) -> Study: ...
     def tasks(self, study: str) -> list[_Task]: ...
@@ -83,10 +102,21 @@ class History:
     def trials_dataframe(self, study: str, task: str | None = None) -> _DataFrame: ...
     def trial(self, trial: _TrialOrId) -> Trial: ...
     def best(self, study: str, task: str) -> Trial | None: ...
+    def front(self, study: str, task: str) -> list[Trial]: ...
+    def nearest_infeasible(self, study: str, task: str) -> Trial | None: ...
     def tell(
         self,
         trial: _TrialOrId,
-        value: SupportsFloat,
+        value: _Result | None = None,
+        *,
+        metrics: _Metrics | None = None,
+        seconds: SupportsFloat | None = None,
+        step: SupportsIndex | None = None,
+    ) -> Trial: ...
+    def step(self, trial: _TrialOrId, step: SupportsIndex, value: SupportsFloat) -> bool: ...
+    def mark_stopped(
+        self,
+        trial: _TrialOrId,
         *,
         metrics: _Metrics | None = None,
         seconds: SupportsFloat | None = None,
@@ -122,6 +152,10 @@ class History:
         space: _Space | None = None,
         direction: Direction | None = None,
         value_column: str | None = None,
+        objectives: _Objectives | None = None,
+        param_columns: Sequence[str] = ...,
+        ignore_columns: Sequence[str] = ...,
+        short_runs_are_complete: bool = False,
     ) -> ImportReport: ...
     def export(
         self, output: _Path, *, study: str | None = None, task: str | None = None
@@ -142,7 +176,7 @@ class Tuner:
         cls,
         study: str,
         space: _Space,
-        direction: Direction = "minimize",
+        direction: Direction | None = None,
         *,
         task: str,
         history: History | _Path | None = None,
@@ -159,12 +193,26 @@ class Tuner:
         model: str | None = None,
         kind: str | None = None,
         fixed: Mapping[str, Any] | None = None,
+        objectives: _Objectives | None = None,
+        constraints: Iterable[str] | None = None,
+        stop_early: bool = False,
+        steps: SupportsIndex | None = None,
+        time_budget: SupportsFloat | timedelta | None = None,
     ) -> Tuner: ...
     def ask(self) -> Trial | None: ...
     def tell(
         self,
         trial: _TrialOrId,
-        value: SupportsFloat,
+        value: _Result | None = None,
+        *,
+        metrics: _Metrics | None = None,
+        seconds: SupportsFloat | None = None,
+        step: SupportsIndex | None = None,
+    ) -> Trial: ...
+    def step(self, trial: _TrialOrId, step: SupportsIndex, value: SupportsFloat) -> bool: ...
+    def mark_stopped(
+        self,
+        trial: _TrialOrId,
         *,
         metrics: _Metrics | None = None,
         seconds: SupportsFloat | None = None,
@@ -180,39 +228,56 @@ class Tuner:
         step: SupportsIndex | None = None,
     ) -> Trial: ...
     def release(self, trial: _TrialOrId) -> None: ...
+    def observe(self, trial: _TrialOrId, step: SupportsIndex, value: SupportsFloat) -> bool: ...
     def abandon(self, trial: _TrialOrId, cause: str) -> Trial: ...
     def discard(self, trial: _TrialOrId) -> None: ...
     def enqueue(self, params: Mapping[str, Any]) -> None: ...
     def record(
         self,
         params: Mapping[str, Any],
-        value: SupportsFloat,
+        value: _Result | None,
         *,
         metrics: _Metrics | None = None,
         seconds: SupportsFloat | None = None,
         step: SupportsIndex | None = None,
+        curve: _Curve | None = None,
     ) -> Trial: ...
     def optimize(
         self,
-        objective: Callable[[Params], SupportsFloat],
-        trials: SupportsIndex,
+        objective: Callable[[Params], _Result],
+        trials: SupportsIndex | None = None,
         *,
         catch: type[Exception] | tuple[type[Exception], ...] | None = None,
     ) -> Trial | None: ...
     def best(self) -> Trial | None: ...
+    def front(self) -> list[Trial]: ...
+    def nearest_infeasible(self) -> Trial | None: ...
+    def time_spent(self) -> float: ...
     def trials(self) -> list[Trial]: ...
     def trials_dataframe(self) -> _DataFrame: ...
     def trial(self, trial: _TrialOrId) -> Trial: ...
     def neighbours(self) -> list[Neighbour]: ...
     def recall(self) -> Recall: ...
     @property
-    def stop(self) -> Literal["budget", "exhausted"] | None: ...
+    def stop(self) -> Literal["budget", "time", "exhausted"] | None: ...
     @property
     def task(self) -> str: ...
     @property
     def space(self) -> dict[str, Table]: ...
     @property
     def history(self) -> History: ...
+
+@final
+class Aims:
+    def __new__(
+        cls,
+        objectives: _Objectives | None = None,
+        constraints: Iterable[str] | None = None,
+        stop_early: bool = False,
+        steps: SupportsIndex | None = None,
+        time_budget: SupportsFloat | timedelta | None = None,
+    ) -> Aims: ...
+    def excesses(self, metrics: dict[str, float]) -> dict[str, float]: ...
 
 @final
 class Sources:
@@ -241,6 +306,7 @@ class DefineByRun:
         data: Profile | None,
         space: _Space | None,
         sources: Sources,
+        aims: Aims,
     ) -> DefineByRun: ...
     def propose(
         self, number: int, given: Params, elsewhere: Sequence[tuple[Params, bool]]
@@ -248,7 +314,9 @@ class DefineByRun:
     def suggest(self, number: int, space: _Space) -> Params: ...
     def first_value(
         self, number: int, declared: _Space, settled: Params, is_first: bool
-    ) -> list[Value]: ...
+    ) -> tuple[Value, bool] | None: ...
+    def step(self, number: int, steps: _Curve) -> bool: ...
+    def has_time(self) -> bool: ...
     def finish(self, report: Report) -> None: ...
     def release(self, number: int) -> None: ...
     def catch_up(self, reports: Iterable[Report]) -> None: ...

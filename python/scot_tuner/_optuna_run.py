@@ -1,25 +1,21 @@
-"""A sampler's work on one Optuna study, and Optuna's trials in scot's terms."""
+"""A sampler's work on one Optuna study."""
 
 import inspect
 import platform
 import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
 from typing import Any
 
-from optuna.distributions import (
-    BaseDistribution,
-    CategoricalDistribution,
-    FloatDistribution,
-    IntDistribution,
-)
+from optuna.exceptions import TrialPruned
 from optuna.study import Study
 from optuna.trial import FrozenTrial, TrialState
 
-from scot_tuner._dimensions import Choice, Dimension, between, label
+from scot_tuner._dimensions import Dimension, label
 from scot_tuner._native import DefineByRun, History
-from scot_tuner._records import Params, Report, Table, Value
+from scot_tuner._optuna_trials import report_of, setting_of, steps_of
+from scot_tuner._records import Params, Value
+from scot_tuner._warnings import warn
 
 #: A failure that the sampler did not see may have been Ctrl-C or a dead worker, so it is left out.
 _ENDED = (TrialState.COMPLETE, TrialState.PRUNED)
@@ -43,11 +39,15 @@ class Run:
     proposed: set[int] = field(default_factory=set)
     #: The numbers of those for which it had a space to choose from.
     claimed: set[int] = field(default_factory=set)
+    #: How many intermediate values of each running trial the engine has.
+    steps: dict[int, int] = field(default_factory=dict)
 
     def catch_up(self, study: Study) -> None:
         """Reports the trials that were added, or were run before this sampler or by another."""
         news = [other for other in _trials(study, _ENDED) if other.number not in self.reported]
-        reports = [_report(other, other.state, other.values) for other in news if other.params]
+        reports = [
+            report_of(study, other, other.state, other.values) for other in news if other.params
+        ]
         self.reported.update(other.number for other in news)
         if reports:
             self.engine.catch_up(reports)
@@ -56,7 +56,7 @@ class Run:
         """The settings of other workers' unreported trials, and whether the history has each."""
         known = self.reported | self.proposed
         claims = [
-            other.system_attrs.get(_CLAIM) or {"params": _setting(other)[0], "place": None}
+            other.system_attrs.get(_CLAIM) or {"params": setting_of(other)[0], "place": None}
             for other in _trials(study)
             if other.number not in known and (other.params or _CLAIM in other.system_attrs)
         ]
@@ -69,34 +69,47 @@ class Run:
         """
         self.proposed.add(trial.number)
         enqueued = trial.system_attrs.get("fixed_params", {})
-        given = {name: label(value) for name, value in enqueued.items()} | _setting(trial)[0]
+        given = {name: label(value) for name, value in enqueued.items()} | setting_of(trial)[0]
         elsewhere = self.elsewhere(study)
         for _ in range(_MOST_CLASHES):
             params, origin = self.engine.propose(trial.number, given, elsewhere)
             if not params:
                 break
-            _set_attribute(study, trial, _CLAIM, {"params": params, "place": self.place})
+            set_attribute(study, trial, _CLAIM, {"params": params, "place": self.place})
             self.claimed.add(trial.number)
             before, elsewhere = elsewhere, self.elsewhere(study)
             if (params, False) in before or (params, False) not in elsewhere:
                 break
-        _set_attribute(study, trial, _ORIGIN, origin)
+        set_attribute(study, trial, _ORIGIN, origin)
+        if origin == "out-of-time":
+            if _stop(study):
+                raise TrialPruned("the time budget is used up")
+            warn("the time budget is used up, and this trial goes beyond it with random values")
+
+    def should_stop(self, trial: FrozenTrial) -> bool:
+        """Passes a trial's new intermediate values on, and gives the verdict on the last."""
+        known = min(self.steps.get(trial.number, 0), max(len(trial.intermediate_values) - 1, 0))
+        self.steps[trial.number] = len(trial.intermediate_values)
+        return self.engine.step(trial.number, steps_of(trial, known))
 
     def first_value(
         self, study: Study, trial: FrozenTrial, name: str, dimension: Dimension
     ) -> list[Value]:
-        """A memory's value for a parameter that no trial has had yet, if there is one."""
-        settled, declared = _setting(trial)
+        """A value for a parameter that no trial has had yet, in a list of one or none."""
+        settled, declared = setting_of(trial)
         declared = {
             **{own: declared[own] for own in declared if own != name},
             name: dimension.table,
         }
         earlier = (other for other in _trials(study) if other.number < trial.number)
         is_first = all(other.state.is_finished() and name not in other.params for other in earlier)
-        value = self.engine.first_value(trial.number, declared, settled, is_first)
-        if value and not trial.state.is_finished() and trial.number not in self.claimed:
-            _set_attribute(study, trial, _ORIGIN, "warm-start")
-        return value
+        found = self.engine.first_value(trial.number, declared, settled, is_first)
+        if found is None:
+            return []
+        value, is_remembered = found
+        if is_remembered and not trial.state.is_finished() and trial.number not in self.claimed:
+            set_attribute(study, trial, _ORIGIN, "warm-start")
+        return [value]
 
     def end(
         self, study: Study, trial: FrozenTrial, state: TrialState, values: Sequence[float] | None
@@ -105,21 +118,23 @@ class Run:
         error = _raised_by_objective() if state == TrialState.FAIL else None
         self.reported.add(trial.number)
         if trial.number not in self.proposed and _ORIGIN not in trial.system_attrs:
-            _set_attribute(study, trial, _ORIGIN, "user")
+            set_attribute(study, trial, _ORIGIN, "user")
         if isinstance(error, KeyboardInterrupt):
             self.engine.release(trial.number)
         elif trial.params:
-            self.engine.finish(_report(trial, state, values, error))
+            self.engine.finish(report_of(study, trial, state, values, error))
+        self.steps.pop(trial.number, None)
+        if not self.engine.has_time():
+            _stop(study)
 
 
-def dimension_of(distribution: BaseDistribution) -> Dimension:
-    if isinstance(distribution, CategoricalDistribution):
-        return Choice(distribution.choices)
-    if isinstance(distribution, FloatDistribution | IntDistribution):
-        whole = isinstance(distribution, IntDistribution)
-        low, high, step = distribution.low, distribution.high, distribution.step
-        return between(low, high, whole=whole, log=distribution.log, step=step)
-    raise TypeError(f"expected an Optuna distribution, not {type(distribution).__name__}")
+def _stop(study: Study) -> bool:
+    """Has `optimize` start no more trials. False if the trials come from `ask` instead."""
+    try:
+        study.stop()
+    except RuntimeError:
+        return False
+    return True
 
 
 def count_alike(study: Study, values: dict[str, Any]) -> int:
@@ -144,48 +159,11 @@ def _trials(study: Study, states: tuple[TrialState, ...] | None = None) -> list[
     return study._storage.get_all_trials(study._study_id, deepcopy=False, states=states)
 
 
-def _set_attribute(study: Study, trial: FrozenTrial, key: str, value: Any) -> None:
+def set_attribute(study: Study, trial: FrozenTrial, key: str, value: Any) -> None:
     study._storage.set_trial_system_attr(trial._trial_id, key, value)
 
 
 def place_of(history: History, study: str, task: str) -> str:
     """The same for two samplers only if they store their trials together."""
-    where = (platform.node(), history.path) if history.path else uuid.uuid4()
+    where = (platform.node(), history.path) if history.path else history.url or uuid.uuid4()
     return uuid.uuid5(uuid.NAMESPACE_URL, ascii((where, study, task))).hex
-
-
-def _setting(trial: FrozenTrial) -> tuple[Params, dict[str, Table]]:
-    """A trial's values so far as a history stores them, and the parameters that it declared."""
-    # Another thread may be adding to them.
-    values, distributions = dict(trial.params), dict(trial.distributions)
-    dimensions = {
-        name: dimension_of(distributions[name]) for name in values if name in distributions
-    }
-    params = {name: own.encode(values[name]) for name, own in dimensions.items()}
-    return params, {name: own.table for name, own in dimensions.items()}
-
-
-def _report(
-    trial: FrozenTrial, state: TrialState, values: Sequence[float] | None, error: object = None
-) -> Report:
-    """A trial as the engine takes it. The result comes apart, as `after_trial` has it."""
-    params, space = _setting(trial)
-    result: float | str
-    if state == TrialState.COMPLETE and values:
-        result = values[0]
-    elif state == TrialState.PRUNED:
-        # Its last value is from part of the training, and cannot be ranked with the others.
-        result = "pruned" if trial.last_step is None else f"pruned at step {trial.last_step}"
-    else:
-        result = "the objective gave no value" if error is None else repr(error)
-    ended = trial.datetime_complete or datetime.now()
-    seconds = (ended - (trial.datetime_start or ended)).total_seconds()
-    return {
-        "number": trial.number,
-        "params": params,
-        "space": space,
-        "result": result,
-        # A trial that was added has no time, and a clock may have been put back.
-        "seconds": seconds if seconds > 0 else None,
-        "step": trial.last_step,
-    }

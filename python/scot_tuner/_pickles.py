@@ -1,11 +1,28 @@
-"""How a history in memory comes back from a pickle."""
+"""How a history comes back from a pickle."""
 
 import json
 import math
 import tempfile
+import uuid
+from collections.abc import Callable
 from pathlib import Path
 
 from scot_tuner._native import History, Profile, Tuner
+
+#: The servers that this process has pickled, since their passwords stay out of the pickles.
+_SERVERS: dict[str, History] = {}
+_PROCESS = uuid.uuid4().hex
+
+
+def of_server(history: History) -> tuple[Callable[[str, str], History], tuple[str, str]]:
+    url = history.url or ""
+    _SERVERS[url] = history
+    return from_server, (url, _PROCESS)
+
+
+def from_server(url: str, process: str) -> History:
+    """Another process takes the password from PGPASSWORD."""
+    return _SERVERS[url] if process == _PROCESS else History(url)
 
 
 def from_export(export: bytes) -> History:

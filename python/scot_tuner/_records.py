@@ -15,7 +15,7 @@ class Trial(TypedDict):
 
     id: int
     number: int
-    state: Literal["running", "complete", "failed"]
+    state: Literal["running", "complete", "failed", "stopped"]
     params: Params
     value: float | None
     origin: Literal["warm-start", "model", "exploration", "user"]
@@ -23,6 +23,8 @@ class Trial(TypedDict):
     metrics: dict[str, float]
     seconds: float | None
     step: int | None
+    #: `[step, value]` pairs; a value that was not finite is None.
+    curve: list[list[Any]]
     started: datetime | None
     finished: datetime | None
 
@@ -69,6 +71,7 @@ class ImportedTask(TypedDict):
     added: int
     complete: int
     failed: int
+    stopped: int
     skipped: list[Skipped]
 
 
@@ -86,7 +89,10 @@ class Report(TypedDict):
     params: Params
     #: The parameters that it declared.
     space: dict[str, Table]
-    #: Its value, or why it has none.
-    result: float | str
+    #: Its value, why it has none, or None if it was pruned.
+    result: float | str | None
+    metrics: dict[str, float]
+    #: Optuna's, by their keys.
+    constraints: dict[str, float]
     seconds: float | None
-    step: int | None
+    curve: list[tuple[int, float]]

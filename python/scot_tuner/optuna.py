@@ -1,30 +1,38 @@
-"""`ScotSampler`, which gives an Optuna study a memory."""
+"""`ScotSampler`, which gives an Optuna study a memory, and `ScotPruner`."""
 
 import os
 import threading
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from optuna.distributions import (
-    BaseDistribution,
-)
+from optuna.distributions import BaseDistribution
+from optuna.pruners import BasePruner
 from optuna.samplers import BaseSampler, RandomSampler
-from optuna.study import Study, StudyDirection
+from optuna.study import Study
 from optuna.trial import FrozenTrial, TrialState
 
 from scot_tuner._arguments import (
     HistoryLike,
     MemoryLike,
+    TimeLike,
+    checked_aims,
     checked_name,
     checked_seed,
     checked_sources,
 )
-from scot_tuner._native import DefineByRun, History, Profile, Sources
-from scot_tuner._optuna_run import Run, count_alike, dimension_of, place_of
+from scot_tuner._native import Aims, DefineByRun, History, Profile, Sources
+from scot_tuner._optuna_run import Run, count_alike, place_of, set_attribute
+from scot_tuner._optuna_trials import (
+    CONSTRAINTS,
+    OWN_CONSTRAINT,
+    dimension_of,
+    metrics_of,
+    objectives_of,
+)
 from scot_tuner._records import Neighbour, Table
 
-__all__ = ["ScotSampler"]
+__all__ = ["ScotPruner", "ScotSampler"]
 
 #: A random value is the least repeated of this many.
 _DRAWS = 8
@@ -50,6 +58,11 @@ class ScotSampler(BaseSampler):
         kind: "classification" or "regression", if `data` does not settle it.
         fixed: Parameters that are set and not tuned, such as `{"n_estimators": 500}`.
         memory: Memory files or other histories to learn from too.
+        time_budget: The task's total training time in seconds. Cheap settings come first, and
+            `optimize` ends when no other trial is likely to end in time.
+        constraints: Bounds such as "size<=1e6" on user attributes or named objectives.
+        constraints_func: As for Optuna's samplers: gives a trial's constraint values, none of
+            which may be above 0. Those of `trial.set_constraint` count without it.
     """
 
     def __init__(
@@ -65,7 +78,12 @@ class ScotSampler(BaseSampler):
         kind: str | None = None,
         fixed: Mapping[str, Any] | None = None,
         memory: MemoryLike = None,
+        time_budget: TimeLike = None,
+        constraints: Sequence[str] | None = None,
+        constraints_func: Callable[[FrozenTrial], Sequence[float]] | None = None,
     ) -> None:
+        self._aims = checked_aims(constraints, time_budget)
+        self._constraints_func = constraints_func
         self._study = checked_name("study", study, history)
         self._task = None if task is None else checked_name("task", task, history)
         self._seed = checked_seed(seed)
@@ -97,9 +115,13 @@ class ScotSampler(BaseSampler):
         return {**self.__dict__, "_runs": {}, "_lock": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        # Version 0.1.0 saved no sources.
+        not_in_version_0_1: dict[str, Any] = {
+            "_sources": {},
+            "_aims": {},
+            "_constraints_func": None,
+        }
         self.__dict__.update(
-            {"_sources": {}, **state}, _lock=threading.Lock(), _process=os.getpid()
+            not_in_version_0_1 | state, _lock=threading.Lock(), _process=os.getpid()
         )
 
     def infer_relative_search_space(
@@ -113,7 +135,6 @@ class ScotSampler(BaseSampler):
     def sample_relative(
         self, study: Study, trial: FrozenTrial, search_space: dict[str, BaseDistribution]
     ) -> dict[str, Any]:
-        self._raise_error_if_multi_objective(study)
         return {
             name: self.sample_independent(study, trial, name, distribution)
             for name, distribution in search_space.items()
@@ -157,30 +178,78 @@ class ScotSampler(BaseSampler):
         values: Sequence[float] | None,
     ) -> None:
         run = self._run(study)
-        with self._lock:
-            run.end(study, trial, state, values)
+        try:
+            if state == TrialState.COMPLETE:
+                trial = self._with_constraints(study, trial, values)
+        finally:
+            with self._lock:
+                run.end(study, trial, state, values)
+
+    def _with_constraints(
+        self, study: Study, trial: FrozenTrial, values: Sequence[float] | None
+    ) -> FrozenTrial:
+        """Tells Optuna of the constraints too, so that its best trials are feasible."""
+        excesses = Aims(**self._aims).excesses(metrics_of(study, trial, values))
+        attributes: dict[str, Any] = {
+            f"{CONSTRAINTS}:{OWN_CONSTRAINT}{name}": excess for name, excess in excesses.items()
+        }
+        if self._constraints_func is not None:
+            attributes[CONSTRAINTS] = tuple(float(own) for own in self._constraints_func(trial))
+        for key, value in attributes.items():
+            set_attribute(study, trial, key, value)
+        return study._storage.get_trial(trial._trial_id) if attributes else trial
 
     def _run(self, study: Study) -> Run:
-        self._raise_error_if_multi_objective(study)
         if self._process != os.getpid():
             # A fork makes a copy, as a pickle does.
             self.__setstate__(self.__getstate__())
         with self._lock:
             if study.study_name not in self._runs:
+                objectives = objectives_of(study)
                 engine = DefineByRun(
                     self._history,
                     self._study,
                     study.study_name if self._task is None else self._task,
-                    "maximize" if study.direction == StudyDirection.MAXIMIZE else "minimize",
+                    next(iter(objectives.values())),
                     self._seed,
                     self._profile,
                     self._space,
                     Sources(**self._sources),
+                    Aims(objectives if len(objectives) > 1 else None, **self._aims),
                 )
                 self._runs[study.study_name] = Run(
                     engine, place_of(self._history, self._study, engine.task)
                 )
             return self._runs[study.study_name]
+
+
+class ScotPruner(BasePruner):
+    """Stops the trials that past tasks' curves and this one's show are unlikely to be the best.
+
+        sampler = ScotSampler(model="lightgbm", data=(X, y))
+        optuna.create_study(sampler=sampler, pruner=ScotPruner(sampler))
+
+    Args:
+        sampler: The study's sampler.
+        steps: The steps of a full training. The default is those of the longest complete trial.
+    """
+
+    def __init__(self, sampler: ScotSampler, steps: int | None = None) -> None:
+        if not isinstance(sampler, ScotSampler):
+            raise TypeError(
+                f"sampler must be the study's ScotSampler, not {type(sampler).__name__}"
+            )
+        Aims(steps=steps)
+        self._sampler = sampler
+        sampler._aims.update(stop_early=True, steps=steps)
+        # A study that is under way goes on with a new engine, which catches up.
+        sampler._runs.clear()
+
+    def prune(self, study: Study, trial: FrozenTrial) -> bool:
+        run = self._sampler._runs.get(study.study_name)
+        if run is None:
+            raise ValueError("ScotPruner was given another sampler than the study's; pass that one")
+        return run.should_stop(trial)
 
 
 def _tables(space: Mapping[str, BaseDistribution | Table]) -> dict[str, Table]:

@@ -1,5 +1,7 @@
-"""`ScotSearch`, a Ray Tune searcher with a memory."""
+"""`ScotSearch`, a Ray Tune searcher with a memory, and `ScotScheduler`."""
 
+import contextlib
+import inspect
 import math
 from collections.abc import Mapping, Sequence
 from numbers import Real
@@ -7,21 +9,24 @@ from pathlib import Path
 from typing import Any
 
 from ray import cloudpickle
-from ray.tune.result import AUTO_RESULT_KEYS, DEFAULT_METRIC, TIME_TOTAL_S
+from ray.tune.result import AUTO_RESULT_KEYS, DEFAULT_METRIC, TIME_TOTAL_S, TRAINING_ITERATION
+from ray.tune.schedulers import FIFOScheduler
 from ray.tune.search import Searcher
 
 from scot_tuner._arguments import (
     HistoryLike,
     MemoryLike,
+    TimeLike,
+    checked_aims,
     checked_name,
     checked_seed,
     checked_sources,
 )
-from scot_tuner._native import History, Profile, Tuner
+from scot_tuner._native import Aims, History, Profile, Tuner
 from scot_tuner._ray_space import RaySpace, has_domain
 from scot_tuner._records import Params, Trial
 
-__all__ = ["ScotSearch"]
+__all__ = ["ScotScheduler", "ScotSearch"]
 
 _Config = dict[str, Any]
 
@@ -37,8 +42,8 @@ class ScotSearch(Searcher):
 
     Args:
         space: A Ray search space, if it is not given as `param_space`.
-        metric: The key of the reported result, unless `TuneConfig` names it.
-        mode: "min" or "max", unless `TuneConfig` names it. With no `param_space`, Ray
+        metric: The key of the reported result, unless `TuneConfig` names it; or up to four.
+        mode: "min" or "max" for each, unless `TuneConfig` names it. With no `param_space`, Ray
             passes on neither, so give both here.
         history: A file or a `History`. With None, nothing is remembered.
         study: What is being tuned: a model and a metric. Required with a history.
@@ -51,13 +56,15 @@ class ScotSearch(Searcher):
         kind: "classification" or "regression", if `data` does not settle it.
         fixed: Parameters that are set and not tuned, such as `{"n_estimators": 500}`.
         memory: Memory files or other histories to learn from too.
+        constraints: Bounds on reported metrics, such as "size<=1e6".
+        time_budget: The task's total training time in seconds. Cheap settings come first.
     """
 
     def __init__(
         self,
         space: _Config | None = None,
-        metric: str | None = None,
-        mode: str | None = None,
+        metric: str | Sequence[str] | None = None,
+        mode: str | Sequence[str] | None = None,
         *,
         history: HistoryLike = None,
         study: str | None = None,
@@ -69,9 +76,18 @@ class ScotSearch(Searcher):
         kind: str | None = None,
         fixed: Mapping[str, Any] | None = None,
         memory: MemoryLike = None,
+        constraints: Sequence[str] | None = None,
+        time_budget: TimeLike = None,
     ) -> None:
+        self._aims = checked_aims(constraints, time_budget)
+        if isinstance(metric, list | tuple):
+            if not isinstance(mode, list | tuple) or not 0 < len(mode) == len(metric):
+                raise ValueError(f"mode is {mode!r}; give one for each metric in {metric!r}")
+            self._aims["objectives"] = list(zip(metric, mode, strict=True))
+            Aims(**self._aims)
+            metric, mode = metric[0], mode[0]
         _check_goal(metric, mode)
-        super().__init__(metric=metric, mode=mode)
+        super().__init__(metric=metric, mode=mode)  # type: ignore[arg-type]
         if not isinstance(space, dict | None):
             raise TypeError(f"space must be a dict, not {type(space).__name__}")
         self._has_own_space = space is not None
@@ -88,6 +104,11 @@ class ScotSearch(Searcher):
         self._latest: dict[str, Any] = {}
         #: The metrics, time and step that came with that value.
         self._details: dict[str, dict[str, Any]] = {}
+        #: The last step that each was allowed to go on from, and the highest of all.
+        self._passed: dict[str, int] = {}
+        self._furthest = 0
+        #: Those that `ScotScheduler` has stopped.
+        self._hopeless: set[str] = set()
         self._was_configured = False
         #: Whether this run has yet to try the best setting of the task's earlier runs.
         self._owes_best = True
@@ -109,7 +130,8 @@ class ScotSearch(Searcher):
         self, metric: str | None, mode: str | None, config: _Config, **spec: Any
     ) -> bool:
         _check_goal(metric, mode)
-        self._metric, self._mode = metric or self._metric, mode or self._mode
+        if "objectives" not in self._aims:
+            self._metric, self._mode = metric or self._metric, mode or self._mode
         self._was_configured = True
         if self._has_own_space:
             return False
@@ -130,22 +152,50 @@ class ScotSearch(Searcher):
             if trial["id"] not in pending:
                 self._running[trial_id] = trial
                 return space.decode(trial["params"])
-        return Searcher.FINISHED
+        # The running trials may leave some of the time that was set aside for them.
+        return None if tuner.stop == "time" and self._running else Searcher.FINISHED
 
     def on_trial_result(self, trial_id: str, result: _Config) -> None:
+        self._observe(trial_id, result)
+        if (step := result.get(TRAINING_ITERATION)) is not None:
+            self._passed[trial_id], self._furthest = step, max(step, self._furthest)
+
+    def _observe(self, trial_id: str, result: _Config) -> bool:
+        """Takes in a result, and says whether its trial is unlikely to be the best."""
         if self._key in result:
-            self._latest[trial_id] = result[self._key]
-            self._details[trial_id] = _details(result)
+            value, details = result[self._key], _details(result)
+            is_new = details["step"] not in (None, self._details.get(trial_id, {}).get("step"))
+            self._latest[trial_id], self._details[trial_id] = value, details
+            if is_new and trial_id in self._running and hasattr(value, "__float__"):
+                tuner, trial = self._started()[0], self._running[trial_id]
+                # Its result may be stored already, if this run was restored from a checkpoint.
+                with contextlib.suppress(ValueError):
+                    return tuner.observe(trial, details["step"], value)
         elif self._metric is None and (reported := _details(result)["metrics"]):
             # No trial could ever succeed, and that is no fault of its setting.
             raise ValueError(self._missing("metric", f'metric="{next(iter(reported))}"'))
+        return False
+
+    def _was_stopped(self, trial_id: str, step: int | None, has_result: bool) -> bool:
+        """Ray does not say. But it shows a searcher no result at which it ends a trial, and a
+        scheduler's limit differs from its pruning in that no trial is allowed to pass it.
+        """
+        passed = self._passed.pop(trial_id, None)
+        if trial_id in self._hopeless:
+            self._hopeless.remove(trial_id)
+            return True
+        if step is None or not _may_have_scheduler():
+            return False
+        # A trial that was paused ends with no result.
+        return step <= self._furthest and step != passed if has_result else step < self._furthest
 
     def on_trial_complete(
         self, trial_id: str, result: _Config | None = None, error: bool = False
     ) -> None:
-        self.on_trial_result(trial_id, result or {})
+        self._observe(trial_id, result or {})
         value, details = self._latest.pop(trial_id, None), self._details.pop(trial_id, {})
-        if trial_id in self._failed and value is not None and not error:
+        was_stopped = self._was_stopped(trial_id, details.get("step"), result is not None)
+        if trial_id in self._failed and not was_stopped and value is not None and not error:
             self._started()[0].record(self._failed.pop(trial_id), value, **details)
         if trial_id not in self._running:
             return
@@ -158,6 +208,8 @@ class ScotSearch(Searcher):
             self._failed[trial_id] = trial["params"]
         elif value is None and result is None:
             tuner.discard(trial)  # It was stopped before it ran.
+        elif was_stopped:
+            tuner.mark_stopped(trial, **details)
         elif not hasattr(value, "__float__"):
             tuner.fail(trial, f"the trial reported no number as `{self._key}`", **details)
         else:
@@ -172,7 +224,9 @@ class ScotSearch(Searcher):
         intermediate_values: list[float] | None = None,
     ) -> None:
         tuner, space = self._started()
-        tuner.record(space.encode(parameters), float("nan") if error or pruned else value)
+        result = math.nan if error else None if pruned else value
+        curve = enumerate(intermediate_values or (), 1)
+        tuner.record(space.encode(parameters), result, curve=curve)
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_tuner": None}
@@ -181,10 +235,10 @@ class ScotSearch(Searcher):
         return self.__getstate__()
 
     def set_state(self, state: dict[str, Any]) -> None:
-        # Version 0.1.0 saved none of the first four.
-        self.__dict__.update(
-            {"_sources": {}, "_details": {}, "_was_configured": True, "_owes_best": False, **state}
-        )
+        # Version 0.1.0 saved none of these.
+        self.__dict__.update(_sources={}, _aims={}, _details={}, _passed={}, _hopeless=set())
+        self.__dict__.update(_furthest=0, _was_configured=True, _owes_best=False)
+        self.__dict__.update(state)
 
     __setstate__ = set_state
 
@@ -215,6 +269,7 @@ class ScotSearch(Searcher):
                 seed=self._seed,
                 candidates=self._space.layout.candidates(),
                 **self._sources,
+                **self._aims,
             )
             self._find_pending_trials(self._tuner)
         return self._tuner, self._space
@@ -238,6 +293,40 @@ class ScotSearch(Searcher):
             self._running[trial_id] = found or trial
 
 
+class ScotScheduler(FIFOScheduler):
+    """Stops the trials that past tasks' curves and this one's show are unlikely to be the best.
+
+        config = tune.TuneConfig(search_alg=search, scheduler=ScotScheduler(search), ...)
+
+    Args:
+        search: The run's searcher, before its first suggestion.
+        steps: The steps of a full training. The default is those of the longest complete trial.
+    """
+
+    def __init__(self, search: ScotSearch, steps: int | None = None) -> None:
+        super().__init__()  # type: ignore[no-untyped-call]
+        if not isinstance(search, ScotSearch):
+            raise TypeError(f"search must be the run's ScotSearch, not {type(search).__name__}")
+        Aims(steps=steps)
+        self._search = search
+        search._aims.update(stop_early=True, steps=steps)
+
+    def on_trial_result(self, tune_controller: Any, trial: Any, result: _Config) -> str:
+        if not self._search._observe(trial.trial_id, result):
+            return self.CONTINUE
+        self._search._hopeless.add(trial.trial_id)
+        return self.STOP
+
+
+def _may_have_scheduler() -> bool:
+    """False if the controller that is calling has none that stops trials."""
+    frame = inspect.currentframe()
+    while frame and not hasattr(frame.f_locals.get("self"), "_scheduler_alg"):
+        frame = frame.f_back
+    scheduler = frame.f_locals["self"]._scheduler_alg if frame else None
+    return type(scheduler) not in (FIFOScheduler, ScotScheduler)
+
+
 def _details(result: _Config) -> dict[str, Any]:
     """What `tell` takes beside the value: the user's finite metrics, the time and the step."""
     metrics = {
@@ -250,12 +339,12 @@ def _details(result: _Config) -> dict[str, Any]:
     return {
         "metrics": metrics,
         "seconds": result.get(TIME_TOTAL_S),
-        "step": result.get("training_iteration"),
+        "step": result.get(TRAINING_ITERATION),
     }
 
 
 def _check_goal(metric: object, mode: object) -> None:
     if not isinstance(metric, str | None):
-        raise ValueError(f"metric is {metric!r}; ScotSearch optimises one metric, so name one")
+        raise ValueError(f"metric is {metric!r}; name one, or give ScotSearch a list of them")
     if mode not in (None, "min", "max"):
         raise ValueError(f'mode is {mode!r}; use "min" or "max"')

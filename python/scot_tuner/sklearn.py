@@ -16,7 +16,7 @@ from sklearn.model_selection import RandomizedSearchCV
 from sklearn.model_selection._search import BaseSearchCV
 from sklearn.utils import check_random_state, get_tags
 
-from scot_tuner._arguments import HistoryLike, MemoryLike, checked_name
+from scot_tuner._arguments import HistoryLike, MemoryLike, checked_name, guarded
 from scot_tuner._distributions import Distributions
 from scot_tuner._estimators import describe
 from scot_tuner._native import History, Profile, Tuner
@@ -92,11 +92,11 @@ class ScotSearchCV(BaseSearchCV):  # type: ignore[misc]
     ) -> None:
         self.param_distributions = param_distributions
         self.n_iter = n_iter
-        self.history = history
+        self.history = guarded(history)
         self.study = study
         self.task = task
         self.model = model
-        self.memory = memory
+        self.memory = guarded(memory)
         self.random_state = random_state
         super().__init__(
             estimator=estimator,
@@ -109,6 +109,10 @@ class ScotSearchCV(BaseSearchCV):  # type: ignore[misc]
             error_score=error_score,
             return_train_score=return_train_score,
         )
+
+    def set_params(self, **params: Any) -> Any:
+        places = {name: guarded(params[name]) for name in params.keys() & {"history", "memory"}}
+        return super().set_params(**params | places)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -155,8 +155,8 @@ def test_enqueued_added_pruned_and_failed_trials_are_all_stored():
     stored = history.trials("study", "new")
     assert [trial["params"] for trial in stored] == [trial.params for trial in study.trials]
     assert (stored[0]["value"], stored[1]["params"]["x"], stored[2]["params"]["n"]) == (7, 0.25, 9)
-    assert [trial["failure"] for trial in stored[3:7]] == [
-        "pruned at step 3",
+    assert (stored[3]["state"], stored[3]["step"], stored[3]["value"]) == ("stopped", 3, None)
+    assert [trial["failure"] for trial in stored[4:7]] == [
         "OSError()",
         "the result was inf",
         None,
@@ -252,8 +252,8 @@ def test_it_works_under_hyperband():
 
 
 def test_what_cannot_work_is_refused_even_when_errors_are_caught(path):
-    several = optuna.create_study(directions=["minimize"] * 2, sampler=ScotSampler())
-    with pytest.raises(ValueError, match="multi-objective"):
+    several = optuna.create_study(directions=["minimize"] * 5, sampler=ScotSampler())
+    with pytest.raises(ValueError, match="at most 4 objectives"):
         several.optimize(bowl, 1, catch=Exception)
     run(path, bowl, 1)
     with pytest.raises(ValueError, match="stored with the direction minimize"):

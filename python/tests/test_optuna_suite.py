@@ -18,7 +18,7 @@ def misled():
 
 
 class TestScotSampler(
-    suite.BasicSamplerTestCase, suite.RelativeSamplerTestCase, suite.SingleOnlySamplerTestCase
+    suite.BasicSamplerTestCase, suite.RelativeSamplerTestCase, suite.MultiObjectiveSamplerTestCase
 ):
     @pytest.fixture(params=[ScotSampler, misled])
     def sampler(self, request):

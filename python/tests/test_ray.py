@@ -132,7 +132,7 @@ def test_it_is_restored_with_trials_pending(path, tmp_path, in_memory):
         (lambda: searcher({"a": {"b": tune.grid_search([1])}}), "`a/b`.*grid"),
         (lambda: searcher({"a": tune.sample_from(len)}), "`a`.*param_space"),
         (lambda: searcher(mode="best"), "min"),
-        (lambda: ScotSearch(metric=["a", "b"]), "one metric"),
+        (lambda: ScotSearch(metric=["a", "b"]), "one for each metric"),
         (lambda: ScotSearch(history=History(), study="study"), "task=NAME"),
         (lambda: ScotSearch(mode="min").suggest("a"), "nothing to search"),
         (lambda: ScotSearch(LINE).suggest("a"), "mode="),
