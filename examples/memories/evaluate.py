@@ -62,19 +62,24 @@ def sampler_of(run: Run, train: datasets.Data, folder: str) -> optuna.samplers.B
     return ScotSampler(seed=run.seed, memory=memory, data=data, kind=train.kind)
 
 
+def split(folder: Path, name: str) -> tuple[datasets.Data, ...]:
+    """The rows to train on, those that the tuner scores, and those that it never sees."""
+    data = datasets.load(folder, name, 10, 60)
+    first = min(MOST_TRAINING_ROWS, len(data.target) // 2)
+    each = min(MOST_SCORED_ROWS, (len(data.target) - first) // 2)
+    cuts = [(0, first), (first, first + each), (first + each, first + 2 * each)]
+    return tuple(data.rows(slice(*cut)) for cut in cuts)
+
+
 def measure(run: Run, folder: Path, trials: int) -> dict[str, Any]:
     """Each trial's loss on the validation rows, its loss on the test rows, and its CPU time."""
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
-    objective, data = OBJECTIVES[run.model], datasets.load(folder, run.data, 10, 60)
-    first = min(MOST_TRAINING_ROWS, len(data.target) // 2)
-    each = min(MOST_SCORED_ROWS, (len(data.target) - first) // 2)
-    cuts = [(0, first), (first, first + each), (first + each, first + 2 * each)]
-    train, validation, test = (data.rows(slice(*cut)) for cut in cuts)
+    objective, (train, validation, test) = OBJECTIVES[run.model], split(folder, run.data)
     library = importlib.import_module(
         "flaml.default" if run.method == "flaml" else objective.module
     )
-    sign, results = objective.sign(data.kind), []
+    sign, results = objective.sign(train.kind), []
 
     def value(setting: dict[str, Any]) -> float:
         began = time.process_time()

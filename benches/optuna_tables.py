@@ -1,0 +1,155 @@
+"""Optuna's set-ups on the replay tables, by the protocols of `scot replay`.
+
+    python benches/optuna_tables.py ../shared/data/tables benches/results/optuna.jsonl [SEEDS]
+
+Each suggestion is snapped to the nearest row that has not been picked. "Winners" first enqueues
+the best of 50 random rows of five other tasks. A run goes on from its journal.
+"""
+
+import json
+import sys
+import warnings
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import optuna
+import pandas as pd
+import tomllib
+from numpy.typing import NDArray
+from optuna._hypervolume import compute_hypervolume
+from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
+
+UNITS, MOST_TRIALS = 20, 200
+#: The protocol, the table and the set-up.
+RUNS = [
+    *(
+        ("steps", t, s)
+        for t in ("taskset", "lcbench-curves")
+        for s in ("halving", "winners halving")
+    ),
+    *(("seconds", t, s) for t in ("lightgbm", "growing") for s in ("tpe", "winners")),
+    *(("objectives", t, s) for t in ("lcbench", "lightgbm") for s in ("tpe", "nsga-ii")),
+]
+SECOND_OBJECTIVE = {"lcbench": "weights", "lightgbm": "predict_seconds"}
+
+Array = NDArray[np.float64]
+
+
+class Table:
+    def __init__(self, folder: Path) -> None:
+        self.name, self.space = folder.name, tomllib.loads((folder / "space.toml").read_text())
+        rows = pd.read_csv(folder / "trials.csv")
+        self.tasks = {name: own.reset_index(drop=True) for name, own in rows.groupby("task")}
+        if (folder / "curves.csv.gz").exists():
+            curves = pd.read_csv(folder / "curves.csv.gz").groupby("task")
+            self.curves = {
+                name: own.pivot(index="row", columns="step", values="loss").to_numpy()
+                for name, own in curves
+            }
+
+    def distributions(self) -> dict[str, Any]:
+        kinds = {"int": IntDistribution, "float": FloatDistribution}
+        return {
+            name: CategoricalDistribution(own["values"])
+            if own["type"] == "choice"
+            else kinds[own["type"]](own["low"], own["high"], log=own.get("log", False))
+            for name, own in self.space.items()
+        }
+
+    def place(self, settings: Any) -> Array:
+        columns = []
+        for name, own in self.space.items():
+            scale = np.log if own.get("log") else np.asarray
+            width = scale(own.get("high", 1)) - scale(own.get("low", 0))
+            columns.append(scale(np.asarray(settings[name], float)) / width)
+        return np.column_stack(columns)
+
+
+def start(table: Table, task: str, protocol: str, setup: str, seed: int) -> optuna.Study:
+    sampler = optuna.samplers.NSGAIISampler if setup == "nsga-ii" else optuna.samplers.TPESampler
+    study = optuna.create_study(
+        directions=["minimize"] * (2 if protocol == "objectives" else 1),
+        sampler=sampler(seed=seed),
+        pruner=optuna.pruners.SuccessiveHalvingPruner(),
+    )
+    chance = np.random.default_rng(seed)
+    others = [rows for name, rows in table.tasks.items() if name != task]
+    for index in chance.permutation(len(others))[: 5 if "winners" in setup else 0]:
+        seen = others[index].sample(50, random_state=chance).sort_values("loss")
+        study.enqueue_trial(seen[list(table.space)].to_dict("records")[0])
+    return study
+
+
+def regrets(table: Table, task: str, protocol: str, setup: str, seed: int) -> list[float]:
+    rows, space = table.tasks[task], table.distributions()
+    study = start(table, task, protocol, setup, seed * 1000 + list(table.tasks).index(task))
+    places, picked = table.place(rows), list[int]()
+
+    def pick() -> tuple[optuna.Trial, int]:
+        trial = study.ask(space)
+        distances = ((places - table.place(trial.params)) ** 2).sum(axis=1)
+        distances[picked] = np.inf
+        picked.append(int(distances.argmin()))
+        return trial, picked[-1]
+
+    if protocol == "objectives":
+        losses = rows[["loss", SECOND_OBJECTIVE[table.name]]]
+        ranks = (losses.rank(method="min").to_numpy() - 1) / len(rows)
+        for _ in range(100):
+            trial, row = pick()
+            study.tell(trial, list(losses.iloc[row]))
+        volumes = [compute_hypervolume(ranks[picked[: n + 1]], np.ones(2)) for n in range(100)]
+        return list(100 * (1 - np.array(volumes) / compute_hypervolume(ranks, np.ones(2))))
+
+    unit = table.curves[task].shape[1] if protocol == "steps" else rows.seconds.mean()
+    spent, seen = 0.0, []
+    while spent < UNITS * unit and len(picked) < min(MOST_TRIALS, len(rows)):
+        trial, row = pick()
+        if protocol == "seconds":
+            spent += rows.seconds[row]
+            seen.append((spent, rows.loss[row]))
+        for step, loss in enumerate(table.curves[task][row] if protocol == "steps" else [], 1):
+            spent += 1
+            seen.append((spent, loss))
+            trial.report(loss, step)
+            if trial.should_prune():
+                study.tell(trial, state=optuna.trial.TrialState.PRUNED)
+                break
+        else:
+            study.tell(trial, rows.loss[row])
+    low, high, usual = rows.loss.min(), rows.loss.max(), rows.loss.mean()
+    bests = (
+        min((loss for when, loss in seen if when <= units * unit), default=usual)
+        for units in range(1, UNITS + 1)
+    )
+    return [100 * (min(best, high) - low) / (high - low) for best in bests]
+
+
+def main() -> None:
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    warnings.simplefilter("ignore")
+    folder, journal, seeds = Path(sys.argv[1]), Path(sys.argv[2]), int([*sys.argv, 3][3])
+    journal.touch()
+    done = {tuple(own["run"]): own for own in map(json.loads, journal.read_text().splitlines())}
+    for run in ((*run, seed) for seed in range(seeds) for run in RUNS):
+        if run not in done:
+            protocol, name, setup, seed = run
+            table = Table(folder / name)
+            mean = np.mean([regrets(table, task, protocol, setup, seed) for task in table.tasks], 0)
+            done[run] = {"run": run, "regret": mean.round(2).tolist()}
+            with journal.open("a") as file:
+                print(json.dumps(done[run]), file=file)
+    by_setup = defaultdict(list)
+    for run, record in done.items():
+        by_setup[run[:3]].append(record["regret"])
+    for setup, curves in by_setup.items():
+        mean = np.mean(curves, axis=0)
+        at_30 = f"at trial 30 {mean[29]:.2f}, " if len(mean) > 30 else ""
+        figures = f"area {mean[:30].mean():.2f}, {at_30}at the end {mean[-1]:.2f}"
+        print(f"{' '.join(setup):38} {len(curves)} seeds: {figures}")
+
+
+if __name__ == "__main__":
+    main()
