@@ -59,7 +59,7 @@ fn failing_a_trial_of_a_live_run_is_a_warning() {
     desk.await_lines("started", 3);
     run(desk.scot("tell 2 --fail stuck")).expect(0);
     desk.write("go", "");
-    tuning.finish().expect(0).says("warning: t trial 1 was ended by another process");
+    tuning.finish().expect(0).says("warning: t trial 1 was ended or taken over by another process");
     assert_eq!(column(&desk.trials(), "state"), ["complete", "failed", "complete", "complete"]);
 }
 

@@ -28,7 +28,7 @@ fn the_front_is_in_the_summary_the_json_the_export_and_the_report() {
 fn with_nothing_feasible_the_nearest_is_shown_and_is_no_best() {
     let desk = Desk::new();
     let done = run(desk.tune("--objective accuracy:max --constraint size>=2 --trials 4", SCRIPT));
-    done.says("no feasible").says("nearest");
+    done.says("no trial is feasible").says("nearest");
     assert_eq!(run(desk.scot("history show --json")).task(0)["best_value"], json!(null));
 }
 

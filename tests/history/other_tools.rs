@@ -46,7 +46,8 @@ fn by(column: &str) -> ImportOptions {
 fn optuna_2_and_journals_are_read() {
     let folder = tempfile::tempdir().unwrap();
     let (path, sql) = (folder.path().join("old.db"), fs::read_to_string(fixture("optuna-2.sql")));
-    rusqlite::Connection::open(&path).unwrap().execute_batch(&sql.unwrap()).unwrap();
+    let dump = format!("PRAGMA foreign_keys = OFF; {}", sql.unwrap());
+    rusqlite::Connection::open(&path).unwrap().execute_batch(&dump).unwrap();
     for (path, count) in [(path, 4), (fixture("optuna-journal.log"), 3)] {
         assert_eq!(Imported::file(&path, ImportOptions::new()).unwrap().trials.len(), count);
     }

@@ -20,7 +20,7 @@ pub(super) fn parse(mut sheet: Sheet, gauge: Gauge, options: &ReadOptions) -> Re
         name => name.to_owned(),
     };
     let names: Vec<String> = sheet.header().iter().enumerate().map(name).collect();
-    if names.len() < 2 && options.features.len() != 1 {
+    if names.len() < 2 && options.features.is_empty() {
         return Err(Error::data(
             "there is only one column, and a data set needs a feature and a target; \
              if there are more, name the character between them with --separator",
