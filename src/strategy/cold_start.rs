@@ -22,7 +22,6 @@ pub(super) fn suggest(search: &mut Search, target: &Observations) -> Option<Choi
         Some(&level) => search.sobol_within(level, JITTER),
         None if number == diagonal.len() => search.sobol_within(0.5, REACH),
         None if finished.len() < 2 => search.sobol(),
-        None if !finished.has_ranking() && target.outputs.is_empty() => search.space_filling(),
         None => return None,
     };
     Some((point, Origin::Exploration))

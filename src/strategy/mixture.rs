@@ -19,10 +19,8 @@ use crate::model::likelihood::fit_kernel_to_order;
 use crate::model::ranks::{correlation, normal_scores};
 
 const KERNEL_TRIALS: usize = 64;
-/// The own model's share of the turns in a long run with a trusted history.
-const OWN_SHARE: f64 = 0.45;
-/// It has half that share after so many results.
-const HALF_OWN: f64 = 8.0;
+/// With a trusted history, the own model has half of the turns after so many results.
+const HALF_OWN: f64 = 25.0;
 /// Before any result, the past tasks point the right way with a chance of Φ(this).
 const FAITH: f64 = 1.5;
 /// What a standard error of agreement adds to that.
@@ -59,7 +57,7 @@ impl Mixture {
         let (prior, space) = (fit_prior(&mut self.prior, pool, target, past)?, &pool.space);
         let (weights, trust) = (prior.weights(space, results), trust(prior, pool, results));
         let count = results.len() as f64;
-        let own_share = OWN_SHARE * count / (count + HALF_OWN);
+        let own_share = count / (count + HALF_OWN);
         if !prior.sources.is_empty() && (results.len() < 2 || turn < trust * (1.0 - own_share)) {
             return Ok((prior, Belief::borrowed(prior, weights)));
         }

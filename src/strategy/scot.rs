@@ -46,6 +46,9 @@ impl Method for Scot {
         // Multiples of the golden ratio give each model its share of the turns, evenly spread.
         let turn = (target.trials.len() as f64 * 0.618_033_988_749_895).fract();
         let (prior, belief) = self.first.draw(pool, target, past, &ranked, turn)?;
+        if !belief.is_borrowed && !target.finished().has_ranking() && target.outputs.is_empty() {
+            return Ok((search.space_filling(), Origin::Exploration));
+        }
         let pending = [&running[..], &unexplained].concat();
         let surrogate = Surrogate::fit(&pool.space, prior, belief, &ranked, &pending)?;
         let mut outputs = vec![Output { surrogate, results: ranked }];

@@ -10,6 +10,8 @@ mod identity;
 #[cfg(feature = "files")]
 mod imports;
 #[cfg(feature = "files")]
+mod manual;
+#[cfg(feature = "files")]
 mod other_tools;
 mod results;
 mod resume;
