@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ray import cloudpickle
-from ray.tune.result import AUTO_RESULT_KEYS, DEFAULT_METRIC, TIME_TOTAL_S, TRAINING_ITERATION
+from ray.tune.result import AUTO_RESULT_KEYS, DEFAULT_METRIC, TIME_TOTAL_S
 from ray.tune.schedulers import FIFOScheduler
 from ray.tune.search import Searcher
 
@@ -157,7 +157,7 @@ class ScotSearch(Searcher):
 
     def on_trial_result(self, trial_id: str, result: _Config) -> None:
         self._observe(trial_id, result)
-        if (step := result.get(TRAINING_ITERATION)) is not None:
+        if (step := result.get("training_iteration")) is not None:
             self._passed[trial_id], self._furthest = step, max(step, self._furthest)
 
     def _observe(self, trial_id: str, result: _Config) -> bool:
@@ -339,7 +339,7 @@ def _details(result: _Config) -> dict[str, Any]:
     return {
         "metrics": metrics,
         "seconds": result.get(TIME_TOTAL_S),
-        "step": result.get(TRAINING_ITERATION),
+        "step": result.get("training_iteration"),
     }
 
 
