@@ -18,7 +18,12 @@ BLOCK = re.compile(r"^```(sh|bash|python|toml)\n(.*?)^```", re.M | re.S)
 NOT_RUN = re.compile(
     r"^(cargo |pip |python/|python (benches|examples|tests)/|scot dashboard)(.*\\\n)*.*\n", re.M
 )
-SHORTER = {"num_samples=30": "num_samples=2", "--trials 200": "--trials 6"}
+SHORTER = {
+    "num_samples=30": "num_samples=2",
+    "--trials 10 --jobs": "--trials 2 --jobs",
+    "--trials 5 \\": "--trials 1 \\",
+    "--trials 200": "--trials 2",
+}
 SERVER = "postgresql://ann@db.example.com/tuning"
 
 SPACE = """
@@ -108,6 +113,7 @@ def test_the_examples_run(page, desk, tmp_path, request):
     password = os.environ.get("PGPASSWORD", "")
     (tmp_path / ".scot-password").write_text(password)
     environment = {**os.environ, "HOME": str(tmp_path), "SCOT_HISTORY": str(tmp_path / "mine.db")}
+    environment["OMP_NUM_THREADS"] = "1"
     shell, python = [], [NAMES]
     for kind, code in examples(page):
         for long, short in SHORTER.items():

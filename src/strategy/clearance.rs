@@ -9,6 +9,8 @@ use crate::model::Matrix;
 use crate::model::kernel::{Kernel, Scaled};
 use crate::space::{Point, Space};
 
+/// Taken from a log gain, it puts a setting behind all the others.
+pub(super) const DEMOTION: f64 = 1e6;
 /// Within a squared distance of s²/4, the kernel changes by a twenty-fourth of the noise s².
 const BLUR_PER_NOISE: f64 = 0.25;
 /// A distance in the kernel's units, √5 to a length scale.
@@ -41,7 +43,6 @@ impl Clearance {
 
     /// Puts the near-copies among some points behind all the others.
     pub fn demote(&self, encoded: &Matrix, scores: &mut [f64]) {
-        const DEMOTION: f64 = 1e6;
         let distances = self.ruler.scale(encoded).squared_distances(&self.tried);
         for (column, radius) in distances.column_iter().zip(&self.radii) {
             for (score, distance) in scores.iter_mut().zip(column.as_slice()) {

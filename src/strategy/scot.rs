@@ -104,6 +104,9 @@ fn maximise(
         let (mut gains, encoded) = (acquisition.log_gains(scores), &scores[0].encoded);
         risk.inspect(|risk| risk.discount(encoded, &mut gains));
         costs.inspect(|costs| costs.charge(encoded, &mut gains));
+        if outputs.len() == 1 {
+            belief.demote_poor(scores[0], &mut gains);
+        }
         clearance.iter().for_each(|clearance| clearance.demote(encoded, &mut gains));
         gains
     };

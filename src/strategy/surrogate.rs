@@ -1,5 +1,6 @@
 //! The Gaussian process on one output of the target, whose mean comes from the past tasks.
 
+use super::clearance::DEMOTION;
 use super::prior::{Prior, Scores};
 use super::results::Results;
 use crate::error::Result;
@@ -13,6 +14,8 @@ use crate::space::{Point, Space};
 /// The variance of a constant offset, about which ranks say nothing.
 const OFFSET_VARIANCE: f64 = 10.0;
 const LONGEST_LENGTH: f64 = 0.7;
+/// A mean normal score above this puts a setting in the past tasks' worst third.
+const POOR: f64 = 0.45;
 
 /// What is believed of the target before its results. With μ = Σ wₜ gₜ, the mean is `reliance`·μ
 /// and the covariance is
@@ -71,6 +74,16 @@ impl Belief {
     #[cfg(feature = "report")]
     pub fn blurred(self, noise: f64) -> Self {
         Self { noise: self.noise.max(noise), ..self }
+    }
+
+    /// The borrowed model stands for the past tasks being right, so it leaves what they find poor
+    /// to the own model. Its margin would send it there for the variance alone.
+    pub fn demote_poor(&self, scores: &Scores, gains: &mut [f64]) {
+        if self.is_borrowed {
+            for (gain, mean) in gains.iter_mut().zip(&(&scores.by_source * &self.weights)) {
+                *gain -= if *mean > POOR { DEMOTION } else { 0.0 };
+            }
+        }
     }
 
     fn place(&self, scores: &Scores) -> Placed {
