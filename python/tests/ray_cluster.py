@@ -4,34 +4,17 @@ test_ray_cluster.py runs this as a program, since Ray reads its settings when it
 """
 
 import json
-import os
 import sys
 import threading
 import time
 from pathlib import Path
 
-os.environ.update(
-    # Ray keeps its token and its sockets there.
-    HOME=sys.argv[2],
-    RAY_TMPDIR=sys.argv[2],
-    # Without this Ray finds its own address by a route to a public one, and listens there.
-    RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",
-    RAY_USAGE_STATS_ENABLED="0",
-    RAY_health_check_initial_delay_ms="0",
-    RAY_health_check_period_ms="500",
-    TUNE_DISABLE_AUTO_CALLBACK_LOGGERS="1",
-)
-
+import local_ray
 import ray
 from ray import tune
-from ray._private.node import Node
 from ray.cluster_utils import Cluster
 
 from scot_tuner.ray import ScotSearch
-
-# Even with the dashboard and the statistics off, this process would start and ask three clouds'
-# metadata addresses where it is.
-Node.start_api_server = lambda *_, **__: None
 
 folder = Path(sys.argv[1])
 stuck = folder / "stuck"
@@ -61,7 +44,7 @@ cluster = Cluster()
 try:
     cluster.add_node(**local, no_monitor=True)
     doomed = cluster.add_node(**local)
-    ray.init(address=cluster.address, _node_ip_address="127.0.0.1", log_to_driver=False)
+    local_ray.init(address=cluster.address)
     threading.Thread(target=kill_once_stuck, daemon=True).start()
     search = ScotSearch(history=folder / "history.db", study="study", task="task")
     results = tune.Tuner(

@@ -24,6 +24,7 @@ SHORTER = {
     "--trials 5 \\": "--trials 1 \\",
     "--trials 200": "--trials 2",
 }
+LOCAL_RAY = "import local_ray\nlocal_ray.init(num_cpus=1, include_dashboard=False)\n"
 SERVER = "postgresql://ann@db.example.com/tuning"
 
 SPACE = """
@@ -113,7 +114,7 @@ def test_the_examples_run(page, desk, tmp_path, request):
     password = os.environ.get("PGPASSWORD", "")
     (tmp_path / ".scot-password").write_text(password)
     environment = {**os.environ, "HOME": str(tmp_path), "SCOT_HISTORY": str(tmp_path / "mine.db")}
-    environment["OMP_NUM_THREADS"] = "1"
+    environment.update(OMP_NUM_THREADS="1", PYTHONPATH=str(Path(__file__).parent))
     shell, python = [], [NAMES]
     for kind, code in examples(page):
         for long, short in SHORTER.items():
@@ -121,6 +122,8 @@ def test_the_examples_run(page, desk, tmp_path, request):
         if SERVER in code:
             code = code.replace(SERVER, request.getfixturevalue("url"))
             code = code.replace("PGPASSWORD=...", f"PGPASSWORD={password}")
+        if "from ray " in code:
+            code = LOCAL_RAY + code
         if kind == "toml":
             (tmp_path / "space.toml").write_text(code)
             shell.append("scot ask --space space.toml --study new --task new --history space.db")

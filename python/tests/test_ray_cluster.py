@@ -1,7 +1,6 @@
 import json
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 from scot_tuner import History
@@ -9,10 +8,8 @@ from scot_tuner import History
 
 def test_no_result_is_lost_when_one_of_two_nodes_is_killed(tmp_path):
     program = Path(__file__).with_name("ray_cluster.py")
-    # pytest's folder is too long a path for Ray's sockets.
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        command = [sys.executable, program, tmp_path, scratch]
-        done = subprocess.run(command, capture_output=True, text=True, timeout=400)
+    command = [sys.executable, program, tmp_path]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=400)
     assert done.returncode == 0, done.stderr
     expected = {depth: abs(depth - 3) for depth in range(1, 7)}
     assert json.loads((tmp_path / "summary.json").read_text()) == {

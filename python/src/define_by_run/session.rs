@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
 use scot::{
-    Constraint, Direction, FirstTrial, History, Neighbour, ObservedSpace, Origin, Params, Result,
-    Space, State, Stop, Task, Trial, TrialId, Tuner, TunerBuilder, Value,
+    Constraint, Direction, FirstTrial, History, Neighbour, ObservedSpace, Origin, Param, Params,
+    Result, Space, State, Stop, Task, Trial, TrialId, Tuner, TunerBuilder, Value,
 };
 
 use super::proposal::{Elsewhere, Proposal, includes, suits};
@@ -71,6 +71,9 @@ impl Session {
     pub fn new(mut setup: Setup, space: Option<Space>) -> Result<Self> {
         let Setup { history, study, task, direction, .. } = &setup;
         let warnings = Vec::from_iter(history.near_miss(study)?);
+        // The real tuner may have to wait for a trial to show the space, so another checks the aims.
+        let any = Space::new([("x", Param::float(0.0, 1.0))])?;
+        setup.aims.apply(Tuner::builder(study, any, *direction)).build(Task::new("any"))?;
         // This enters the task, and refuses the wrong direction before any trial is spent.
         history.add_task(study, *direction, task.clone(), [])?;
         let stored = history.resolve(study, task)?;
