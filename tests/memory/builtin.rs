@@ -8,6 +8,9 @@ use scot::memory::{Recommender, builtin, measured_tasks};
 
 use crate::penguins;
 
+#[path = "../../examples/common/twins.rs"]
+mod twins;
+
 fn read(collection: &str, name: &str) -> Dataset {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/data").join(collection);
     Dataset::read(folder.join(format!("{name}.arff")), &ReadOptions::new()).unwrap()
@@ -75,15 +78,16 @@ fn recommendations_beat_the_svm_defaults_on_sets_that_are_left_out() {
     let tasks = measured_tasks(learner).unwrap();
     let lead = |task: &scot::memory::MeasuredTask| {
         let memory = builtin(learner, metric, task.profile()).unwrap();
-        for name in [task.name(), "car", "colic", "heart-c"] {
-            memory.delete("svm-balanced-accuracy", Some(&format!("builtin/{name}"))).unwrap();
+        for twin in tasks.iter().filter(|other| twins::same_data(other.name(), task.name())) {
+            let name = format!("builtin/{}", twin.name());
+            memory.delete("svm-balanced-accuracy", Some(&name)).unwrap();
         }
         let first = Recommender::new(learner, metric).memory(&memory).by_ranking(task.profile());
-        let folds = CrossValidation::new(&read("uci", task.name()), 5, 0).unwrap();
+        let folds = CrossValidation::new(&read(task.collection(), task.name()), 5, 0).unwrap();
         let scores = folds.evaluate(learner, first.unwrap().params()).unwrap();
         scores.value(metric) - task.results(metric)[0].1
     };
-    let sample = tasks.iter().filter(|task| task.collection() == "uci").step_by(5);
-    let leads: Vec<f64> = sample.map(lead).collect();
+    let quick = tasks.iter().filter(|task| task.profile().rows() <= 400);
+    let leads: Vec<f64> = quick.map(lead).collect();
     assert!(leads.iter().sum::<f64>() > 0.0, "{leads:?}");
 }
