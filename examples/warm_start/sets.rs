@@ -29,7 +29,7 @@ pub struct Source {
 pub struct File {
     pub data: Dataset,
     sample: Sample,
-    /// For the spectrum, and then for each group.
+    /// For the spectrum, for the whole profile, and then for each group.
     pub milliseconds: Vec<f64>,
 }
 
@@ -80,7 +80,8 @@ pub fn in_folder(folder: &Path) -> Outcome<Vec<Source>> {
 
 fn read(path: &Path) -> scot::Result<Source> {
     let (data, sample) = (Dataset::read(path, &ReadOptions::new())?, Sample::read(path)?);
-    let mut milliseconds = vec![timed(|| Profile::of(&data)).1];
+    let mut milliseconds =
+        vec![timed(|| Profile::without_landmarks(&data)).1, timed(|| Profile::of(&data)).1];
     let mut measure = |&group: &Group| {
         let (features, time) = timed(|| MetaFeatures::of(&data, &[group]));
         milliseconds.push(time);

@@ -14,7 +14,8 @@ pub fn measure(page: &CurvesPage, sources: &[Source]) -> Option<(CurvesPage, Tab
     let files: Vec<&File> = sources.iter().map(|set| set.file.as_ref()).collect::<Option<_>>()?;
     let mut table = Table::new(["Milliseconds a data set", "Mean", "Longest"]);
     let mut page = page.clone().against("Data sets, from the quickest on");
-    let names = ["spectrum and landmarks"].into_iter().chain(Group::ALL.iter().map(|it| it.name()));
+    let groups = Group::ALL.iter().map(|group| group.name());
+    let names = ["spectrum", "whole profile"].into_iter().chain(groups);
     let extractions = names
         .enumerate()
         .map(|(step, name)| (name, files.iter().map(|file| file.milliseconds[step]).collect()));

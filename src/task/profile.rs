@@ -40,11 +40,17 @@ impl Profile {
     /// The profile of a data set.
     pub fn of(data: &Dataset) -> Result<Self> {
         let columns: Vec<&Cells> = data.columns.iter().map(|column| &column.cells).collect();
-        let profile = Self::measure(&columns, data.rows())?;
+        let profile = Self::without_landmarks(data)?;
         Ok(match Response::of_codes(&data.labels) {
             Response::Classes(_, 0) => profile,
             response => profile.with_target(&columns, &response),
         })
+    }
+
+    /// The spectrum of a data set without its landmarks, which take most of the time on small data.
+    pub fn without_landmarks(data: &Dataset) -> Result<Self> {
+        let columns: Vec<&Cells> = data.columns.iter().map(|column| &column.cells).collect();
+        Self::measure(&columns, data.rows())
     }
 
     /// The profile of feature columns held in memory, which [`Columns`] has an example of.
