@@ -64,7 +64,9 @@ fn a_smooth_bowl_keeps_improving_for_150_trials() {
     for past in [0, 4] {
         let trials = run(builder(&square(), &history(&square(), past, bowl)), 150, |p| bowl(0, p));
         let [early, late] = [20, 150].map(|count| lowest(&trials[..count]));
-        assert!(late < 0.1 * early && late < 1e-6, "{past} past tasks: {early}, then {late}");
+        // An early lucky hit within 10⁻⁴ of the centre leaves nothing to gain.
+        let enough = (0.1 * early).clamp(1e-8, 1e-6);
+        assert!(late < enough, "{past} past tasks: {early}, then {late}");
     }
 }
 
