@@ -19,11 +19,12 @@ import pandas as pd
 import tomllib
 from numpy.typing import NDArray
 from optuna._hypervolume import compute_hypervolume
-from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
+from tables import SECOND_OBJECTIVE, SEVEN
 
-UNITS, MOST_TRIALS = 20, 200
+TRIALS, UNITS, MOST_TRIALS = 30, 20, 200
 #: The protocol, the table and the set-up.
 RUNS = [
+    *(("trials", t, s) for t in SEVEN for s in ("tpe", "winners")),
     *(
         ("steps", t, s)
         for t in ("taskset", "lcbench-curves")
@@ -32,7 +33,6 @@ RUNS = [
     *(("seconds", t, s) for t in ("lightgbm", "growing") for s in ("tpe", "winners")),
     *(("objectives", t, s) for t in ("lcbench", "lightgbm") for s in ("tpe", "nsga-ii")),
 ]
-SECOND_OBJECTIVE = {"lcbench": "weights", "lightgbm": "predict_seconds"}
 
 Array = NDArray[np.float64]
 
@@ -49,21 +49,26 @@ class Table:
                 for name, own in curves
             }
 
-    def distributions(self) -> dict[str, Any]:
-        kinds = {"int": IntDistribution, "float": FloatDistribution}
-        return {
-            name: CategoricalDistribution(own["values"])
-            if own["type"] == "choice"
-            else kinds[own["type"]](own["low"], own["high"], log=own.get("log", False))
-            for name, own in self.space.items()
-        }
+    def suggest(self, trial: optuna.Trial) -> dict[str, Any]:
+        for name, own in self.space.items():
+            if any(trial.params[it] not in values for it, values in own.get("when", {}).items()):
+                continue
+            if own["type"] == "choice":
+                trial.suggest_categorical(name, own["values"])
+            else:
+                suggest = trial.suggest_int if own["type"] == "int" else trial.suggest_float
+                suggest(name, own["low"], own["high"], log=own.get("log", False))
+        return trial.params
 
     def place(self, settings: Any) -> Array:
         columns = []
         for name, own in self.space.items():
+            if own["type"] == "choice":
+                columns += [np.asarray(settings[name]) == value for value in own["values"]]
+                continue
             scale = np.log if own.get("log") else np.asarray
             width = scale(own.get("high", 1)) - scale(own.get("low", 0))
-            columns.append(scale(np.asarray(settings[name], float)) / width)
+            columns.append(scale(np.asarray(settings.get(name), float)) / width)
         return np.column_stack(columns)
 
 
@@ -78,30 +83,38 @@ def start(table: Table, task: str, protocol: str, setup: str, seed: int) -> optu
     others = [rows for name, rows in table.tasks.items() if name != task]
     for index in chance.permutation(len(others))[: 5 if "winners" in setup else 0]:
         seen = others[index].sample(50, random_state=chance).sort_values("loss")
-        study.enqueue_trial(seen[list(table.space)].to_dict("records")[0])
+        study.enqueue_trial(seen[list(table.space)].head(1).dropna(axis=1).to_dict("records")[0])
     return study
 
 
 def regrets(table: Table, task: str, protocol: str, setup: str, seed: int) -> list[float]:
-    rows, space = table.tasks[task], table.distributions()
+    rows = table.tasks[task]
     study = start(table, task, protocol, setup, seed * 1000 + list(table.tasks).index(task))
     places, picked = table.place(rows), list[int]()
 
     def pick() -> tuple[optuna.Trial, int]:
-        trial = study.ask(space)
-        distances = ((places - table.place(trial.params)) ** 2).sum(axis=1)
+        trial = study.ask()
+        # An inactive parameter is NaN.
+        distances = np.nansum((places - table.place(table.suggest(trial))) ** 2, axis=1)
         distances[picked] = np.inf
         picked.append(int(distances.argmin()))
         return trial, picked[-1]
 
     if protocol == "objectives":
-        losses = rows[["loss", SECOND_OBJECTIVE[table.name]]]
+        losses = rows[["loss", SECOND_OBJECTIVE[table.name].removesuffix(":min")]]
         ranks = (losses.rank(method="min").to_numpy() - 1) / len(rows)
         for _ in range(100):
             trial, row = pick()
             study.tell(trial, list(losses.iloc[row]))
         volumes = [compute_hypervolume(ranks[picked[: n + 1]], np.ones(2)) for n in range(100)]
         return list(100 * (1 - np.array(volumes) / compute_hypervolume(ranks, np.ones(2))))
+
+    low, high, usual = rows.loss.min(), rows.loss.max(), rows.loss.mean()
+    if protocol == "trials":
+        for _ in range(TRIALS):
+            trial, row = pick()
+            study.tell(trial, rows.loss[row])
+        return list(100 * (rows.loss[picked].cummin() - low) / (high - low))
 
     unit = table.curves[task].shape[1] if protocol == "steps" else rows.seconds.mean()
     spent, seen = 0.0, []
@@ -119,7 +132,6 @@ def regrets(table: Table, task: str, protocol: str, setup: str, seed: int) -> li
                 break
         else:
             study.tell(trial, rows.loss[row])
-    low, high, usual = rows.loss.min(), rows.loss.max(), rows.loss.mean()
     bests = (
         min((loss for when, loss in seen if when <= units * unit), default=usual)
         for units in range(1, UNITS + 1)
