@@ -84,7 +84,7 @@ def plot(found: Curves, file: Path) -> None:
         zip(METHODS, ["#555555", "#CC79A7", "#E69F00", "#56B4E9", "#0B4F9E"], strict=True)
     )
     for panel, (model, methods) in zip(panels, found.items(), strict=True):
-        for method in METHODS:
+        for method in filter(methods.__contains__, METHODS):
             mean = np.mean(list(methods[method].values()), axis=0)[:, 0]
             look = {"color": colours[method], "label": NAMES[method], "linewidth": 2}
             if len(mean) == 1:
@@ -92,8 +92,9 @@ def plot(found: Curves, file: Path) -> None:
             else:
                 panel.plot(np.arange(1, len(mean) + 1), mean, **look)
         panel.set(title=model, xlabel="Trials", xscale="log", yscale="log", xlim=(1, 50))
+        panel.set_ylim(2, 150)
         panel.set_xticks([1, 2, 5, 10, 20, 50], ["1", "2", "5", "10", "20", "50"])
-        panel.set_yticks([5, 10, 20, 50, 100], ["5", "10", "20", "50", "100"])
+        panel.set_yticks([2, 5, 10, 20, 50, 100], ["2", "5", "10", "20", "50", "100"])
         panel.minorticks_off()
         panel.spines[["top", "right"]].set_visible(False)
     panels[0].set_ylabel("Regret (lower is better)")
