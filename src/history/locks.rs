@@ -11,7 +11,8 @@
     reason = "SQLite's system calls can only be replaced through its C interface"
 )]
 
-use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{CStr, OsStr, c_char, c_int, c_void};
 use std::fs::{self, File};
 use std::mem::{ManuallyDrop, transmute};
@@ -26,10 +27,18 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use super::forks;
 use super::location::inode;
 
-/// By device and inode, the description that holds a file's locks.
-static HOLDERS: Mutex<BTreeMap<(u64, u64), File>> = Mutex::new(BTreeMap::new());
+/// The description that holds a file's locks.
+struct Holder {
+    file: File,
+    /// SQLite's descriptors of the file. The holder must outlast them all, or a lock could be taken
+    /// as a POSIX lock and then released on a new holder, which would leave it in place.
+    descriptors: BTreeSet<c_int>,
+}
 
-fn holders() -> MutexGuard<'static, BTreeMap<(u64, u64), File>> {
+/// By device and inode.
+static HOLDERS: Mutex<BTreeMap<(u64, u64), Holder>> = Mutex::new(BTreeMap::new());
+
+fn holders() -> MutexGuard<'static, BTreeMap<(u64, u64), Holder>> {
     HOLDERS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -65,11 +74,16 @@ unsafe extern "C" fn open(path: *const c_char, flags: c_int, mode: c_int) -> c_i
     let path = Path::new(OsStr::from_bytes(path.to_bytes()));
     if forks::are_held_off()
         && let Some(inode) = inode_of(descriptor)
-        && let std::collections::btree_map::Entry::Vacant(place) = holders().entry(inode)
-        // A write lock needs write access, and a later connection may want one.
-        && let Ok(holder) = File::options().read(true).write(true).open(path).or_else(|_| File::open(path))
     {
-        place.insert(holder);
+        let mut holders = holders();
+        // A write lock needs write access, and a later connection may want one.
+        let reopen =
+            || File::options().read(true).write(true).open(path).or_else(|_| File::open(path));
+        if let Some(holder) = holders.get_mut(&inode) {
+            holder.descriptors.insert(descriptor);
+        } else if let Ok(file) = reopen() {
+            holders.insert(inode, Holder { file, descriptors: [descriptor].into() });
+        }
     }
     descriptor
 }
@@ -80,9 +94,9 @@ unsafe extern "C" fn fcntl(descriptor: c_int, command: c_int, argument: *mut c_v
         libc::F_SETLK => Some(libc::F_OFD_SETLK),
         _ => None,
     };
-    let holder = || holders().get(&inode_of(descriptor)?).map(File::as_raw_fd);
-    // SAFETY: with those commands the argument is a `flock`. SQLite closes no descriptor of a file
-    // while it is locking it, so the holder stays open.
+    let holder = || holders().get(&inode_of(descriptor)?).map(|holder| holder.file.as_raw_fd());
+    // SAFETY: with those commands the argument is a `flock`. The holder stays open as long as
+    // the descriptor does.
     unsafe {
         match for_description.and_then(|command| Some((holder()?, command))) {
             Some((holder, command)) => {
@@ -94,11 +108,14 @@ unsafe extern "C" fn fcntl(descriptor: c_int, command: c_int, argument: *mut c_v
     }
 }
 
-/// SQLite closes a descriptor only when it wants no lock on that file any more.
 unsafe extern "C" fn close(descriptor: c_int) -> c_int {
-    if let Some(holder) = inode_of(descriptor).and_then(|inode| holders().remove(&inode)) {
+    if let Some(inode) = inode_of(descriptor)
+        && let Entry::Occupied(mut holder) = holders().entry(inode)
+        && holder.get_mut().descriptors.remove(&descriptor)
+        && holder.get().descriptors.is_empty()
+    {
         // A child that is being spawned may still have a copy of the descriptor.
-        lock(&holder, libc::F_OFD_SETLK, libc::F_UNLCK, 0, 0);
+        lock(&holder.remove().file, libc::F_OFD_SETLK, libc::F_UNLCK, 0, 0);
     }
     // SAFETY: the descriptor is SQLite's to close.
     unsafe { libc::close(descriptor) }
@@ -143,5 +160,23 @@ impl Drop for NameClaim {
         if let Some(file) = &self.0 {
             lock(file, libc::F_OFD_SETLK, libc::F_UNLCK, 0, 0);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn no_lock_is_left_when_connections_come_and_go_during_a_read() {
+        let folder = tempfile::tempdir().unwrap();
+        let connect = || rusqlite::Connection::open(folder.path().join("history.db")).unwrap();
+        super::install();
+        super::forks::hold_off(|| {
+            let reader = connect();
+            drop(connect());
+            reader.execute_batch("BEGIN; SELECT * FROM sqlite_schema").unwrap();
+            let writer = connect();
+            reader.execute_batch("COMMIT").unwrap();
+            assert_eq!(writer.execute_batch("CREATE TABLE written (x)"), Ok(()));
+        });
     }
 }
