@@ -58,6 +58,18 @@ def milliseconds_per_trial(sampler: BaseSampler, done: int) -> float:
     return (time.perf_counter() - start) * 1000 / TIMED_TRIALS
 
 
+def milliseconds_with_two_objectives(sampler: BaseSampler) -> float:
+    def objective(trial: optuna.Trial) -> tuple[float, float]:
+        params = {name: trial.suggest_float(name, 0, 1) for name in NAMES}
+        return loss(params), loss(params, 0.7)
+
+    study = optuna.create_study(sampler=sampler, directions=["minimize"] * 2)
+    study.optimize(objective, 30)
+    start = time.perf_counter()
+    study.optimize(objective, TIMED_TRIALS)
+    return (time.perf_counter() - start) * 1000 / TIMED_TRIALS
+
+
 def main() -> None:
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     torch.set_num_threads(1)
@@ -77,6 +89,8 @@ def main() -> None:
                 print(
                     f"  {name:<16}{spent:8.1f} ms{times['Optuna GP'] / spent:8.1f} times GP's speed"
                 )
+    ours, gp = map(milliseconds_with_two_objectives, [ScotSampler(seed=0), GPSampler(seed=0)])
+    print(f"two objectives, no history, after 30 trials: scot {ours:.1f} ms, GP {gp:.1f} ms")
 
 
 if __name__ == "__main__":
