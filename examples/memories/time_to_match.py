@@ -90,7 +90,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder with medium/")
     parser.add_argument("--again", action="store_true", help="forget scot's runs")
-    parser.add_argument("--offset", type=int, default=0, help="which quarter of the sets")
     parser.add_argument("--results", type=Path, default=evaluate.HERE / "time_to_match.jsonl")
     args = parser.parse_args()
     warnings.simplefilter("ignore")
@@ -98,7 +97,7 @@ def main() -> None:
     args.results.touch()
     done = {own["data"]: own for own in map(json.loads, args.results.read_text().splitlines())}
     shares, gaps = [], []
-    for name in datasets.medium(args.data).index[args.offset :: 4]:
+    for name in datasets.medium(args.data).index:
         if args.again or name not in done:
             done[name] = race(name, args.data, done.get(name, {}).get("tpe"))
             args.results.write_text("".join(json.dumps(own) + "\n" for own in done.values()))
@@ -108,6 +107,8 @@ def main() -> None:
         gaps.append([100 * (min(lows, default=float("inf")) / loss - 1) for lows in by_then])
         print(f"{name:28} TPE {seconds:5.1f} s, scot {shares[-1]:.2f} of that", flush=True)
     print(f"The median is {statistics.median(shares):.2f}.")
+    for share in [*TIMES, float("inf")]:
+        print(f"{sum(own < share for own in shares)} of {len(shares)} are under {share:.2f}.")
     for share, own in zip(TIMES, zip(*gaps, strict=True), strict=True):
         print(
             f"After {share:.2f} of TPE's time, scot's loss is {statistics.median(own):+.1f}% off."
