@@ -1,8 +1,14 @@
-//! The Matérn 5/2 kernel: distances by one matrix product, then a vectorised exponential.
+//! The Matérn 5/2 kernel between sets of points, with the widest SIMD at hand.
 
-use std::f64::consts::{LN_2, LOG2_E};
+use pulp::{Arch, Simd, WithSimd};
 
+use super::radial::{Matern, Radial, Squared, TwoScales};
 use super::{Matrix, Vector};
+
+/// Points are stored in blocks of this many, which fill whole vectors on any processor.
+const BLOCK: usize = 8;
+/// So many points meet each vector of others at once, so that their long sums overlap in time.
+const TILE: usize = 4;
 
 /// a·Matérn(ℓ) with noise s².
 #[derive(Debug, Clone, PartialEq)]
@@ -15,136 +21,154 @@ pub(crate) struct Kernel {
 impl Kernel {
     /// Points in the units of the length scales, in which the distance between two is √5·r.
     pub fn scale(&self, points: &Matrix) -> Scaled {
-        let width = points.ncols();
-        let mut rows = Matrix::repeat(points.nrows(), width + 2, 1.0);
-        let mut norms = vec![0.0; points.nrows()];
-        for (index, length) in self.lengths.iter().enumerate() {
+        let len = points.nrows();
+        let mut padded = Matrix::zeros(len.next_multiple_of(BLOCK), points.ncols());
+        let columns = padded.column_iter_mut().zip(points.column_iter());
+        for ((mut scaled, column), length) in columns.zip(&self.lengths) {
             let factor = 5f64.sqrt() / length;
-            for (row, norm) in norms.iter_mut().enumerate() {
-                // Centring the cube keeps |x|² + |y|² − 2xy from cancelling.
-                let scaled = (points[(row, index)] - 0.5) * factor;
-                rows[(row, index)] = scaled;
-                *norm += scaled * scaled;
-            }
+            let pairs = scaled.as_mut_slice().iter_mut().zip(column.as_slice());
+            pairs.for_each(|(scaled, x)| *scaled = (x - 0.5) * factor);
         }
-        rows.column_mut(width).copy_from_slice(&norms);
-        Scaled(rows)
+        Scaled { padded, len }
     }
 }
 
-/// Rows (x, |x|², 1), whose product with columns (−2y, 1, |y|²) is the squared distance.
+/// A row for each point, and zeros up to the end of the last block.
 #[derive(Clone)]
-pub(crate) struct Scaled(Matrix);
+pub(crate) struct Scaled {
+    padded: Matrix,
+    len: usize,
+}
 
 impl Scaled {
     pub fn len(&self) -> usize {
-        self.0.nrows()
+        self.len
     }
 
     pub(super) fn coordinates(&self) -> nalgebra::DMatrixView<'_, f64> {
-        self.0.columns(0, self.0.ncols() - 2)
+        self.padded.rows(0, self.len)
     }
 
     /// One row for each of these points and one column for each of the others.
+    pub(super) fn table(&self, others: &Self, function: impl Radial) -> Matrix {
+        Arch::new().dispatch(Table { rows: self, columns: others, function })
+    }
+
     pub fn squared_distances(&self, others: &Self) -> Matrix {
-        &self.0 * others.partner_columns()
-    }
-
-    fn partner_columns(&self) -> Matrix {
-        let width = self.0.ncols() - 2;
-        let mut columns = self.0.transpose();
-        columns.rows_mut(0, width).scale_mut(-2.0);
-        columns.swap_rows(width, width + 1);
-        columns
-    }
-
-    /// Σ αᵢ Matérn(xᵢ, ·) at these points, a column for each set of xᵢ with its α.
-    pub fn expansions<'a>(
-        &self,
-        sets: impl ExactSizeIterator<Item = (&'a Self, &'a Vector)>,
-    ) -> Matrix {
-        let (mut sums, queries) = (Matrix::zeros(self.len(), sets.len()), self.partner_columns());
-        for (mut column, (centres, weights)) in sums.column_iter_mut().zip(sets) {
-            let mut correlations = &centres.0 * &queries;
-            map_distances(&mut correlations, matern);
-            column.gemv_tr(1.0, &correlations, weights, 0.0);
-        }
-        sums
+        self.table(others, Squared)
     }
 
     /// Matérn(ℓ) with amplitude 1.
     pub fn correlations(&self, others: &Self) -> Matrix {
-        let mut matrix = self.squared_distances(others);
-        map_distances(&mut matrix, matern);
-        matrix
+        self.table(others, Matern(1.0))
     }
 
-    /// `broad`·Matérn(ℓ) + `fine`·Matérn(ℓ/4), which share one exponential.
-    pub fn two_scales(&self, others: &Self, broad: f64, fine: f64) -> Matrix {
-        let mut matrix = self.squared_distances(others);
-        map_distances(
-            &mut matrix,
-            #[inline(always)]
-            |distance| {
-                let decay = exp_of_minus(distance);
-                let squared = decay * decay;
-                let fine = fine * polynomial(4.0 * distance) * squared * squared;
-                broad * polynomial(distance) * decay + fine
-            },
-        );
-        matrix
+    /// `level` + `broad`·Matérn(ℓ) + `fine`·Matérn(ℓ/4).
+    pub fn two_scales(&self, others: &Self, level: f64, broad: f64, fine: f64) -> Matrix {
+        self.table(others, TwoScales { level, broad, fine })
+    }
+
+    /// Σ αᵢ Matérn(xᵢ, ·) at these points, a column for each set of xᵢ with its α. A point's sums
+    /// do not depend on which others come with it.
+    pub fn expansions<'a>(
+        &self,
+        sets: impl ExactSizeIterator<Item = (&'a Self, &'a Vector)>,
+    ) -> Matrix {
+        let (mut sums, points) = (Matrix::zeros(self.len, sets.len()), self.padded.transpose());
+        for (mut column, (centres, weights)) in sums.column_iter_mut().zip(sets) {
+            let (weights, sums) = (weights.as_slice(), column.as_mut_slice());
+            Arch::new().dispatch(Expansion { centres, weights, points: &points, sums });
+        }
+        sums
+    }
+
+    /// The squared distances from one vector of these points, starting at `row`, to a tile of
+    /// others, which are columns of `others` starting at `first`.
+    #[inline(always)]
+    fn tile<S: Simd>(&self, simd: S, row: usize, others: &Matrix, first: usize) -> [S::f64s; TILE] {
+        let (height, width) = self.padded.shape();
+        let mut tile: [&[f64]; TILE] = [&[]; TILE];
+        for (other, index) in tile.iter_mut().zip(first..) {
+            *other = &others.as_slice()[index * width..][..width];
+        }
+        let mut sums = [simd.splat_f64s(0.0); TILE];
+        for axis in 0..width {
+            let own = &self.padded.as_slice()[axis * height + row..][..S::F64_LANES];
+            let own = S::as_simd_f64s(own).0[0];
+            for (sum, other) in sums.iter_mut().zip(tile) {
+                let gap = simd.sub_f64s(own, simd.splat_f64s(other[axis]));
+                *sum = simd.mul_add_e_f64s(gap, gap, *sum);
+            }
+        }
+        sums
     }
 }
 
-/// Replaces each squared distance by a function of the distance, with the widest SIMD at hand.
-#[inline(always)]
-pub(super) fn map_distances(squared: &mut Matrix, function: impl Fn(f64) -> f64) {
-    pulp::Arch::new().dispatch(OverDistances(squared.as_mut_slice(), function));
+struct Table<'a, F> {
+    rows: &'a Scaled,
+    columns: &'a Scaled,
+    function: F,
 }
 
-/// A named type, since a closure would not always be inlined into the code compiled for AVX2.
-struct OverDistances<'a, F>(&'a mut [f64], F);
+impl<F: Radial> WithSimd for Table<'_, F> {
+    type Output = Matrix;
 
-impl<F: Fn(f64) -> f64> pulp::WithSimd for OverDistances<'_, F> {
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) -> Matrix {
+        let Self { rows, columns, function } = self;
+        let (height, others) = (rows.len, columns.padded.transpose());
+        let mut entries = vec![0.0; height * columns.padded.nrows()];
+        for first in (0..columns.len).step_by(TILE) {
+            for row in (0..height).step_by(S::F64_LANES) {
+                let mut values = rows.tile(simd, row, &others, first);
+                for value in &mut values {
+                    *value = function.at(simd, *value);
+                }
+                for (column, value) in (first..).zip(values) {
+                    let rest = &mut entries[column * height..][row..height];
+                    match S::as_mut_simd_f64s(rest) {
+                        ([whole, ..], _) => *whole = value,
+                        (_, part) => simd.partial_store_f64s(part, value),
+                    }
+                }
+            }
+        }
+        entries.truncate(height * columns.len);
+        Matrix::from_vec(height, columns.len, entries)
+    }
+}
+
+struct Expansion<'a> {
+    centres: &'a Scaled,
+    weights: &'a [f64],
+    /// A column for each.
+    points: &'a Matrix,
+    sums: &'a mut [f64],
+}
+
+impl WithSimd for Expansion<'_> {
     type Output = ();
 
     #[inline(always)]
-    fn with_simd<S: pulp::Simd>(self, _: S) {
-        /// exp(−4·100) is nothing, yet far from the subnormal numbers, which are slow.
-        const FARTHEST: f64 = 100.0;
-        let Self(entries, function) = self;
-        for entry in entries {
-            *entry = function(entry.clamp(0.0, FARTHEST * FARTHEST).sqrt());
+    fn with_simd<S: Simd>(self, simd: S) {
+        let Self { centres, weights, points, sums } = self;
+        for (first, sums) in (0..).step_by(TILE).zip(sums.chunks_mut(TILE)) {
+            let mut totals = [simd.splat_f64s(0.0); TILE];
+            for row in (0..centres.len).step_by(S::F64_LANES) {
+                let weights = match S::as_simd_f64s(&weights[row..]) {
+                    ([whole, ..], _) => *whole,
+                    (_, part) => simd.partial_load_f64s(part),
+                };
+                let distances = centres.tile(simd, row, points, first);
+                for (total, squared) in totals.iter_mut().zip(distances) {
+                    *total = simd.mul_add_e_f64s(Matern(1.0).at(simd, squared), weights, *total);
+                }
+            }
+            for (sum, total) in sums.iter_mut().zip(totals) {
+                *sum = simd.reduce_sum_f64s(total);
+            }
         }
     }
-}
-
-#[inline(always)]
-pub(super) fn matern(distance: f64) -> f64 {
-    polynomial(distance) * exp_of_minus(distance)
-}
-
-#[inline(always)]
-fn polynomial(distance: f64) -> f64 {
-    1.0 + distance + distance * distance * (1.0 / 3.0)
-}
-
-/// e⁻ˣ for 0 ≤ x ≤ 700, with no branch or table so that loops over it vectorise.
-#[inline(always)]
-pub(super) fn exp_of_minus(x: f64) -> f64 {
-    // Adding 1.5·2⁵² rounds to a whole number k and leaves k in the low bits.
-    const ROUNDER: f64 = 6_755_399_441_055_744.0;
-    let shifted = ROUNDER - x * LOG2_E;
-    let power_of_two = f64::from_bits(shifted.to_bits().wrapping_add(1023) << 52);
-    // Taylor's series on |r| ≤ ½ ln 2, in Estrin's order to shorten the chain of dependencies.
-    let r = -x - (shifted - ROUNDER) * LN_2;
-    let r2 = r * r;
-    let r4 = r2 * r2;
-    let low = (1.0 + r) + r2 * (0.5 + r * (1.0 / 6.0));
-    let middle = (1.0 / 24.0 + r * (1.0 / 120.0)) + r2 * (1.0 / 720.0 + r * (1.0 / 5040.0));
-    let high =
-        (1.0 / 40320.0 + r * (1.0 / 362880.0)) + r2 * (1.0 / 3628800.0 + r * (1.0 / 39916800.0));
-    (low + r4 * (middle + r4 * high)) * power_of_two
 }
 
 #[cfg(test)]
@@ -152,30 +176,41 @@ mod tests {
     use super::*;
     use crate::model::random_matrix;
 
-    #[test]
-    fn the_exponential_agrees_with_the_standard_library() {
-        for x in (0..70_000).map(|step| f64::from(step) * 0.01) {
-            assert!((exp_of_minus(x) / (-x).exp() - 1.0).abs() < 1e-13, "at {x}");
-        }
+    fn kernel() -> Kernel {
+        Kernel { lengths: vec![0.1, 0.7, 5.0], amplitude: 1.0, noise: 0.0 }
     }
 
     #[test]
     fn matrices_agree_with_the_textbook_formula() {
-        let kernel = Kernel { lengths: vec![0.1, 0.7, 5.0], amplitude: 1.0, noise: 0.0 };
-        let (left, right) = (random_matrix(23, 3, 1), random_matrix(9, 3, 2));
-        let textbook = |shrink: f64| {
-            Matrix::from_fn(23, 9, |i, j| {
-                let gap = |k: usize| (left[(i, k)] - right[(j, k)]) * shrink / kernel.lengths[k];
-                let r = (0..3).map(|k| gap(k).powi(2)).sum::<f64>().sqrt();
-                (1.0 + 5f64.sqrt() * r + 5.0 * r * r / 3.0) * (-(5f64.sqrt()) * r).exp()
-            })
-        };
-        let (left, right) = (kernel.scale(&left), kernel.scale(&right));
-        assert!((left.correlations(&right) - textbook(1.0)).amax() < 1e-12);
-        let weights = Vector::from_fn(9, |row, _| row as f64 - 4.0);
-        let sums = left.expansions([(&right, &weights)].into_iter());
-        assert!((sums - textbook(1.0) * weights).amax() < 1e-11);
-        let both = textbook(1.0) * 0.4 + textbook(4.0) * 0.2;
-        assert!((left.two_scales(&right, 0.4, 0.2) - both).amax() < 1e-12);
+        let kernel = kernel();
+        for (rows, columns) in [(23, 9), (1, 1), (8, 16), (5, 0), (0, 3), (33, 7)] {
+            let (left, right) = (random_matrix(rows, 3, 1), random_matrix(columns, 3, 2));
+            let textbook = |shrink: f64| {
+                Matrix::from_fn(rows, columns, |i, j| {
+                    let gap = |k| (left[(i, k)] - right[(j, k)]) * shrink / kernel.lengths[k];
+                    let r = (0..3).map(|k| gap(k).powi(2)).sum::<f64>().sqrt();
+                    (1.0 + 5f64.sqrt() * r + 5.0 * r * r / 3.0) * (-(5f64.sqrt()) * r).exp()
+                })
+            };
+            let (left, right) = (kernel.scale(&left), kernel.scale(&right));
+            assert!((left.correlations(&right) - textbook(1.0)).amax() < 1e-12);
+            let without_simd = Table { rows: &left, columns: &right, function: Matern(1.0) };
+            assert!((without_simd.with_simd(pulp::Scalar) - textbook(1.0)).amax() < 1e-12);
+            let weights = Vector::from_fn(columns, |row, _| row as f64 - 4.0);
+            let sums = left.expansions([(&right, &weights)].into_iter());
+            assert!((sums - textbook(1.0) * weights).amax() < 1e-11);
+            let both = (textbook(1.0) * 0.4 + textbook(4.0) * 0.2).add_scalar(3.0);
+            assert!((left.two_scales(&right, 3.0, 0.4, 0.2) - both).amax() < 1e-12);
+        }
+    }
+
+    #[test]
+    fn a_sum_is_the_same_to_the_bit_in_any_company() {
+        let (points, centres) = (random_matrix(13, 3, 1), kernel().scale(&random_matrix(21, 3, 2)));
+        let weights = random_matrix(21, 1, 3).column(0).into();
+        let sums = |at: &Matrix| kernel().scale(at).expansions([(&centres, &weights)].into_iter());
+        for (row, together) in sums(&points).iter().enumerate() {
+            assert_eq!(sums(&points.rows(row, 1).into())[0], *together);
+        }
     }
 }

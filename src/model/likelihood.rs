@@ -6,8 +6,9 @@ use argmin::core::{CostFunction, Error as Stop, Executor, Gradient};
 use argmin::solver::linesearch::MoreThuenteLineSearch;
 use argmin::solver::quasinewton::LBFGS;
 
-use super::kernel::{Kernel, exp_of_minus, map_distances, matern};
+use super::kernel::Kernel;
 use super::latent::Latent;
+use super::radial::{Matern, Slope};
 use super::whitener::Whitener;
 use super::{Matrix, Vector};
 
@@ -157,10 +158,7 @@ impl<'a> Problem<'a> {
         let (size, width, amplitude) =
             (sample.values.len(), kernel.lengths.len(), kernel.amplitude);
         let scaled = kernel.scale(&sample.points);
-        let mut slopes = scaled.squared_distances(&scaled);
-        let mut covariance = slopes.clone();
-        map_distances(&mut covariance, |distance| amplitude * matern(distance));
-        map_distances(&mut slopes, |d| amplitude / 3.0 * (1.0 + d) * exp_of_minus(d));
+        let mut covariance = scaled.table(&scaled, Matern(amplitude));
         (0..size).for_each(|index| covariance[(index, index)] += kernel.noise);
         let whitener = Whitener::of(&covariance).ok()?;
         let mut sensitivity = whitener.inverse();
@@ -182,7 +180,7 @@ impl<'a> Problem<'a> {
         gradient[width + 1] += 0.5 * (size as f64 - misfit) - by_noise;
 
         // ∂K/∂log ℓ is slope·(xᵢ − xⱼ)², and ½ Σ Bᵢⱼ(xᵢ − xⱼ)² = Σ xᵢ(xᵢ Σⱼ Bᵢⱼ − (Bx)ᵢ).
-        slopes.component_mul_assign(&sensitivity);
+        let slopes = scaled.table(&scaled, Slope(amplitude)).component_mul(&sensitivity);
         let (totals, coordinates) = (slopes.column_sum(), scaled.coordinates());
         let pulled = slopes * coordinates;
         for (column, slot) in gradient[..width].iter_mut().enumerate() {

@@ -12,6 +12,7 @@ pub(crate) mod latent;
 pub(crate) mod likelihood;
 pub(crate) mod metric;
 pub(crate) mod pooled;
+mod radial;
 pub(crate) mod rank_svm;
 pub(crate) mod ranks;
 pub(crate) mod reference_gp;

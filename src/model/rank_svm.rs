@@ -20,6 +20,9 @@ pub(crate) fn fit(mut kernel: Matrix, groups: &[&[f64]], cost: f64) -> Result<Ve
     let mut objective = problem.objective(&scores);
     for _ in 0..MOST_STEPS {
         let direction = problem.newton_point(&scores)? - &scores;
+        if direction.amax() < 1e-9 {
+            break;
+        }
         let descent = (0..20).find_map(|halvings| {
             let moved = &scores + &direction * 0.5f64.powi(halvings);
             let value = problem.objective(&moved);

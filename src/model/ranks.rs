@@ -2,9 +2,10 @@
 
 use std::f64::consts::SQRT_2;
 
+use nalgebra::DVectorView;
 use statrs::function::erf::erfc_inv;
 
-use super::Vector;
+use super::{Matrix, Vector};
 
 /// The indices from the lowest value to the highest; equal values keep their order.
 pub(crate) fn ascending(values: &[f64]) -> Vec<usize> {
@@ -40,7 +41,7 @@ pub(crate) fn standardise(values: &Vector) -> Vector {
     // Dividing first keeps the squares of values near 1e308 finite.
     let mut shrunk = values / values.amax().max(f64::MIN_POSITIVE);
     shrunk.add_scalar_mut(-shrunk.mean());
-    let deviation = shrunk.variance().sqrt();
+    let deviation = (shrunk.dot(&shrunk) / values.len() as f64).sqrt();
     if deviation > 1e-14 { shrunk / deviation } else { Vector::zeros(values.len()) }
 }
 
@@ -48,6 +49,19 @@ pub(crate) fn standardise(values: &Vector) -> Vector {
 pub(crate) fn correlation(left: &Vector, right: &Vector) -> Option<f64> {
     let (left, right) = (standardise(left), standardise(right));
     (left.amax() > 0.0 && right.amax() > 0.0).then(|| left.dot(&right) / left.len() as f64)
+}
+
+/// The same of `scores` with each column. All must be of moderate size, as scores are.
+pub(crate) fn correlations(scores: &Vector, columns: &Matrix) -> Vec<Option<f64>> {
+    let (ours, ones) = (standardise(scores), Vector::repeat(scores.len(), 1.0));
+    let (count, length) = (scores.len() as f64, ours.dot(&ours));
+    let of_column = |column: DVectorView<f64>| {
+        let squares = column.dot(&column);
+        let spread = squares - column.dot(&ones).powi(2) / count;
+        (length > 0.0 && spread > 1e-12 * squares)
+            .then(|| column.dot(&ours) / (length * spread).sqrt())
+    };
+    columns.column_iter().map(of_column).collect()
 }
 
 /// Spearman's correlation, or `None` if either side is constant.
@@ -79,5 +93,16 @@ mod tests {
         assert!((correlation(&huge, &falling).unwrap() + 1.0).abs() < 1e-12);
         assert_eq!(correlation(&huge, &Vector::repeat(3, 0.1)), None);
         assert_eq!(rank_correlation(&[], &[]), None);
+    }
+
+    #[test]
+    fn many_correlations_agree_with_single_ones() {
+        let mut columns = crate::model::random_matrix(9, 4, 0);
+        columns.column_mut(2).fill(0.1);
+        let scores = columns.column(0).into();
+        for (found, column) in correlations(&scores, &columns).iter().zip(columns.column_iter()) {
+            let expected = correlation(&scores, &column.into());
+            assert!((found.unwrap_or(9.0) - expected.unwrap_or(9.0)).abs() < 1e-12);
+        }
     }
 }

@@ -2,11 +2,13 @@
 //!
 //! nalgebra multiplies matrices several times faster than it solves triangular systems.
 
+use pulp::{Arch, Simd, WithSimd};
+
 use super::{Matrix, Vector};
 use crate::error::{Error, ErrorKind, Result};
 
 /// Below this size a matrix product's set-up costs more than it saves.
-const BLOCK: usize = 14;
+const BLOCK: usize = 64;
 
 /// The upper triangular U with K⁻¹ = U Uᵀ.
 pub(super) struct Whitener(Matrix);
@@ -59,7 +61,7 @@ impl Whitener {
 fn inverse_factor(covariance: Matrix) -> Option<Matrix> {
     let size = covariance.nrows();
     if size <= BLOCK {
-        return small_inverse_factor(covariance);
+        return Arch::new().dispatch(Elimination(covariance));
     }
     let (head, tail) = (size / 2, size - size / 2);
     let first = inverse_factor(covariance.view((0, 0), (head, head)).into_owned())?;
@@ -77,28 +79,46 @@ fn inverse_factor(covariance: Matrix) -> Option<Matrix> {
     Some(factor)
 }
 
-/// The same recurrence a column at a time, each column of K giving way to that of U.
-fn small_inverse_factor(mut matrix: Matrix) -> Option<Matrix> {
-    let size = matrix.nrows();
-    for index in 0..size {
-        let (done, rest) = matrix.as_mut_slice().split_at_mut(index * size);
-        let column = &mut rest[..size];
-        let mut pivot = column[index];
-        let mut solved = [0.0; BLOCK];
-        for (length, earlier) in (1..).zip(done.chunks_exact(size)) {
-            let earlier = &earlier[..length];
-            let coupling: f64 = earlier.iter().zip(&*column).map(|(u, k)| u * k).sum();
-            pivot -= coupling * coupling;
-            solved.iter_mut().zip(earlier).for_each(|(sum, u)| *sum -= coupling * u);
+/// The same by Gaussian elimination. A column holds U's entries above the pivot's row and the Schur
+/// complement's from there on, so one sweep over whole vectors updates both.
+struct Elimination(Matrix);
+
+impl WithSimd for Elimination {
+    type Output = Option<Matrix>;
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) -> Option<Matrix> {
+        let size = self.0.nrows();
+        let height = size.next_multiple_of(S::F64_LANES);
+        let mut vectors = vec![simd.splat_f64s(0.0); height / S::F64_LANES * size];
+        let work: &mut [f64] = pulp::bytemuck::cast_slice_mut(&mut vectors);
+        let mut factor = self.0;
+        for (padded, column) in work.chunks_mut(height.max(1)).zip(factor.column_iter()) {
+            padded[..size].copy_from_slice(column.as_slice());
         }
-        if !(pivot > 0.0 && pivot.is_finite()) {
-            return None;
+        for (index, mut finished) in factor.column_iter_mut().enumerate() {
+            let (column, later) = work[index * height..].split_at_mut(height);
+            let pivot = std::mem::replace(&mut column[index], 1.0);
+            if !(pivot > 0.0 && pivot.is_finite()) {
+                return None;
+            }
+            let rate = -pivot.recip();
+            for (other, coupling) in later.chunks_exact_mut(height).zip(&column[index + 1..]) {
+                let multiple = simd.splat_f64s(rate * coupling);
+                for (entry, own) in
+                    S::as_mut_simd_f64s(other).0.iter_mut().zip(S::as_simd_f64s(column).0)
+                {
+                    *entry = simd.mul_add_e_f64s(multiple, *own, *entry);
+                }
+                other[index] = rate * coupling;
+            }
+            let (upper, lower) = finished.as_mut_slice().split_at_mut(index + 1);
+            let scale = pivot.sqrt().recip();
+            upper.iter_mut().zip(&*column).for_each(|(entry, own)| *entry = scale * own);
+            lower.fill(0.0);
         }
-        solved[index] = 1.0;
-        let scale = pivot.sqrt().recip();
-        column.iter_mut().zip(solved).for_each(|(u, sum)| *u = sum * scale);
+        Some(factor)
     }
-    Some(matrix)
 }
 
 #[cfg(test)]
@@ -108,7 +128,7 @@ mod tests {
 
     #[test]
     fn agrees_with_nalgebra_at_every_block_boundary() {
-        for size in (1..40).chain([64, 65, 131]) {
+        for size in (1..20).chain([63, 64, 65, 128, 131]) {
             let root = random_matrix(size, size, size as u64);
             let covariance = &root * root.transpose() + Matrix::identity(size, size);
             let reference = covariance.clone().cholesky().unwrap();
