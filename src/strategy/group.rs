@@ -54,7 +54,7 @@ impl Group {
     fn fit(space: &Space, target: &Observations, mut sources: Vec<SourceTask>) -> Result<Self> {
         let frame = sources.first().and_then(|source| source.observations.frame.clone());
         let space = frame.as_ref().map_or(space, |frame| &frame.space);
-        let kernel = StudyKernel::fit(space, &sources)?;
+        let kernel = StudyKernel::fit(space, target, &sources)?;
         let fit = |source: &SourceTask| kernel.ranker(space, &source.observations);
         let rankers: Vec<_> = sources.iter().map(fit).collect::<Result<_>>()?;
         let weights = learnt_weights(&target.task, &sources, || {

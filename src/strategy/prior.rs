@@ -11,7 +11,7 @@ use super::search::Pool;
 use crate::error::Result;
 use crate::model::kernel::Kernel;
 use crate::model::likelihood::fit_kernel;
-use crate::model::ranks::{correlation, normal_scores};
+use crate::model::ranks::{correlations, normal_scores};
 use crate::model::{Matrix, Vector, metric};
 use crate::space::{Point, Space};
 
@@ -35,7 +35,7 @@ pub(super) struct Prior {
     pub bests: Vec<Point>,
     pub at_bests: Scores,
     /// Each gₜ at the settings that the target has tried, which every suggestion needs again.
-    at_tried: Mutex<HashMap<Point, Matrix>>,
+    at_tried: Mutex<HashMap<Point, Vector>>,
 }
 
 /// Some points, and each gₜ there: a column for each source.
@@ -69,9 +69,11 @@ impl Prior {
             let at_bests = group.scores(&pool.space, &Vec::from_iter(&bests));
             scores.rows_mut(pool.points.len(), bests.len()).copy_from(&at_bests);
             // One factor for all, so that a task with few or noisy trials stays quiet.
-            let variance = scores.row_variance().mean();
-            let factor = SPREAD / variance.sqrt().max(1e-6);
-            centres_and_factors.extend(scores.row_mean().iter().map(|&centre| (centre, factor)));
+            let centres = scores.tr_mul(&Vector::repeat(rows, (rows as f64).recip()));
+            let variance =
+                (scores.dot(&scores) / rows as f64 - centres.dot(&centres)) / centres.len() as f64;
+            let factor = SPREAD / variance.max(1e-12).sqrt();
+            centres_and_factors.extend(centres.iter().map(|&centre| (centre, factor)));
         }
         normalise(&mut by_source, &centres_and_factors);
         let at_bests = by_source.rows(pool.points.len(), bests.len()).into_owned();
@@ -115,11 +117,15 @@ impl Prior {
     pub fn scores_of_tried(&self, space: &Space, tried: &[&Point]) -> Scores {
         let mut known = self.at_tried.lock().unwrap_or_else(PoisonError::into_inner);
         let mut by_source = Matrix::zeros(tried.len(), self.sources.len());
-        for (mut row, &point) in
-            by_source.row_iter_mut().zip(tried).filter(|_| !self.sources.is_empty())
-        {
-            // One at a time, so that rounding does not depend on what was already known.
-            row.copy_from(known.entry(point.clone()).or_insert_with(|| self.rank(space, &[point])));
+        if !self.sources.is_empty() {
+            let new: Vec<_> = tried.iter().copied().filter(|&at| !known.contains_key(at)).collect();
+            if !new.is_empty() {
+                let scores = self.rank(space, &new).transpose();
+                known.extend(new.into_iter().cloned().zip(scores.column_iter().map(Vector::from)));
+            }
+            for (mut row, &point) in by_source.row_iter_mut().zip(tried) {
+                row.tr_copy_from(&known[point]);
+            }
         }
         Scores { encoded: space.encode(tried.iter().copied()), by_source }
     }
@@ -129,9 +135,8 @@ impl Prior {
         if finished.len() < 3 || self.sources.is_empty() {
             return vec![None; self.sources.len()];
         }
-        let (ours, scores) =
-            (normal_scores(&finished.losses), self.scores_of_tried(space, &finished.points));
-        scores.by_source.column_iter().map(|theirs| correlation(&ours, &theirs.into())).collect()
+        let theirs = self.scores_of_tried(space, &finished.points).by_source;
+        correlations(&normal_scores(&finished.losses), &theirs)
     }
 
     /// wₜ: each source's weight by nearness, raised or lowered by its agreement with the results.
@@ -153,6 +158,6 @@ impl Prior {
 
 fn normalise(scores: &mut Matrix, centres_and_factors: &[(f64, f64)]) {
     for (mut column, (centre, factor)) in scores.column_iter_mut().zip(centres_and_factors) {
-        column.apply(|score| *score = (*score - centre) * factor);
+        column.as_mut_slice().iter_mut().for_each(|score| *score = (*score - centre) * factor);
     }
 }

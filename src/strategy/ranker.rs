@@ -41,8 +41,16 @@ pub(super) struct Ranker {
 impl StudyKernel {
     /// From the normal scores of the newest few tasks. While they are still being tuned, it sees
     /// their trials in instalments, since a new kernel means fitting every ranker again.
-    pub fn fit(space: &Space, sources: &[SourceTask]) -> Result<Arc<Self>> {
-        let mut newest: Vec<&SourceTask> = sources.iter().collect();
+    pub fn fit(space: &Space, target: &Observations, sources: &[SourceTask]) -> Result<Arc<Self>> {
+        // Tasks that are tuned together would each have a kernel without itself, and so rankers of
+        // their own. If there are enough, they form two teams, and each uses the other's kernel.
+        let team = |task: &Observations| digest(&task.task.name) % 2;
+        let is_mate =
+            |task: &Observations| !task.is_settled_for(target) && team(task) == team(target);
+        let mut newest: Vec<_> = sources.iter().filter(|s| !is_mate(&s.observations)).collect();
+        if newest.len() < KERNEL_TASKS {
+            newest = sources.iter().collect();
+        }
         newest.sort_by_key(|source| source.age);
         let finished: Vec<_> =
             newest.iter().take(KERNEL_TASKS).map(|source| source.observations.finished()).collect();

@@ -101,9 +101,9 @@ impl Belief {
     }
 
     fn between(&self, left: &Placed, right: &Placed) -> Matrix {
-        let mut matrix = left.points.two_scales(&right.points, self.broad, self.fine);
+        let mut matrix =
+            left.points.two_scales(&right.points, OFFSET_VARIANCE, self.broad, self.fine);
         matrix.gemm(1.0, &left.factors, &right.factors.transpose(), 1.0);
-        matrix.add_scalar_mut(OFFSET_VARIANCE);
         matrix
     }
 

@@ -97,7 +97,7 @@ impl Study {
         cache.get(snapshot.past, (), || {
             let (space, target) = (&pool.space, &snapshot.target.task);
             let mut sources = sources(space, target, snapshot.unframed(), &Results::default());
-            let mut kernel = StudyKernel::fit(space, &sources)?.kernel.clone();
+            let mut kernel = StudyKernel::fit(space, snapshot.target, &sources)?.kernel.clone();
             sources.truncate(PAST_TASKS);
             let weight = (sources.len() as f64).recip();
             sources.iter_mut().for_each(|source| source.weight = weight);
