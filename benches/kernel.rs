@@ -56,7 +56,7 @@ fn nanoseconds(mut work: impl FnMut() -> usize) -> f64 {
 }
 
 fn main() {
-    let kernel = kernel::Kernel { lengths: vec![0.7; 8], amplitude: 1.0, noise: 0.0 };
+    let kernel = kernel::Kernel::unwarped(vec![0.7; 8], 1.0, 0.0);
     let [left, right] = [768, 50].map(|rows| kernel.scale(&model::random_matrix(rows, 8, 0)));
     let operation = nanoseconds(|| Arch::new().dispatch(MultiplyAdds));
     println!("peak: {:.0} GFLOP/s", 2.0 / operation);

@@ -58,7 +58,7 @@ mod tests {
     #[test]
     fn mean_and_variance_agree_with_friedrich() {
         for (seed, size) in (0..).zip([1, 2, 7, 30, 90]) {
-            let kernel = Kernel { lengths: vec![0.2, 0.9, 2.0], amplitude: 1.7, noise: 0.01 };
+            let kernel = Kernel::unwarped(vec![0.2, 0.9, 2.0], 1.7, 0.01);
             let (points, queries) = (random_matrix(size, 3, seed), random_matrix(40, 3, seed + 9));
             let values = points.column(0).map(|x| (6.0 * x).sin());
             let reference = ReferenceGp::fit(&kernel, &points, &values).forecast(&queries);

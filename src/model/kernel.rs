@@ -10,26 +10,44 @@ const BLOCK: usize = 8;
 /// So many points meet each vector of others at once, so that their long sums overlap in time.
 const TILE: usize = 4;
 
-/// a·Matérn(ℓ) with noise s².
+/// a·Matérn(ℓ) with noise s², perhaps on warped columns.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Kernel {
     pub lengths: Vec<f64>,
+    /// Empty, or a b for each column, which takes x to x/(x + b (1 − x)). That stretches the end of
+    /// a range where a parameter matters, and shrinks the other.
+    pub warps: Vec<f64>,
     pub amplitude: f64,
     pub noise: f64,
 }
 
 impl Kernel {
+    pub fn unwarped(lengths: Vec<f64>, amplitude: f64, noise: f64) -> Self {
+        Self { lengths, warps: Vec::new(), amplitude, noise }
+    }
+
     /// Points in the units of the length scales, in which the distance between two is √5·r.
     pub fn scale(&self, points: &Matrix) -> Scaled {
         let len = points.nrows();
         let mut padded = Matrix::zeros(len.next_multiple_of(BLOCK), points.ncols());
         let columns = padded.column_iter_mut().zip(points.column_iter());
-        for ((mut scaled, column), length) in columns.zip(&self.lengths) {
-            let factor = 5f64.sqrt() / length;
-            let pairs = scaled.as_mut_slice().iter_mut().zip(column.as_slice());
-            pairs.for_each(|(scaled, x)| *scaled = (x - 0.5) * factor);
+        for (index, (mut scaled, column)) in columns.enumerate() {
+            let (factor, warp) = (5f64.sqrt() / self.lengths[index], self.warps.get(index));
+            for (scaled, &x) in scaled.as_mut_slice().iter_mut().zip(column.as_slice()) {
+                // What lies beyond the range keeps its distance from it.
+                let inside = x.clamp(0.0, 1.0);
+                let warped = |b: &f64| inside / (inside + b * (1.0 - inside)) + (x - inside);
+                *scaled = (warp.map_or(x, warped) - 0.5) * factor;
+            }
         }
         Scaled { padded, len }
+    }
+
+    /// The slope of a scaled coordinate in the log b of its column.
+    pub(super) fn warp_slope(&self, column: usize, scaled: f64) -> f64 {
+        let factor = 5f64.sqrt() / self.lengths[column];
+        let warped = (scaled / factor + 0.5).clamp(0.0, 1.0);
+        -factor * warped * (1.0 - warped)
     }
 }
 
@@ -177,7 +195,7 @@ mod tests {
     use crate::model::random_matrix;
 
     fn kernel() -> Kernel {
-        Kernel { lengths: vec![0.1, 0.7, 5.0], amplitude: 1.0, noise: 0.0 }
+        Kernel::unwarped(vec![0.1, 0.7, 5.0], 1.0, 0.0)
     }
 
     #[test]

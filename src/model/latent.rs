@@ -106,7 +106,7 @@ mod tests {
         for seed in 0..10 {
             let points = random_matrix(30, 1, seed).map(|x| 0.5 + 4.0 * (x - 0.5).powi(3));
             let bowl = points.column(0).map(|x| (x - 0.5).powi(2));
-            let scaled = Kernel { lengths: vec![1.0], amplitude: 1.0, noise: 0.0 }.scale(&points);
+            let scaled = Kernel::unwarped(vec![1.0], 1.0, 0.0).scale(&points);
             let covariance = scaled.correlations(&scaled) + Matrix::identity(30, 30) * 1e-8;
             let values = Latent::values(bowl.as_slice(), &Vector::zeros(30), &covariance).unwrap();
             assert_eq!(mean_ranks(values.as_slice()), mean_ranks(bowl.as_slice()));

@@ -13,6 +13,8 @@ use super::whitener::Whitener;
 use super::{Matrix, Vector};
 
 const MOST_EVALUATIONS: usize = 25;
+/// With warps there are twice as many parameters.
+const MORE_FOR_WARPS: usize = 15;
 
 /// Points, and values of about zero mean and unit variance.
 pub(crate) struct Sample {
@@ -26,12 +28,24 @@ struct Bounds {
     low: f64,
     start: f64,
     high: f64,
+    /// Whether it has a unit normal prior around its start, rather than a flat one.
+    has_prior: bool,
 }
 
 impl Bounds {
-    fn of_lengths(width: usize, per_root: f64) -> Vec<Self> {
-        let start = (per_root * (width as f64).sqrt()).ln().min(2.5);
-        vec![Self { low: -3.0, start, high: 3.0 }; width]
+    fn around(usual: f64) -> Self {
+        Self { low: -3.0, start: usual.ln().min(2.5), high: 3.0, has_prior: true }
+    }
+
+    fn flat(low: f64, start: f64, high: f64) -> Self {
+        Self { low, start, high, has_prior: false }
+    }
+
+    /// For values that have a scale.
+    fn of_kernel(width: usize) -> Vec<Self> {
+        let mut bounds = vec![Self::around(0.5 * (width as f64).sqrt()); width];
+        bounds.extend([Self::flat(-6.0, -2.0, 1.0), Self::flat(-2.0, 0.0, 2.0)]);
+        bounds
     }
 
     fn squash(&self, free: f64) -> f64 {
@@ -42,20 +56,25 @@ impl Bounds {
 /// The most probable kernel for samples of `width` columns. It cannot fail: the worst outcome is
 /// the starting guess.
 pub(crate) fn fit_kernel(width: usize, samples: &[Sample]) -> Kernel {
-    let mut bounds = Bounds::of_lengths(width, 0.5);
-    bounds.push(Bounds { low: -6.0, start: -2.0, high: 1.0 });
-    bounds.push(Bounds { low: -2.0, start: 0.0, high: 2.0 });
-    Problem::new(samples, None, bounds).solve()
+    Problem::new(width, samples, None, Bounds::of_kernel(width)).solve()
 }
 
-/// The same for one sample of which only the order counts: its [`Latent`] values are fitted with
+/// The same with a warp of each column (after Snoek, Swersky, Zemel and Adams, 2014), which takes
+/// several tasks' trials to learn.
+pub(crate) fn fit_warped_kernel(width: usize, samples: &[Sample]) -> Kernel {
+    let bounds = [Bounds::of_kernel(width), vec![Bounds::around(1.0); width]].concat();
+    Problem::new(width, samples, None, bounds).solve()
+}
+
+/// A kernel for one sample of which only the order counts: its [`Latent`] values are fitted with
 /// the kernel. They have no scale, so the amplitude is 1; and they may be all but free of noise.
 /// The lengths start short, so that a few bad trials do not write off a whole region.
 pub(crate) fn fit_kernel_to_order(sample: Sample) -> Kernel {
-    let mut bounds = Bounds::of_lengths(sample.points.ncols(), 0.2);
-    bounds.push(Bounds { low: -20.0, start: -5.0, high: 1.0 });
+    let width = sample.points.ncols();
+    let mut bounds = vec![Bounds::around(0.2 * (width as f64 + 4.0).sqrt()); width];
+    bounds.push(Bounds::flat(-20.0, -5.0, 1.0));
     let latent = RefCell::new(Latent::new(sample.values.as_slice()));
-    Problem::new(&[sample], Some(latent), bounds).solve()
+    Problem::new(width, &[sample], Some(latent), bounds).solve()
 }
 
 fn minimise(problem: &Problem, start: Vec<f64>) -> Result<(), Stop> {
@@ -66,8 +85,10 @@ fn minimise(problem: &Problem, start: Vec<f64>) -> Result<(), Stop> {
     executor.timer(false).run().map(drop)
 }
 
-/// The fit over free variables, which a sigmoid maps into the bounds of (log ℓ…, log s², log a).
+/// The fit over free variables, which a sigmoid maps into the bounds of (log ℓ…, log s², log a,
+/// log b…), or of the first so many of those.
 struct Problem<'a> {
+    width: usize,
     samples: &'a [Sample],
     /// Takes the place of the one sample's values.
     latent: Option<RefCell<Latent>>,
@@ -84,8 +105,13 @@ struct Evaluation {
 }
 
 impl<'a> Problem<'a> {
-    fn new(samples: &'a [Sample], latent: Option<RefCell<Latent>>, bounds: Vec<Bounds>) -> Self {
-        Self { samples, latent, bounds, scale: 1.0, seen: RefCell::default() }
+    fn new(
+        width: usize,
+        samples: &'a [Sample],
+        latent: Option<RefCell<Latent>>,
+        bounds: Vec<Bounds>,
+    ) -> Self {
+        Self { width, samples, latent, bounds, scale: 1.0, seen: RefCell::default() }
     }
 
     fn solve(mut self) -> Kernel {
@@ -108,9 +134,10 @@ impl<'a> Problem<'a> {
     }
 
     fn kernel(&self, logs: &[f64]) -> Kernel {
-        let mut values: Vec<f64> = logs.iter().map(|log| log.exp()).collect();
-        let rest = values.split_off(logs.len() - if self.latent.is_some() { 1 } else { 2 });
-        Kernel { lengths: values, noise: rest[0], amplitude: rest.get(1).copied().unwrap_or(1.0) }
+        let mut values = logs.iter().map(|log| log.exp());
+        let lengths = values.by_ref().take(self.width).collect();
+        let [noise, amplitude] = [values.next(), values.next()].map(|value| value.unwrap_or(1.0));
+        Kernel { lengths, noise, amplitude, warps: values.collect() }
     }
 
     /// argmin asks for the cost and the gradient apart, and its line search never ends on a NaN.
@@ -120,7 +147,8 @@ impl<'a> Problem<'a> {
             return Ok(known.clone());
         }
         let logs = self.logs(free);
-        let (cost, mut gradient) = (seen.len() < MOST_EVALUATIONS)
+        let more = if free.len() > self.width + 2 { MORE_FOR_WARPS } else { 0 };
+        let (cost, mut gradient) = (seen.len() < MOST_EVALUATIONS + more)
             .then(|| self.negative_log_posterior(&logs))
             .flatten()
             .ok_or_else(|| Stop::msg("no further evaluation"))?;
@@ -134,13 +162,13 @@ impl<'a> Problem<'a> {
         Ok(evaluation)
     }
 
-    /// Up to a constant, and its gradient. Each log ℓ has a unit normal prior around its start.
+    /// Up to a constant, and its gradient.
     fn negative_log_posterior(&self, logs: &[f64]) -> Option<(f64, Vec<f64>)> {
         let kernel = self.kernel(logs);
-        let lengths = logs.iter().zip(&self.bounds).take(kernel.lengths.len());
-        let mut gradient: Vec<f64> = lengths.map(|(log, bounds)| log - bounds.start).collect();
+        let gap = |(log, own): (&f64, &Bounds)| if own.has_prior { log - own.start } else { 0.0 };
+        let mut gradient: Vec<f64> = logs.iter().zip(&self.bounds).map(gap).collect();
         let mut cost = 0.5 * gradient.iter().map(|gap| gap * gap).sum::<f64>();
-        gradient.extend([0.0, 0.0]);
+        gradient.resize(2 * self.width + 2, 0.0);
         for sample in self.samples {
             cost += self.negative_log_likelihood(&kernel, sample, &mut gradient)?;
         }
@@ -183,9 +211,13 @@ impl<'a> Problem<'a> {
         let slopes = scaled.table(&scaled, Slope(amplitude)).component_mul(&sensitivity);
         let (totals, coordinates) = (slopes.column_sum(), scaled.coordinates());
         let pulled = slopes * coordinates;
-        for (column, slot) in gradient[..width].iter_mut().enumerate() {
-            let x = coordinates.column(column);
-            *slot += x.dot(&(x.component_mul(&totals) - pulled.column(column)));
+        for (column, x) in coordinates.column_iter().enumerate() {
+            // This is also minus the slope of the cost in each xᵢ.
+            let pulls = x.component_mul(&totals) - pulled.column(column);
+            gradient[column] += x.dot(&pulls);
+            if !kernel.warps.is_empty() {
+                gradient[width + 2 + column] -= x.map(|x| kernel.warp_slope(column, x)).dot(&pulls);
+            }
         }
         Some(0.5 * (misfit + whitener.log_determinant()) - log_gaps)
     }
@@ -229,9 +261,9 @@ mod tests {
         for seed in 0..10 {
             let of_order = seed % 2 == 1;
             let latent = of_order.then(|| RefCell::new(Latent::new(samples[0].values.as_slice())));
-            let (count, samples) = if of_order { (4, &samples[..1]) } else { (5, &samples[..]) };
-            let bounds = vec![Bounds { low: -3.0, start: 0.0, high: 2.0 }; count];
-            let problem = Problem::new(samples, latent, bounds);
+            let (count, samples) = if of_order { (4, &samples[..1]) } else { (8, &samples[..]) };
+            let bounds = vec![Bounds::around(1.0); count];
+            let problem = Problem::new(3, samples, latent, bounds);
             let free: Vec<f64> =
                 random_matrix(count, 1, seed).iter().map(|x| 4.0 * x - 2.0).collect();
             for (index, slope) in problem.evaluate(&free).unwrap().gradient.iter().enumerate() {
@@ -253,6 +285,16 @@ mod tests {
         let kernel = fit_kernel(3, &waves(5));
         assert!(kernel.lengths[0] * 10.0 < kernel.lengths[1].min(kernel.lengths[2]), "{kernel:?}");
         assert!(kernel.noise < 0.01, "{kernel:?}");
+    }
+
+    #[test]
+    fn the_warp_stretches_the_end_where_the_values_change() {
+        let mut samples = waves(6);
+        for Sample { points, .. } in &mut samples {
+            points.column_mut(0).apply(|x| *x /= *x + 6.0 * (1.0 - *x));
+        }
+        let warp = fit_warped_kernel(3, &samples).warps[0];
+        assert!((1.0 / 8.0..1.0 / 4.5).contains(&warp), "{warp}");
     }
 
     #[test]

@@ -41,7 +41,7 @@ mod tests {
     /// With every point as an inducing point, it is the exact joint Gaussian process.
     #[test]
     fn agrees_with_one_process_over_all_samples() {
-        let kernel = Kernel { lengths: vec![0.3, 0.5], amplitude: 1.4, noise: 0.1 };
+        let kernel = Kernel::unwarped(vec![0.3, 0.5], 1.4, 0.1);
         let (points, values) = (random_matrix(24, 2, 0), random_matrix(24, 1, 1));
         let sample = |task: usize| Sample {
             points: points.rows(8 * task, 8).into(),

@@ -114,8 +114,7 @@ mod tests {
             let losses: Vec<f64> =
                 (0..size).map(|row| (8.0 * points[(row, 0)] + 3.0 * noise[row]).round()).collect();
             let split = if seed % 2 == 0 { size } else { size / 3 };
-            let scaled =
-                Kernel { lengths: vec![0.4; 2], amplitude: 1.0, noise: 0.0 }.scale(&points);
+            let scaled = Kernel::unwarped(vec![0.4; 2], 1.0, 0.0).scale(&points);
             let kernel = scaled.correlations(&scaled);
 
             let alpha = fit(kernel.clone(), &[&losses[..split], &losses[split..]], cost).unwrap();

@@ -15,7 +15,7 @@ use crate::space::{Point, Space};
 const MOST_ON_FRONT: [usize; 5] = [1, 1, 40, 24, 14];
 /// The borrowed model's mean is often right already, so only a gain beyond this counts. That keeps
 /// it from polishing, which the own model does better.
-const MARGIN: f64 = 1.2;
+const MARGIN: f64 = 0.9;
 /// An objective counts as Φ(value / this).
 const WARP: f64 = 1.4;
 

@@ -1,10 +1,11 @@
 //! Keeps expected improvement from polishing one point where settings can be as close as it
 //! likes. Ranks cannot tell a gain of 1e-9 from a real one, but distances can.
 
+use nalgebra::DVectorView;
 use rand::RngExt;
 
 use super::results::Results;
-use super::search::{Search, squared_distances};
+use super::search::Search;
 use crate::model::Matrix;
 use crate::model::kernel::{Kernel, Scaled};
 use crate::space::{Point, Space};
@@ -32,7 +33,7 @@ impl Clearance {
     /// for the best mark a plateau, and keep more clear the more of them there are.
     pub fn around(space: &Space, kernel: &Kernel, finished: &Results) -> Self {
         let lengths = kernel.lengths.iter().map(|length| length.min(1.0)).collect();
-        let ruler = Kernel { lengths, ..*kernel };
+        let ruler = Kernel { lengths, ..kernel.clone() };
         let best = finished.losses.iter().copied().fold(f64::INFINITY, f64::min);
         let ties = finished.losses.iter().filter(|&&loss| loss == best).count().saturating_sub(1);
         let blur = BLUR_PER_NOISE * kernel.noise;
@@ -52,31 +53,34 @@ impl Clearance {
     }
 }
 
-/// If `proposal` only polishes the best trial: that trial with one choice switched, in several ways
-/// that have not been tried. A choice that was unlucky early would otherwise never get a second look.
+/// If `proposal` only polishes the best trial: that trial with one parameter drawn again, in several
+/// ways that have not been tried. A value that was unlucky early would otherwise never get a second look.
 pub(super) fn switches(search: &mut Search, finished: &Results, proposal: &Point) -> Vec<Point> {
     const DRAWS: usize = 48;
     let space = &search.pool.space;
-    let near = |points: &Matrix, point: &Point| {
-        let distances = squared_distances(points, &space.encode([point]), 0);
-        distances.into_iter().any(|distance| distance < POLISHING.powi(2))
-    };
+    // Its units are those of the cube.
+    let cube = Kernel::unwarped(vec![5f64.sqrt(); space.width()], 1.0, 0.0);
     let Some(best) = finished.best().map(|best| space.nearest(best)) else { return Vec::new() };
-    let choices: Vec<usize> = (space.iter().enumerate())
-        .filter(|(index, (_, param))| param.choices().is_some() && !best[*index].is_nan())
-        .map(|(index, _)| index)
-        .collect();
-    if choices.is_empty() || !near(&space.encode([&best]), proposal) {
+    let active: Vec<usize> = (0..best.len()).filter(|&index| !best[index].is_nan()).collect();
+    let apart = (space.encode([&best]) - space.encode([proposal])).norm();
+    if active.is_empty() || apart >= POLISHING {
         return Vec::new();
     }
-    let tried = finished.encode(space);
     let switch = |draw: usize| {
-        let switched = choices[draw % choices.len()];
+        let switched = active[draw % active.len()];
         let point = space.build(|index, _, param| match best[index] {
             kept if index != switched && !kept.is_nan() => kept,
             _ => param.quantile(search.rng.random()),
         });
-        (point[switched] != best[switched] && !near(&tried, &point)).then_some(point)
+        (point[switched] != best[switched]).then_some(point)
     };
-    (0..DRAWS.max(choices.len())).filter_map(switch).collect()
+    let drawn: Vec<Point> = (0..DRAWS.max(active.len())).filter_map(switch).collect();
+    let gaps =
+        cube.scale(&finished.encode(space)).squared_distances(&cube.scale(&space.encode(&drawn)));
+    let is_new = |gaps: DVectorView<f64>| gaps.min() >= POLISHING.powi(2);
+    drawn
+        .into_iter()
+        .zip(gaps.column_iter().map(is_new))
+        .filter_map(|(point, is_new)| is_new.then_some(point))
+        .collect()
 }

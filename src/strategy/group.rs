@@ -6,15 +6,16 @@ use super::frame::Frame;
 use super::memo::memoised;
 use super::nearness::{SourceTask, learnt_weights};
 use super::observations::Observations;
-use super::ranker::{Ranker, StudyKernel, rank};
+use super::ranker::{Ranker, StudyKernel, kernel_results, rank};
 use super::search::Pool;
 use crate::error::Result;
 use crate::model::kernel::{Kernel, Scaled};
 use crate::model::{Matrix, Vector};
 use crate::space::{Point, Space};
 
-/// On few tasks the pooled model overshoots, so it takes this many to count as much as their rankers.
-const HALF_POOLED: f64 = 12.0;
+/// On few tasks the pooled model overshoots, and a ranker with many trials needs no help. So it
+/// counts as much as the rankers when each task has this many times more trials than there are tasks.
+const HALF_POOLED: f64 = 4.0;
 
 /// About this many of their own settings show which tasks rank alike.
 const COMPARED_SETTINGS: usize = 256;
@@ -54,7 +55,7 @@ impl Group {
     fn fit(space: &Space, target: &Observations, mut sources: Vec<SourceTask>) -> Result<Self> {
         let frame = sources.first().and_then(|source| source.observations.frame.clone());
         let space = frame.as_ref().map_or(space, |frame| &frame.space);
-        let kernel = StudyKernel::fit(space, target, &sources)?;
+        let kernel = StudyKernel::fit(space, &kernel_results(target, &sources))?;
         let fit = |source: &SourceTask| kernel.ranker(space, &source.observations);
         let rankers: Vec<_> = sources.iter().map(fit).collect::<Result<_>>()?;
         let weights = learnt_weights(&target.task, &sources, || {
@@ -71,7 +72,9 @@ impl Group {
             .zip(rankers.iter().cloned())
             .filter(|(task, _)| task.is_settled_for(target))
             .collect();
-        let share = members.len() as f64 / (members.len() as f64 + HALF_POOLED);
+        let count = members.len() as f64;
+        let trials = members.iter().map(|(task, _)| task.usable()).sum::<usize>() as f64 / count;
+        let share = count / (count + trials / HALF_POOLED);
         let pooled = (members.len() > 1).then(|| kernel.pooled(space, &members)).transpose()?;
         let pooled = pooled.map(|pooled| (pooled, share));
         Ok(Self {
@@ -183,6 +186,6 @@ impl Group {
             own.map(move |usual| if apart.mean() > 1e-9 { length.min(3.0 * usual) } else { usual })
         };
         let lengths = space.iter().enumerate().flat_map(of_axis).collect();
-        Kernel { lengths, ..self.kernel.kernel }
+        Kernel::unwarped(lengths, self.kernel.kernel.amplitude, self.kernel.kernel.noise)
     }
 }

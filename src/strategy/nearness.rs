@@ -17,6 +17,8 @@ const MOST_SCREENED: usize = 512;
 const SCREENINGS: [usize; 2] = [8, 24];
 /// This share of the weight is spread evenly, so that results can still favour a distant task.
 const EVEN_SHARE: f64 = 0.1;
+/// What is learnt from a few dozen tasks is noisy, so it corrects the weights by rank with this power.
+const LEARNT_POWER: f64 = 0.5;
 /// This many of the user's own tasks weigh as much as all memories together.
 const OWN_TASKS_AT_PAR: f64 = 5.0;
 
@@ -117,7 +119,8 @@ fn agreement(space: &Space, target: &Results, other: &Observations) -> f64 {
     rank_correlation(&guesses, &target.losses).unwrap_or(0.0)
 }
 
-/// Weights that add up to 1, by the signals that best tell which of `sources` rank settings alike.
+/// The weights of `sources`, corrected by the signals that best tell which of them rank settings
+/// alike. They add up to 1.
 /// `scores` gives each one's g at some settings, a column for each.
 pub(super) fn learnt_weights(
     target: &Task,
@@ -140,9 +143,9 @@ pub(super) fn learnt_weights(
         signals.iter().map(|signal| signal.distances.view((1, 1), (count, count)).into()).collect();
     let guess = Vector::from_iterator(signals.len(), signals.iter().map(|signal| signal.weight));
     let theta = metric::fit(&correlations, &among_sources, &guess);
-    let mut logits = Vector::zeros(count);
+    let mut logits = Vector::from_fn(count, |index, _| sources[index].weight.ln());
     for (signal, theta) in signals.iter().zip(&theta) {
-        logits -= signal.distances.view((1, 0), (count, 1)) * *theta;
+        logits -= signal.distances.view((1, 0), (count, 1)) * (LEARNT_POWER * theta);
     }
     (metric::softmax(&logits) * (1.0 - EVEN_SHARE)).add_scalar(EVEN_SHARE / count as f64)
 }

@@ -7,19 +7,20 @@ use super::failures::Verdicts;
 use super::memo::{digest, memoised};
 use super::nearness::SourceTask;
 use super::observations::Observations;
+use super::results::Results;
 use crate::error::Result;
 use crate::model::kernel::{Kernel, Scaled};
-use crate::model::likelihood::fit_kernel;
+use crate::model::likelihood::fit_warped_kernel;
 use crate::model::{Matrix, Vector, pooled, rank_svm};
 use crate::space::Space;
 
 const KERNEL_TASKS: usize = 14;
-const KERNEL_TRIALS: usize = 64;
+const KERNEL_TRIALS: usize = 128;
 const RANKED_TRIALS: usize = 200;
 const POOLED_TRIALS: usize = 100;
 const INDUCING_POINTS: usize = 256;
 /// The RankSVM's C, before it is divided by the number of trials and their noise.
-const PAIR_COST: f64 = 3.0;
+const PAIR_COST: f64 = 1.5;
 /// Averaging rankers flattens them, so the pooled model gets this much more spread.
 const POOLED_SPREAD: f64 = 1.3;
 
@@ -38,31 +39,38 @@ pub(super) struct Ranker {
     pub key: u128,
 }
 
+/// What a study's kernel is fitted to: the newest few tasks. While they are still being tuned, it
+/// sees their trials in instalments, since a new kernel means fitting every ranker again.
+pub(super) fn kernel_results<'a>(
+    target: &Observations,
+    sources: &'a [SourceTask],
+) -> Vec<Results<'a>> {
+    // Tasks that are tuned together would each have a kernel without itself, and so rankers of
+    // their own. If there are enough, they form two teams, and each uses the other's kernel.
+    let team = |task: &Observations| digest(&task.task.name) % 2;
+    let is_mate = |task: &Observations| !task.is_settled_for(target) && team(task) == team(target);
+    let mut newest: Vec<_> = sources.iter().filter(|s| !is_mate(&s.observations)).collect();
+    if newest.len() < KERNEL_TASKS {
+        newest = sources.iter().collect();
+    }
+    newest.sort_by_key(|source| source.age);
+    let finished: Vec<_> =
+        newest.iter().take(KERNEL_TASKS).map(|source| source.observations.finished()).collect();
+    let longest = finished.iter().map(|results| results.len()).max().unwrap_or(0);
+    let instalments = std::iter::successors(Some(2), |at| Some(at + 1 + at / 2));
+    let seen = instalments.take_while(|&at| at < longest).last().unwrap_or(2);
+    finished.into_iter().map(|results| results.first(seen).thinned(KERNEL_TRIALS)).collect()
+}
+
 impl StudyKernel {
-    /// From the normal scores of the newest few tasks. While they are still being tuned, it sees
-    /// their trials in instalments, since a new kernel means fitting every ranker again.
-    pub fn fit(space: &Space, target: &Observations, sources: &[SourceTask]) -> Result<Arc<Self>> {
-        // Tasks that are tuned together would each have a kernel without itself, and so rankers of
-        // their own. If there are enough, they form two teams, and each uses the other's kernel.
-        let team = |task: &Observations| digest(&task.task.name) % 2;
-        let is_mate =
-            |task: &Observations| !task.is_settled_for(target) && team(task) == team(target);
-        let mut newest: Vec<_> = sources.iter().filter(|s| !is_mate(&s.observations)).collect();
-        if newest.len() < KERNEL_TASKS {
-            newest = sources.iter().collect();
-        }
-        newest.sort_by_key(|source| source.age);
-        let finished: Vec<_> =
-            newest.iter().take(KERNEL_TASKS).map(|source| source.observations.finished()).collect();
-        let longest = finished.iter().map(|results| results.len()).max().unwrap_or(0);
-        let instalments = std::iter::successors(Some(2), |at| Some(at + 1 + at / 2));
-        let seen = instalments.take_while(|&at| at < longest).last().unwrap_or(2);
-        let samples: Vec<_> = finished.into_iter().map(|results| results.first(seen)).collect();
-        let key = digest((format!("{space:?}"), &samples));
+    pub fn fit(space: &Space, results: &[Results]) -> Result<Arc<Self>> {
+        let key = digest((format!("{space:?}"), results));
         memoised(key, || {
-            let scored = samples.into_iter().map(|all| all.thinned(KERNEL_TRIALS).scored(space));
-            let kernel = fit_kernel(space.width(), &scored.collect::<Vec<_>>());
-            Ok((Self { kernel, key }, space.width()))
+            let samples: Vec<_> = results.iter().map(|results| results.scored(space)).collect();
+            Ok((
+                Self { kernel: fit_warped_kernel(space.width(), &samples), key },
+                2 * space.width(),
+            ))
         })
     }
 

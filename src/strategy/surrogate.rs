@@ -13,7 +13,9 @@ use crate::space::{Point, Space};
 
 /// The variance of a constant offset, about which ranks say nothing.
 const OFFSET_VARIANCE: f64 = 10.0;
-const LONGEST_LENGTH: f64 = 0.7;
+/// People centre a range on what they expect. Without this slight bowl in the own model's mean, the
+/// variance alone would draw it into the corners.
+const CENTRE_PULL: f64 = 0.25;
 /// A mean normal score above this puts a setting in the past tasks' worst third.
 const POOR: f64 = 0.45;
 
@@ -44,9 +46,7 @@ struct Placed {
 impl Belief {
     /// The target differs from the past tasks' mean as they do, and a little more.
     pub fn borrowed(prior: &Prior, weights: Vector) -> Self {
-        let mut kernel = prior.kernel.clone();
-        // A parameter that made no difference in the past may make one now.
-        kernel.lengths.iter_mut().for_each(|length| *length = length.min(LONGEST_LENGTH));
+        let kernel = prior.kernel.clone();
         // The fewer the past tasks, the more of the target they leave unexplained.
         let (broad, noise) = (0.3 + 0.7 / weights.len() as f64, 0.5 * kernel.noise);
         Self {
@@ -97,7 +97,14 @@ impl Belief {
         } else {
             Matrix::from_column_slice(mean.len(), 1, mean.as_slice()) * self.doubt.sqrt()
         };
-        Placed { points: self.kernel.scale(&scores.encoded), means: mean * self.reliance, factors }
+        let mut means = mean * self.reliance;
+        let pull = CENTRE_PULL / (scores.encoded.ncols() as f64).sqrt();
+        for column in scores.encoded.column_iter().filter(|_| !self.is_borrowed) {
+            for (mean, x) in means.as_mut_slice().iter_mut().zip(column.as_slice()) {
+                *mean += pull * ((x.clamp(0.0, 1.0) - 0.5).powi(2) - 1.0 / 12.0);
+            }
+        }
+        Placed { points: self.kernel.scale(&scores.encoded), means, factors }
     }
 
     fn between(&self, left: &Placed, right: &Placed) -> Matrix {
@@ -108,7 +115,9 @@ impl Belief {
     }
 
     fn forecast(&self, points: &Placed) -> Forecast {
-        let constant = self.broad + self.fine + OFFSET_VARIANCE + self.noise;
+        // Counting on luck with the noise would keep the own model beside the best trial.
+        let luck = if self.is_borrowed { self.noise } else { 0.0 };
+        let constant = self.broad + self.fine + OFFSET_VARIANCE + luck;
         let mut variances = Vector::repeat(points.means.len(), constant);
         points.factors.column_iter().for_each(|column| variances.cmpy(1.0, &column, &column, 1.0));
         Forecast { means: points.means.clone(), variances }

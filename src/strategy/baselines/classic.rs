@@ -4,13 +4,14 @@
 use crate::error::Result;
 use crate::model::acquisition::log_expected_improvements;
 use crate::model::kernel::Kernel;
+use crate::model::likelihood::fit_kernel;
 use crate::model::ranks::standardise;
 use crate::model::reference_gp::ReferenceGp;
 use crate::model::{Matrix, Vector, rank_svm};
 use crate::space::{Point, Space};
 use crate::strategy::cache::Cache;
 use crate::strategy::nearness::{SourceTask, sources};
-use crate::strategy::ranker::StudyKernel;
+use crate::strategy::ranker::kernel_results;
 use crate::strategy::results::Results;
 use crate::strategy::search::{Effort, Pool, Search};
 use crate::strategy::{Choice, Method, Snapshot};
@@ -97,7 +98,9 @@ impl Study {
         cache.get(snapshot.past, (), || {
             let (space, target) = (&pool.space, &snapshot.target.task);
             let mut sources = sources(space, target, snapshot.unframed(), &Results::default());
-            let mut kernel = StudyKernel::fit(space, snapshot.target, &sources)?.kernel.clone();
+            let results = kernel_results(snapshot.target, &sources);
+            let samples: Vec<_> = results.iter().map(|results| results.scored(space)).collect();
+            let mut kernel = fit_kernel(space.width(), &samples);
             sources.truncate(PAST_TASKS);
             let weight = (sources.len() as f64).recip();
             sources.iter_mut().for_each(|source| source.weight = weight);
