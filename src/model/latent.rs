@@ -12,6 +12,8 @@ use super::{Matrix, Vector};
 use crate::error::Result;
 
 const MOST_STEPS: usize = 30;
+/// After a step with a squared Newton decrement below this, the cost is within about 0.01 of its least.
+const SETTLED: f64 = 0.2;
 
 /// One value for each distinct loss, rising.
 pub(crate) struct Latent {
@@ -74,7 +76,7 @@ impl Latent {
             // No gap may lose more than nine tenths of itself in one step.
             let shrinking = gaps(&step).zip(gaps(&self.levels)).map(|(change, gap)| -change / gap);
             self.levels.axpy(0.9 / shrinking.fold(0.9, f64::max), &step, 1.0);
-            if step.dot(&descent) < 1e-2 {
+            if step.dot(&descent) < SETTLED {
                 break;
             }
         }

@@ -118,13 +118,19 @@ impl Prior {
         let mut known = self.at_tried.lock().unwrap_or_else(PoisonError::into_inner);
         let mut by_source = Matrix::zeros(tried.len(), self.sources.len());
         if !self.sources.is_empty() {
-            let new: Vec<_> = tried.iter().copied().filter(|&at| !known.contains_key(at)).collect();
-            if !new.is_empty() {
-                let scores = self.rank(space, &new).transpose();
-                known.extend(new.into_iter().cloned().zip(scores.column_iter().map(Vector::from)));
+            let mut new = Vec::new();
+            for (row, &point) in tried.iter().enumerate() {
+                match known.get(point) {
+                    Some(scores) => by_source.row_mut(row).tr_copy_from(scores),
+                    None => new.push((row, point)),
+                }
             }
-            for (mut row, &point) in by_source.row_iter_mut().zip(tried) {
-                row.tr_copy_from(&known[point]);
+            if !new.is_empty() {
+                let scores = self.rank(space, &Vec::from_iter(new.iter().map(|(_, at)| *at)));
+                for ((row, point), scores) in new.into_iter().zip(scores.row_iter()) {
+                    by_source.set_row(row, &scores);
+                    known.insert(point.clone(), scores.transpose());
+                }
             }
         }
         Scores { encoded: space.encode(tried.iter().copied()), by_source }

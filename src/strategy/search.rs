@@ -87,7 +87,7 @@ fn sobol_point(space: &Space, seed: u64, index: u32, centre: f64, width: f64) ->
 }
 
 /// From each of `points` to row `row` of `others`.
-pub(super) fn squared_distances(points: &Matrix, others: &Matrix, row: usize) -> Vec<f64> {
+fn squared_distances(points: &Matrix, others: &Matrix, row: usize) -> Vec<f64> {
     let mut sums = vec![0.0; points.nrows()];
     for (column, other) in points.column_iter().zip(others.row(row).iter()) {
         sums.iter_mut().zip(column.as_slice()).for_each(|(sum, x)| *sum += (x - other).powi(2));
