@@ -50,6 +50,8 @@ impl Method for Scot {
             return Ok((search.space_filling(), Origin::Exploration));
         }
         let pending = [&running[..], &unexplained].concat();
+        let are_several = goal.count_objectives() > 1;
+        let belief = belief.centred(are_several);
         let surrogate = Surrogate::fit(&pool.space, prior, belief, &ranked, &pending)?;
         let mut outputs = vec![Output { surrogate, results: ranked }];
 
@@ -61,6 +63,7 @@ impl Method for Scot {
                 past.iter().filter_map(|task| task.outputs.get(index).cloned()).collect();
             let results = own.finished().thinned(MOST_RESULTS);
             let (prior, belief) = mixture.draw(pool, own, &past, &results, turn)?;
+            let belief = belief.centred(are_several);
             let surrogate = Surrogate::fit(&pool.space, prior, belief, &results, &running)?;
             outputs.push(Output { surrogate, results });
         }

@@ -13,8 +13,7 @@ use crate::space::{Point, Space};
 
 /// The variance of a constant offset, about which ranks say nothing.
 const OFFSET_VARIANCE: f64 = 10.0;
-/// People centre a range on what they expect. Without this slight bowl in the own model's mean, the
-/// variance alone would draw it into the corners.
+/// The depth of the bowl that a [centred](Belief::centred) belief adds to its mean.
 const CENTRE_PULL: f64 = 0.25;
 /// A mean normal score above this puts a setting in the past tasks' worst third.
 const POOR: f64 = 0.45;
@@ -33,6 +32,7 @@ pub(super) struct Belief {
     broad: f64,
     fine: f64,
     noise: f64,
+    is_centred: bool,
 }
 
 /// Some points as a belief sees them.
@@ -58,6 +58,7 @@ impl Belief {
             broad,
             fine: 0.15,
             noise,
+            is_centred: false,
         }
     }
 
@@ -67,7 +68,24 @@ impl Belief {
         // What looks like noise may be detail.
         let (fine, noise) = (kernel.noise, kernel.noise);
         let (reliance, doubt) = (0.5 * (2.0 * trust - 1.0), 0.4);
-        Self { kernel, is_borrowed: false, weights, reliance, doubt, broad: 1.0, fine, noise }
+        Self {
+            kernel,
+            is_borrowed: false,
+            weights,
+            reliance,
+            doubt,
+            broad: 1.0,
+            fine,
+            noise,
+            is_centred: false,
+        }
+    }
+
+    /// The same with a slight preference for the middle of each range, unless past tasks know better.
+    /// Several objectives need it: an extreme of one is a gain whatever the others are, so variance
+    /// alone would send the search into the corners.
+    pub fn centred(self, is_centred: bool) -> Self {
+        Self { is_centred: is_centred && !self.is_borrowed, ..self }
     }
 
     /// The same with at least this much noise.
@@ -99,7 +117,7 @@ impl Belief {
         };
         let mut means = mean * self.reliance;
         let pull = CENTRE_PULL / (scores.encoded.ncols() as f64).sqrt();
-        for column in scores.encoded.column_iter().filter(|_| !self.is_borrowed) {
+        for column in scores.encoded.column_iter().filter(|_| self.is_centred) {
             for (mean, x) in means.as_mut_slice().iter_mut().zip(column.as_slice()) {
                 *mean += pull * ((x.clamp(0.0, 1.0) - 0.5).powi(2) - 1.0 / 12.0);
             }
