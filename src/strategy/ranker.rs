@@ -39,21 +39,19 @@ pub(super) struct Ranker {
     pub key: u128,
 }
 
-/// What a study's kernel is fitted to: the newest few tasks. While they are still being tuned, it
-/// sees their trials in instalments, since a new kernel means fitting every ranker again.
+/// What a study's kernel is fitted to: the newest few tasks. A new kernel means fitting every ranker
+/// again, so tasks that are still being tuned come last, and their trials come in instalments.
 pub(super) fn kernel_results<'a>(
     target: &Observations,
     sources: &'a [SourceTask],
 ) -> Vec<Results<'a>> {
     // Tasks that are tuned together would each have a kernel without itself, and so rankers of
-    // their own. If there are enough, they form two teams, and each uses the other's kernel.
+    // their own. Instead they form two teams, and each prefers the other's tasks.
     let team = |task: &Observations| digest(&task.task.name) % 2;
-    let is_mate = |task: &Observations| !task.is_settled_for(target) && team(task) == team(target);
-    let mut newest: Vec<_> = sources.iter().filter(|s| !is_mate(&s.observations)).collect();
-    if newest.len() < KERNEL_TASKS {
-        newest = sources.iter().collect();
-    }
-    newest.sort_by_key(|source| source.age);
+    let mut newest: Vec<&SourceTask> = sources.iter().collect();
+    newest.sort_by_cached_key(|SourceTask { observations: task, age, .. }| {
+        ((!task.is_settled_for(target)).then(|| team(task) == team(target)), *age)
+    });
     let finished: Vec<_> =
         newest.iter().take(KERNEL_TASKS).map(|source| source.observations.finished()).collect();
     let longest = finished.iter().map(|results| results.len()).max().unwrap_or(0);
