@@ -40,18 +40,22 @@ pub(super) struct Ranker {
 }
 
 /// What a study's kernel is fitted to: the newest few tasks. A new kernel means fitting every ranker
-/// again, so tasks that are still being tuned come last, and their trials come in instalments.
+/// again, so tasks that stand still come first, and the others' trials come in instalments.
 pub(super) fn kernel_results<'a>(
     target: &Observations,
     sources: &'a [SourceTask],
 ) -> Vec<Results<'a>> {
-    // Tasks that are tuned together would each have a kernel without itself, and so rankers of
-    // their own. Instead they form two teams, and each prefers the other's tasks.
+    // Many tasks that are tuned together would each have a kernel, and so rankers, of their own.
+    // Instead they form two teams, and each team shares the kernel of the other's tasks.
     let team = |task: &Observations| digest(&task.task.name) % 2;
-    let mut newest: Vec<&SourceTask> = sources.iter().collect();
-    newest.sort_by_cached_key(|SourceTask { observations: task, age, .. }| {
-        ((!task.is_settled_for(target)).then(|| team(task) == team(target)), *age)
-    });
+    let is_running = |source: &SourceTask| !source.observations.is_settled_for(target);
+    let is_rival =
+        |source: &&SourceTask| is_running(source) && team(&source.observations) != team(target);
+    let mut newest: Vec<&SourceTask> = sources.iter().filter(is_rival).collect();
+    if newest.len() < KERNEL_TASKS {
+        newest = sources.iter().collect();
+    }
+    newest.sort_by_key(|source| (is_running(source), source.age));
     let finished: Vec<_> =
         newest.iter().take(KERNEL_TASKS).map(|source| source.observations.finished()).collect();
     let longest = finished.iter().map(|results| results.len()).max().unwrap_or(0);
