@@ -1,6 +1,6 @@
 """Measures the built-in memories of other libraries' models, and writes them.
 
-    python examples/memories/build.py DATA lightgbm=100 xgboost=100 random-forest=40
+    python examples/memories/build.py DATA lightgbm=100 xgboost=100 random-forest=100
 
 Each number is the settings wanted on every task. The script goes on from the memory as it is and
 from its journal, so it may be stopped at any time. With no number it only writes the memory again,
