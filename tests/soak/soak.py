@@ -27,7 +27,13 @@ HERE = Path(__file__).resolve().parent
 FORMAT_1 = HERE.parent / "history" / "fixtures" / "format-1.db"
 KINDS = ["threads", "forks", "sqlite", "ask", "tune"]
 WORKERS, KILLS_A_ROUND, UPGRADES_A_ROUND = 3, 15, 10
-FAULTS = ["results lost", "repeats without cause", "damaged files", "errors"]
+FAULTS = [
+    "results lost",
+    "settings stored twice",
+    "repeats without cause",
+    "damaged files",
+    "errors",
+]
 
 
 def rows(file: Path, sql: str) -> list[tuple[object, ...]]:
@@ -112,7 +118,9 @@ def check(folder: Path, killed: dict[int, int], counts: Counter[str]) -> None:
         r"^(\w+) (\S+) (\d+) (\d+);", text("log"), re.MULTILINE
     ):
         if event == "start":
-            starts[float(x)].append((int(when), int(group)))
+            # A command that `scot tune` launched just before its death may note its start later.
+            starts[float(x)].append((min(int(when), killed[int(group)]), int(group)))
+            counts["starts noted after their worker's kill"] += int(when) > killed[int(group)]
         else:
             acknowledged.add(float(x))
     printed = {
@@ -123,7 +131,7 @@ def check(folder: Path, killed: dict[int, int], counts: Counter[str]) -> None:
     counts["results lost"] += len(acknowledged - stored) + len(
         printed - {trial["number"] for trial in complete}
     )
-    counts["repeats without cause"] += len(trials) - len({trial["params"]["x"] for trial in trials})
+    counts["settings stored twice"] += len(trials) - len({trial["params"]["x"] for trial in trials})
     for runs in map(sorted, starts.values()):
         for (_, group), (when, _) in zip(runs, runs[1:], strict=False):
             counts["repeats after a kill" if killed[group] < when else "repeats without cause"] += 1
