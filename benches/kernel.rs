@@ -62,9 +62,9 @@ fn main() {
     println!("peak: {:.0} GFLOP/s", 2.0 / operation);
     let distances = nanoseconds(|| black_box(left.squared_distances(&right)).len());
     let whole = nanoseconds(|| black_box(left.correlations(&right)).len());
-    // With fused multiply-adds an entry needs 10 for its distance, and about 20 for the rest.
+    // With fused multiply-adds an entry needs 16 operations for its distance, and about 20 for the rest.
     for (step, time, operations) in
-        [("distance", distances, 10.0), ("Matérn", whole - distances, 20.0)]
+        [("distance", distances, 16.0), ("Matérn", whole - distances, 20.0)]
     {
         println!("{step}: {time:.2} ns an entry; the limit is {:.2} ns", operations * operation);
     }
