@@ -4,6 +4,7 @@ use std::fmt::Write;
 use std::path::Path;
 use std::time::Duration;
 
+use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior};
 
 use super::fault::{Fault, NOT_A_HISTORY, Stored, storage};
@@ -81,6 +82,8 @@ fn configure(mut connection: Connection) -> Stored<Connection> {
     // SQLite's own handler backs off to 100 ms, which lets newcomers overtake those who wait.
     connection.busy_handler(Some(pause))?;
     connection.set_prepared_statement_cache_capacity(64);
+    // Otherwise SQLite plans some statements again whenever their arguments change.
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     connection.pragma_update(None, "foreign_keys", true)?;
     Ok(connection)
 }
