@@ -1,6 +1,6 @@
 //! A Gaussian process conditioned on observations, given its covariances.
 
-use super::whitener::Whitener;
+use super::cholesky::Cholesky;
 use super::{Matrix, Vector};
 use crate::error::Result;
 
@@ -11,7 +11,7 @@ pub(crate) struct Forecast {
 }
 
 pub(crate) struct Posterior {
-    whitener: Whitener,
+    factor: Cholesky,
     /// K⁻¹ times the residuals.
     pub weights: Vector,
 }
@@ -19,8 +19,8 @@ pub(crate) struct Posterior {
 impl Posterior {
     /// `covariance` includes the noise; `residuals` are the observations less the prior mean.
     pub fn fit(covariance: &Matrix, residuals: &Vector) -> Result<Self> {
-        let whitener = Whitener::of(covariance)?;
-        Ok(Self { weights: whitener.solve(residuals), whitener })
+        let factor = Cholesky::of(covariance)?;
+        Ok(Self { weights: factor.solve(residuals), factor })
     }
 
     /// What the observations add to the prior mean. `cross` has a row for each new point and a
@@ -31,12 +31,12 @@ impl Posterior {
 
     /// For each observation, its residual less what all the others predict of it.
     pub fn leave_one_out_errors(&self) -> Vector {
-        self.weights.component_div(&self.whitener.inverse().diagonal())
+        self.weights.component_div(&self.factor.inverse().diagonal())
     }
 
     /// kᵀ K⁻¹ k for each row k.
     pub fn quadratic_forms(&self, rows: &Matrix) -> Vector {
-        self.whitener.quadratic_forms(rows)
+        self.factor.quadratic_forms(rows)
     }
 
     pub fn update(&self, prior: Forecast, cross: &Matrix) -> Forecast {

@@ -28,19 +28,20 @@ impl Kernel {
 
     /// Points in the units of the length scales, in which the distance between two is √5·r.
     pub fn scale(&self, points: &Matrix) -> Scaled {
-        let len = points.nrows();
-        let mut padded = Matrix::zeros(len.next_multiple_of(BLOCK), points.ncols());
-        let columns = padded.column_iter_mut().zip(points.column_iter());
-        for (index, (mut scaled, column)) in columns.enumerate() {
-            let (factor, warp) = (5f64.sqrt() / self.lengths[index], self.warps.get(index));
-            for (scaled, &x) in scaled.as_mut_slice().iter_mut().zip(column.as_slice()) {
-                // What lies beyond the range keeps its distance from it.
-                let inside = x.clamp(0.0, 1.0);
-                let warped = |b: &f64| inside / (inside + b * (1.0 - inside)) + (x - inside);
-                *scaled = (warp.map_or(x, warped) - 0.5) * factor;
+        let (len, width) = points.shape();
+        let mut blocks = vec![[0.0; BLOCK]; len.div_ceil(BLOCK) * width];
+        for (axis, column) in points.column_iter().enumerate() {
+            let (factor, warp) = (5f64.sqrt() / self.lengths[axis], self.warps.get(axis));
+            for (index, part) in column.as_slice().chunks(BLOCK).enumerate() {
+                for (scaled, &x) in blocks[index * width + axis].iter_mut().zip(part) {
+                    // What lies beyond the range keeps its distance from it.
+                    let inside = x.clamp(0.0, 1.0);
+                    let warped = |b: &f64| inside / (inside + b * (1.0 - inside)) + (x - inside);
+                    *scaled = (warp.map_or(x, warped) - 0.5) * factor;
+                }
             }
         }
-        Scaled { padded, len }
+        Scaled { blocks, len, width }
     }
 
     /// The slope of a scaled coordinate in the log b of its column.
@@ -51,11 +52,12 @@ impl Kernel {
     }
 }
 
-/// A row for each point, and zeros up to the end of the last block.
 #[derive(Clone)]
 pub(crate) struct Scaled {
-    padded: Matrix,
+    /// Block after block, and within one axis after axis. The last is filled up with zeros.
+    blocks: Vec<[f64; BLOCK]>,
     len: usize,
+    width: usize,
 }
 
 impl Scaled {
@@ -63,8 +65,13 @@ impl Scaled {
         self.len
     }
 
-    pub(super) fn coordinates(&self) -> nalgebra::DMatrixView<'_, f64> {
-        self.padded.rows(0, self.len)
+    pub(super) fn coordinates(&self) -> Matrix {
+        Matrix::from_fn(self.len, self.width, |row, axis| self.block_of(row)[axis][row % BLOCK])
+    }
+
+    #[inline(always)]
+    fn block_of(&self, row: usize) -> &[[f64; BLOCK]] {
+        &self.blocks[row / BLOCK * self.width..][..self.width]
     }
 
     /// One row for each of these points and one column for each of the others.
@@ -92,29 +99,20 @@ impl Scaled {
         &self,
         sets: impl ExactSizeIterator<Item = (&'a Self, &'a Vector)>,
     ) -> Matrix {
-        let (mut sums, points) = (Matrix::zeros(self.len, sets.len()), self.padded.transpose());
-        for (mut column, (centres, weights)) in sums.column_iter_mut().zip(sets) {
-            let (weights, sums) = (weights.as_slice(), column.as_mut_slice());
-            Arch::new().dispatch(Expansion { centres, weights, points: &points, sums });
-        }
-        sums
+        Arch::new().dispatch(Expansions { points: self, sets })
     }
 
     /// The squared distances from one vector of these points, starting at `row`, to a tile of
-    /// others, which are columns of `others` starting at `first`.
+    /// others, starting at `first`.
     #[inline(always)]
-    fn tile<S: Simd>(&self, simd: S, row: usize, others: &Matrix, first: usize) -> [S::f64s; TILE] {
-        let (height, width) = self.padded.shape();
-        let mut tile: [&[f64]; TILE] = [&[]; TILE];
-        for (other, index) in tile.iter_mut().zip(first..) {
-            *other = &others.as_slice()[index * width..][..width];
-        }
+    fn tile<S: Simd>(&self, simd: S, row: usize, others: &Self, first: usize) -> [S::f64s; TILE] {
         let mut sums = [simd.splat_f64s(0.0); TILE];
-        for axis in 0..width {
-            let own = &self.padded.as_slice()[axis * height + row..][..S::F64_LANES];
-            let own = S::as_simd_f64s(own).0[0];
-            for (sum, other) in sums.iter_mut().zip(tile) {
-                let gap = simd.sub_f64s(own, simd.splat_f64s(other[axis]));
+        for (ours, theirs) in self.block_of(row).iter().zip(others.block_of(first)) {
+            let own = S::as_simd_f64s(ours).0[row % BLOCK / S::F64_LANES];
+            for (sum, other) in
+                sums.iter_mut().zip(&theirs.as_chunks::<TILE>().0[first % BLOCK / TILE])
+            {
+                let gap = simd.sub_f64s(own, simd.splat_f64s(*other));
                 *sum = simd.mul_add_e_f64s(gap, gap, *sum);
             }
         }
@@ -134,20 +132,16 @@ impl<F: Radial> WithSimd for Table<'_, F> {
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) -> Matrix {
         let Self { rows, columns, function } = self;
-        let (height, others) = (rows.len, columns.padded.transpose());
-        let mut entries = vec![0.0; height * columns.padded.nrows()];
+        let height = rows.len;
+        let mut entries = vec![0.0; height * columns.len.next_multiple_of(TILE)];
         for first in (0..columns.len).step_by(TILE) {
             for row in (0..height).step_by(S::F64_LANES) {
-                let mut values = rows.tile(simd, row, &others, first);
+                let mut values = rows.tile(simd, row, columns, first);
                 for value in &mut values {
                     *value = function.at(simd, *value);
                 }
                 for (column, value) in (first..).zip(values) {
-                    let rest = &mut entries[column * height..][row..height];
-                    match S::as_mut_simd_f64s(rest) {
-                        ([whole, ..], _) => *whole = value,
-                        (_, part) => simd.partial_store_f64s(part, value),
-                    }
+                    store(simd, value, &mut entries[column * height..][row..height]);
                 }
             }
         }
@@ -156,36 +150,44 @@ impl<F: Radial> WithSimd for Table<'_, F> {
     }
 }
 
-struct Expansion<'a> {
-    centres: &'a Scaled,
-    weights: &'a [f64],
-    /// A column for each.
-    points: &'a Matrix,
-    sums: &'a mut [f64],
+struct Expansions<'a, I> {
+    points: &'a Scaled,
+    sets: I,
 }
 
-impl WithSimd for Expansion<'_> {
-    type Output = ();
+impl<'a, I: ExactSizeIterator<Item = (&'a Scaled, &'a Vector)>> WithSimd for Expansions<'_, I> {
+    type Output = Matrix;
 
     #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) {
-        let Self { centres, weights, points, sums } = self;
-        for (first, sums) in (0..).step_by(TILE).zip(sums.chunks_mut(TILE)) {
-            let mut totals = [simd.splat_f64s(0.0); TILE];
-            for row in (0..centres.len).step_by(S::F64_LANES) {
-                let weights = match S::as_simd_f64s(&weights[row..]) {
-                    ([whole, ..], _) => *whole,
-                    (_, part) => simd.partial_load_f64s(part),
-                };
-                let distances = centres.tile(simd, row, points, first);
-                for (total, squared) in totals.iter_mut().zip(distances) {
-                    *total = simd.mul_add_e_f64s(Matern(1.0).at(simd, squared), weights, *total);
+    fn with_simd<S: Simd>(self, simd: S) -> Matrix {
+        let Self { points, sets } = self;
+        let mut sums = Matrix::zeros(points.len, sets.len());
+        for (mut column, (centres, weights)) in sums.column_iter_mut().zip(sets) {
+            let (whole, part) = weights.as_slice().as_chunks::<TILE>();
+            let last = std::array::from_fn(|index| part.get(index).copied().unwrap_or(0.0));
+            for row in (0..points.len).step_by(S::F64_LANES) {
+                let mut total = simd.splat_f64s(0.0);
+                for index in 0..centres.len.div_ceil(TILE) {
+                    let distances = points.tile(simd, row, centres, index * TILE);
+                    let weights: &[f64; TILE] = whole.get(index).unwrap_or(&last);
+                    for other in 0..TILE {
+                        let term = Matern(1.0).at(simd, distances[other]);
+                        total = simd.mul_add_e_f64s(term, simd.splat_f64s(weights[other]), total);
+                    }
                 }
-            }
-            for (sum, total) in sums.iter_mut().zip(totals) {
-                *sum = simd.reduce_sum_f64s(total);
+                store(simd, total, &mut column.as_mut_slice()[row..]);
             }
         }
+        sums
+    }
+}
+
+/// As many lanes as fit.
+#[inline(always)]
+fn store<S: Simd>(simd: S, value: S::f64s, target: &mut [f64]) {
+    match S::as_mut_simd_f64s(target) {
+        ([whole, ..], _) => *whole = value,
+        (_, part) => simd.partial_store_f64s(part, value),
     }
 }
 

@@ -6,8 +6,8 @@
 //! one value, and the gap below it counts once for each of them: a setting that beats thirty equal
 //! ones is far better than they are.
 
+use super::cholesky::Cholesky;
 use super::ranks::{ascending, normal_scores};
-use super::whitener::Whitener;
 use super::{Matrix, Vector};
 use crate::error::Result;
 
@@ -44,7 +44,7 @@ impl Latent {
 
     /// The most probable value of each loss under means μ and a covariance K.
     pub fn values(losses: &[f64], means: &Vector, covariance: &Matrix) -> Result<Vector> {
-        Self::new(losses).settle(means, &Whitener::of(covariance)?.inverse())
+        Self::new(losses).settle(means, &Cholesky::of(covariance)?.inverse())
     }
 
     /// The same given K⁻¹, by Newton's method from the last values.
@@ -72,7 +72,7 @@ impl Latent {
                 let mut block = hessian.fixed_view_mut::<2, 2>(below, below);
                 block += spring;
             }
-            let step = Whitener::of(&hessian)?.solve(&descent);
+            let step = Cholesky::of(&hessian)?.solve(&descent);
             // No gap may lose more than nine tenths of itself in one step.
             let shrinking = gaps(&step).zip(gaps(&self.levels)).map(|(change, gap)| -change / gap);
             self.levels.axpy(0.9 / shrinking.fold(0.9, f64::max), &step, 1.0);

@@ -6,10 +6,11 @@ use argmin::core::{CostFunction, Error as Stop, Executor, Gradient};
 use argmin::solver::linesearch::MoreThuenteLineSearch;
 use argmin::solver::quasinewton::LBFGS;
 
+use super::cholesky::Cholesky;
 use super::kernel::Kernel;
 use super::latent::Latent;
 use super::radial::{Matern, Slope};
-use super::whitener::Whitener;
+use super::tiles::product;
 use super::{Matrix, Vector};
 
 const MOST_EVALUATIONS: usize = 25;
@@ -188,8 +189,8 @@ impl<'a> Problem<'a> {
         let scaled = kernel.scale(&sample.points);
         let mut covariance = scaled.table(&scaled, Matern(amplitude));
         (0..size).for_each(|index| covariance[(index, index)] += kernel.noise);
-        let whitener = Whitener::of(&covariance).ok()?;
-        let mut sensitivity = whitener.inverse();
+        let factor = Cholesky::of(&covariance).ok()?;
+        let mut sensitivity = factor.inverse();
 
         // The cost is flat in the latent values where they settle, so they add nothing to the gradient.
         let (values, log_gaps) = match self.latent.as_ref().map(RefCell::borrow_mut) {
@@ -198,7 +199,7 @@ impl<'a> Problem<'a> {
             }
             None => (sample.values.clone(), 0.0),
         };
-        let weights = whitener.solve(&values);
+        let weights = factor.solve(&values);
         let misfit = weights.dot(&values);
 
         // ∂cost/∂θ = ½ tr(G ∂K/∂θ) with G = K⁻¹ − ααᵀ; and tr(G K) = n − misfit.
@@ -208,9 +209,11 @@ impl<'a> Problem<'a> {
         gradient[width + 1] += 0.5 * (size as f64 - misfit) - by_noise;
 
         // ∂K/∂log ℓ is slope·(xᵢ − xⱼ)², and ½ Σ Bᵢⱼ(xᵢ − xⱼ)² = Σ xᵢ(xᵢ Σⱼ Bᵢⱼ − (Bx)ᵢ).
-        let slopes = scaled.table(&scaled, Slope(amplitude)).component_mul(&sensitivity);
-        let (totals, coordinates) = (slopes.column_sum(), scaled.coordinates());
-        let pulled = slopes * coordinates;
+        let mut slopes = scaled.table(&scaled, Slope(amplitude));
+        slopes.as_mut_slice().iter_mut().zip(sensitivity.as_slice()).for_each(|(b, g)| *b *= g);
+        let coordinates = scaled.coordinates();
+        let pulled = product(&slopes, &coordinates.transpose().insert_row(width, 1.0));
+        let totals = pulled.column(width);
         for (column, x) in coordinates.column_iter().enumerate() {
             // This is also minus the slope of the cost in each xᵢ.
             let pulls = x.component_mul(&totals) - pulled.column(column);
@@ -219,7 +222,7 @@ impl<'a> Problem<'a> {
                 gradient[width + 2 + column] -= x.map(|x| kernel.warp_slope(column, x)).dot(&pulls);
             }
         }
-        Some(0.5 * (misfit + whitener.log_determinant()) - log_gaps)
+        Some(0.5 * (misfit + factor.log_determinant()) - log_gaps)
     }
 }
 

@@ -4,6 +4,7 @@
 //! s² the noise of a kernel; K is a covariance matrix; g is a ranking function. Lower is better.
 
 pub(crate) mod acquisition;
+mod cholesky;
 pub(crate) mod forest;
 pub(crate) mod gp;
 pub(crate) mod hypervolume;
@@ -16,7 +17,7 @@ mod radial;
 pub(crate) mod rank_svm;
 pub(crate) mod ranks;
 pub(crate) mod reference_gp;
-mod whitener;
+pub(crate) mod tiles;
 
 pub(crate) type Matrix = nalgebra::DMatrix<f64>;
 pub(crate) type Vector = nalgebra::DVector<f64>;

@@ -3,9 +3,10 @@
 //! Each sample is m + its own function + its own level + noise. m is a Gaussian process that is
 //! represented by its values at some inducing points, so the cost is linear in the samples.
 
+use super::cholesky::Cholesky;
 use super::kernel::{Kernel, Scaled};
 use super::likelihood::Sample;
-use super::whitener::Whitener;
+use super::tiles::add_gram;
 use super::{Matrix, Vector};
 use crate::error::Result;
 
@@ -13,6 +14,8 @@ use crate::error::Result;
 const OWN_SHARE: f64 = 0.3;
 /// For what the inducing points cannot represent.
 const EXTRA_NOISE: f64 = 0.03;
+/// So many samples share one pass over the precision matrix.
+const BATCH: usize = 3;
 
 /// The α of m = Σ αᵢ Matérn(centreᵢ, ·), by generalised least squares.
 pub(crate) fn fit(kernel: &Kernel, centres: &Scaled, samples: &[Sample]) -> Result<Vector> {
@@ -20,17 +23,20 @@ pub(crate) fn fit(kernel: &Kernel, centres: &Scaled, samples: &[Sample]) -> Resu
     let jitter = Matrix::identity(count, count) * 1e-6;
     let mut precision = (centres.correlations(centres) + jitter) / kernel.amplitude;
     let mut pull = Vector::zeros(count);
-    for Sample { points, values } in samples {
-        let points = kernel.scale(points);
-        let mut own =
-            (points.correlations(&points) * (OWN_SHARE * kernel.amplitude)).add_scalar(1.0);
-        (0..own.nrows()).for_each(|index| own[(index, index)] += kernel.noise + EXTRA_NOISE);
-        let features = centres.correlations(&points);
-        let weighted = &features * Whitener::of(&own)?.inverse();
-        precision.gemm(1.0, &weighted, &features.transpose(), 1.0);
-        pull += weighted * values;
+    for batch in samples.chunks(BATCH) {
+        let mut whitened = Vec::new();
+        for Sample { points, values } in batch {
+            let points = kernel.scale(points);
+            let mut own =
+                (points.correlations(&points) * (OWN_SHARE * kernel.amplitude)).add_scalar(1.0);
+            (0..own.nrows()).for_each(|index| own[(index, index)] += kernel.noise + EXTRA_NOISE);
+            let (features, own) = (centres.correlations(&points), Cholesky::of(&own)?);
+            pull += &features * own.solve(values);
+            whitened.extend_from_slice(own.whiten(features).as_slice());
+        }
+        add_gram(&mut precision, &Matrix::from_vec(count, whitened.len() / count.max(1), whitened));
     }
-    Ok(Whitener::of(&precision)?.solve(&pull))
+    Ok(Cholesky::of(&precision)?.solve(&pull))
 }
 
 #[cfg(test)]

@@ -81,11 +81,11 @@ fn distance_and_decay<S: Simd>(simd: S, squared: S::f64s) -> (S::f64s, S::f64s) 
     const FARTHEST: f64 = 100.0;
     /// Adding this rounds to a whole number k, and leaves the exponent of 2ᵏ in the low bits.
     const ROUNDER: f64 = 1.5 * (1u64 << 52) as f64 + 1023.0;
-    /// Taylor's series of e⁻ʳ, for |r| ≤ ½ ln 2.
-    const SERIES: [f64; 12] = {
-        let (mut terms, mut power) = ([1.0; 12], 1);
-        while power < terms.len() {
-            terms[power] = -terms[power - 1] / power as f64;
+    /// Taylor's series of e⁻ʳ, for |r| ≤ ½ ln 2, as three series in r³, which overlap in time.
+    const SERIES: [[f64; 4]; 3] = {
+        let (mut terms, mut power) = ([[1.0; 4]; 3], 1);
+        while power < 12 {
+            terms[power % 3][power / 3] = -terms[(power - 1) % 3][(power - 1) / 3] / power as f64;
             power += 1;
         }
         terms
@@ -95,7 +95,15 @@ fn distance_and_decay<S: Simd>(simd: S, squared: S::f64s) -> (S::f64s, S::f64s) 
     let exponent = simd.mul_u64s(simd.transmute_u64s_f64s(shifted), simd.splat_u64s(1 << 52));
     let whole = simd.sub_f64s(shifted, simd.splat_f64s(ROUNDER));
     let rest = simd.mul_add_e_f64s(whole, simd.splat_f64s(LN_2), distance);
-    (distance, simd.mul_f64s(polynomial(simd, rest, SERIES), simd.transmute_f64s_u64s(exponent)))
+    let square = simd.mul_f64s(rest, rest);
+    let cube = simd.mul_f64s(square, rest);
+    let sum = simd.mul_add_e_f64s(
+        polynomial(simd, cube, SERIES[1]),
+        rest,
+        polynomial(simd, cube, SERIES[0]),
+    );
+    let sum = simd.mul_add_e_f64s(polynomial(simd, cube, SERIES[2]), square, sum);
+    (distance, simd.mul_f64s(sum, simd.transmute_f64s_u64s(exponent)))
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 //!
 //! minimise ½‖g‖² + (c/2) Σ max(0, 1 − (g(worse) − g(better)))² over the untied pairs.
 
-use super::whitener::Whitener;
+use super::cholesky::Cholesky;
 use super::{Matrix, Vector};
 use crate::error::Result;
 
@@ -15,7 +15,7 @@ const MOST_STEPS: usize = 50;
 /// and only rows of one group are compared.
 pub(crate) fn fit(mut kernel: Matrix, groups: &[&[f64]], cost: f64) -> Result<Vector> {
     (0..kernel.nrows()).for_each(|index| kernel[(index, index)] += JITTER);
-    let problem = Problem { precision: Whitener::of(&kernel)?.inverse(), groups, cost };
+    let problem = Problem { precision: Cholesky::of(&kernel)?.inverse(), groups, cost };
     let mut scores = Vector::zeros(kernel.nrows());
     let mut objective = problem.objective(&scores);
     for _ in 0..MOST_STEPS {
@@ -92,7 +92,7 @@ impl Problem<'_> {
             column[row] += self.cost * (as_better + as_worse) as f64;
             pull[row] = self.cost * (as_worse as f64 - as_better as f64);
         }
-        Ok(Whitener::of(&hessian)?.solve(&pull))
+        Ok(Cholesky::of(&hessian)?.solve(&pull))
     }
 }
 

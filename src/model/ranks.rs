@@ -45,6 +45,21 @@ pub(crate) fn standardise(values: &Vector) -> Vector {
     if deviation > 1e-14 { shrunk / deviation } else { Vector::zeros(values.len()) }
 }
 
+/// The sum of some values, and that of their squares.
+pub(crate) fn sums(values: &[f64]) -> (f64, f64) {
+    // Several running sums, which the compiler may put in vectors.
+    let (mut sums, mut squares) = ([0.0; 8], [0.0; 8]);
+    let mut add = |part: &[f64]| {
+        for ((sum, square), x) in sums.iter_mut().zip(&mut squares).zip(part) {
+            (*sum, *square) = (*sum + x, *square + x * x);
+        }
+    };
+    let (whole, rest) = values.as_chunks::<8>();
+    whole.iter().for_each(|part| add(part));
+    add(rest);
+    (sums.iter().sum(), squares.iter().sum())
+}
+
 /// Pearson's correlation, or `None` if either side is constant.
 pub(crate) fn correlation(left: &Vector, right: &Vector) -> Option<f64> {
     let (left, right) = (standardise(left), standardise(right));
@@ -53,11 +68,11 @@ pub(crate) fn correlation(left: &Vector, right: &Vector) -> Option<f64> {
 
 /// The same of `scores` with each column. All must be of moderate size, as scores are.
 pub(crate) fn correlations(scores: &Vector, columns: &Matrix) -> Vec<Option<f64>> {
-    let (ours, ones) = (standardise(scores), Vector::repeat(scores.len(), 1.0));
+    let ours = standardise(scores);
     let (count, length) = (scores.len() as f64, ours.dot(&ours));
     let of_column = |column: DVectorView<f64>| {
-        let squares = column.dot(&column);
-        let spread = squares - column.dot(&ones).powi(2) / count;
+        let (sum, squares) = sums(column.as_slice());
+        let spread = squares - sum * sum / count;
         (length > 0.0 && spread > 1e-12 * squares)
             .then(|| column.dot(&ours) / (length * spread).sqrt())
     };

@@ -152,12 +152,12 @@ impl Group {
             return Ok(self.scores(&pool.space, &Vec::from_iter(&pool.points)));
         }
         let points = self.kernel.kernel.scale(&pool.encoded);
-        let mut scores = Matrix::zeros(points.len(), self.rankers.len());
-        for (mut column, ranker) in scores.column_iter_mut().zip(self.rankers.chunks(1)) {
+        let mut scores = Vec::with_capacity(points.len() * self.rankers.len());
+        for ranker in self.rankers.chunks(1) {
             let fit = || Ok((rank(ranker, &points), points.len()));
-            column.copy_from(&*memoised((ranker[0].key, pool.key), fit)?);
+            scores.extend_from_slice(memoised((ranker[0].key, pool.key), fit)?.as_slice());
         }
-        Ok(self.recentred(scores, &points))
+        Ok(self.recentred(Matrix::from_vec(points.len(), self.rankers.len(), scores), &points))
     }
 
     /// The group's kernel as the target's space sees it: a parameter's length is how far it must

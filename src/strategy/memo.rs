@@ -24,10 +24,11 @@ struct Generations {
 
 impl Generations {
     fn get(&mut self, key: u128) -> Option<Entry> {
-        if let Some(entry) = self.older.remove(&key) {
-            self.insert(key, entry);
-        }
-        self.newer.get(&key).cloned()
+        self.newer.get(&key).cloned().or_else(|| {
+            let entry = self.older.remove(&key)?;
+            self.insert(key, entry.clone());
+            Some(entry)
+        })
     }
 
     fn insert(&mut self, key: u128, entry: Entry) {

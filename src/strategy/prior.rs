@@ -11,7 +11,7 @@ use super::search::Pool;
 use crate::error::Result;
 use crate::model::kernel::Kernel;
 use crate::model::likelihood::fit_kernel;
-use crate::model::ranks::{correlations, normal_scores};
+use crate::model::ranks::{correlations, normal_scores, sums};
 use crate::model::{Matrix, Vector, metric};
 use crate::space::{Point, Space};
 
@@ -21,6 +21,9 @@ const SPREAD: f64 = 0.9;
 const TRUST: f64 = 1.0;
 /// That exponent is halved with this many results past the first two.
 const HALF_TRUSTED: f64 = 8.0;
+/// Every ranker scores every task's best setting, and anew for each result of a task that is still
+/// being tuned. So only this many of those tasks, the nearest, put theirs forward.
+const RUNNING_BESTS: usize = 16;
 
 pub(super) struct Prior {
     /// One for each column of the scores. A task that is read in several ways has several.
@@ -55,29 +58,42 @@ impl Prior {
             (None, guess) => guess(),
         };
         let groups = groups.into_iter().flat_map(|group| group.by_projection(MOST_SOURCES));
-        Self::assemble(pool, groups.collect(), kernel)
+        Self::assemble(pool, target, groups.collect(), kernel)
     }
 
-    fn assemble(pool: &Pool, groups: Vec<Group>, kernel: Kernel) -> Result<Self> {
+    fn assemble(
+        pool: &Pool,
+        target: &Observations,
+        groups: Vec<Group>,
+        kernel: Kernel,
+    ) -> Result<Self> {
         let sources: Vec<_> = groups.iter().flat_map(|group| group.sources.clone()).collect();
-        let bests = pool.bests_of(&sources);
-        let rows = pool.points.len() + bests.len();
-        let (mut by_source, mut centres_and_factors) = (Matrix::zeros(rows, sources.len()), vec![]);
+        let (settled, running): (Vec<&SourceTask>, Vec<_>) =
+            sources.iter().partition(|source| source.observations.is_settled_for(target));
+        let bests =
+            pool.bests_of(settled.into_iter().chain(running.into_iter().take(RUNNING_BESTS)));
+        let rows = (pool.points.len() + bests.len()) as f64;
+        let (mut at_pool, mut at_bests, mut centres_and_factors) = (vec![], vec![], vec![]);
         for group in &groups {
-            let mut scores = by_source.columns_mut(centres_and_factors.len(), group.sources.len());
-            scores.rows_mut(0, pool.points.len()).copy_from(&group.scores_at_pool(pool)?);
-            let at_bests = group.scores(&pool.space, &Vec::from_iter(&bests));
-            scores.rows_mut(pool.points.len(), bests.len()).copy_from(&at_bests);
+            let parts =
+                [group.scores_at_pool(pool)?, group.scores(&pool.space, &Vec::from_iter(&bests))];
+            let (mut centres, mut variance) = (Vec::new(), 0.0f64);
+            for (of_pool, of_bests) in parts[0].column_iter().zip(parts[1].column_iter()) {
+                let [(sum, squares), more] = [of_pool, of_bests].map(|own| sums(own.as_slice()));
+                let centre = (sum + more.0) / rows;
+                variance +=
+                    ((squares + more.1) / rows - centre * centre) / group.sources.len() as f64;
+                centres.push(centre);
+            }
             // One factor for all, so that a task with few or noisy trials stays quiet.
-            let centres = scores.tr_mul(&Vector::repeat(rows, (rows as f64).recip()));
-            let variance =
-                (scores.dot(&scores) / rows as f64 - centres.dot(&centres)) / centres.len() as f64;
             let factor = SPREAD / variance.max(1e-12).sqrt();
             centres_and_factors.extend(centres.iter().map(|&centre| (centre, factor)));
+            let [of_pool, of_bests] = parts;
+            at_pool.push(of_pool);
+            at_bests.push(of_bests);
         }
-        normalise(&mut by_source, &centres_and_factors);
-        let at_bests = by_source.rows(pool.points.len(), bests.len()).into_owned();
-        let by_source = by_source.remove_rows(pool.points.len(), bests.len());
+        let by_source = normalised(pool.points.len(), at_pool, &centres_and_factors);
+        let at_bests = normalised(bests.len(), at_bests, &centres_and_factors);
         Ok(Self {
             at_pool: Scores { encoded: pool.encoded.clone(), by_source },
             at_bests: Scores { encoded: pool.space.encode(&bests), by_source: at_bests },
@@ -102,11 +118,8 @@ impl Prior {
     }
 
     fn rank(&self, space: &Space, points: &[&Point]) -> Matrix {
-        let by_group = self.groups.iter().map(|group| group.scores(space, points).data);
-        let columns = by_group.flat_map(Vec::from).collect();
-        let mut scores = Matrix::from_vec(points.len(), self.sources.len(), columns);
-        normalise(&mut scores, &self.centres_and_factors);
-        scores
+        let by_group = self.groups.iter().map(|group| group.scores(space, points));
+        normalised(points.len(), by_group.collect(), &self.centres_and_factors)
     }
 
     pub fn scores(&self, space: &Space, points: &[Point]) -> Scores {
@@ -162,8 +175,13 @@ impl Prior {
     }
 }
 
-fn normalise(scores: &mut Matrix, centres_and_factors: &[(f64, f64)]) {
-    for (mut column, (centre, factor)) in scores.column_iter_mut().zip(centres_and_factors) {
-        column.as_mut_slice().iter_mut().for_each(|score| *score = (*score - centre) * factor);
+/// The groups' scores at `rows` points, side by side.
+fn normalised(rows: usize, by_group: Vec<Matrix>, centres_and_factors: &[(f64, f64)]) -> Matrix {
+    let mut groups = by_group.into_iter().map(|scores| Vec::from(scores.data));
+    let mut scores = groups.next().unwrap_or_default();
+    groups.for_each(|more| scores.extend(more));
+    for (column, (centre, factor)) in scores.chunks_mut(rows.max(1)).zip(centres_and_factors) {
+        column.iter_mut().for_each(|score| *score = (*score - centre) * factor);
     }
+    Matrix::from_vec(rows, centres_and_factors.len(), scores)
 }

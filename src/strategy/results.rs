@@ -27,13 +27,8 @@ impl<'a> Results<'a> {
     }
 
     pub fn best(&self) -> Option<&'a Point> {
-        self.leaders().next()
-    }
-
-    /// The settings that did not fail, best first.
-    pub fn leaders(&self) -> impl Iterator<Item = &'a Point> {
-        let complete = ascending(&self.losses).into_iter().filter(|&i| self.losses[i].is_finite());
-        complete.map(|index| self.points[index])
+        let complete = self.losses.iter().zip(&self.points).filter(|(loss, _)| loss.is_finite());
+        complete.reduce(|best, next| if next.0 < best.0 { next } else { best }).map(|best| *best.1)
     }
 
     pub fn first(mut self, count: usize) -> Self {

@@ -32,7 +32,7 @@ impl Effort {
     /// For a score that is costly, or too smooth to have fine detail.
     pub const COARSE: Self = Self { rounds: 5, moves: 16, shrinkage: 0.5 };
     /// For a score that is costly and has fine detail.
-    pub const NARROW: Self = Self { rounds: 9, moves: 12, shrinkage: 0.55 };
+    pub const NARROW: Self = Self { rounds: 7, moves: 16, shrinkage: 0.46 };
     pub const FINE: Self = Self { rounds: 12, moves: 32, shrinkage: 0.6 };
 }
 

@@ -1,5 +1,7 @@
 //! The Gaussian process on one output of the target, whose mean comes from the past tasks.
 
+use std::borrow::Cow;
+
 use super::clearance::DEMOTION;
 use super::prior::{Prior, Scores};
 use super::results::Results;
@@ -8,6 +10,7 @@ use crate::model::gp::{Forecast, Posterior};
 use crate::model::kernel::{Kernel, Scaled};
 use crate::model::latent::Latent;
 use crate::model::ranks::{normal_scores, standardise};
+use crate::model::tiles::add_product;
 use crate::model::{Matrix, Vector};
 use crate::space::{Point, Space};
 
@@ -36,11 +39,21 @@ pub(super) struct Belief {
 }
 
 /// Some points as a belief sees them.
-struct Placed {
+struct Placed<'a> {
     points: Scaled,
     means: Vector,
-    /// Its product with its transpose is the first term of the covariance.
-    factors: Matrix,
+    /// The gₜ, or μ alone. The first term of the covariance is a product of these and `loadings`.
+    scores: Cow<'a, Matrix>,
+    /// μ.
+    centres: Vector,
+    /// That term's diagonal.
+    spreads: Vector,
+}
+
+/// The tried points, which are on the right of every covariance.
+struct Tried {
+    points: Scaled,
+    loadings: Matrix,
 }
 
 impl Belief {
@@ -104,31 +117,51 @@ impl Belief {
         }
     }
 
-    fn place(&self, scores: &Scores) -> Placed {
-        let mean = &scores.by_source * &self.weights;
-        let factors = if self.is_borrowed {
-            let mut deviations = scores.by_source.clone();
-            for (mut column, weight) in deviations.column_iter_mut().zip(&self.weights) {
-                column.axpy(-weight.sqrt(), &mean, weight.sqrt());
+    fn place<'a>(&self, scores: &'a Scores) -> Placed<'a> {
+        let count = scores.encoded.nrows();
+        let (mut centres, mut squares) = (vec![0.0; count], vec![0.0; count]);
+        for (column, weight) in scores.by_source.column_iter().zip(&self.weights) {
+            for ((centre, square), g) in centres.iter_mut().zip(&mut squares).zip(column.as_slice())
+            {
+                (*centre, *square) = (*centre + weight * g, *square + weight * g * g);
             }
-            deviations
+        }
+        let centres = Vector::from(centres);
+        let mut spreads = centres.component_mul(&centres);
+        let own = if self.is_borrowed {
+            spreads = Vector::from(squares) - spreads;
+            Cow::Borrowed(&scores.by_source)
         } else {
-            Matrix::from_column_slice(mean.len(), 1, mean.as_slice()) * self.doubt.sqrt()
+            spreads *= self.doubt;
+            Cow::Owned(Matrix::from_column_slice(count, 1, centres.as_slice()))
         };
-        let mut means = mean * self.reliance;
+        let mut means = &centres * self.reliance;
         let pull = CENTRE_PULL / (scores.encoded.ncols() as f64).sqrt();
         for column in scores.encoded.column_iter().filter(|_| self.is_centred) {
             for (mean, x) in means.as_mut_slice().iter_mut().zip(column.as_slice()) {
                 *mean += pull * ((x.clamp(0.0, 1.0) - 0.5).powi(2) - 1.0 / 12.0);
             }
         }
-        Placed { points: self.kernel.scale(&scores.encoded), means, factors }
+        Placed { points: self.kernel.scale(&scores.encoded), means, scores: own, centres, spreads }
     }
 
-    fn between(&self, left: &Placed, right: &Placed) -> Matrix {
+    /// Since Σ wₜ (gₜ − μ) is 0, μ need only be taken from one side of the first term.
+    fn tried(&self, placed: &Placed) -> Tried {
+        let mut loadings = placed.scores.clone().into_owned();
+        if self.is_borrowed {
+            for (mut column, &weight) in loadings.column_iter_mut().zip(&self.weights) {
+                column.axpy(-weight, &placed.centres, weight);
+            }
+        } else {
+            loadings *= self.doubt;
+        }
+        Tried { points: placed.points.clone(), loadings }
+    }
+
+    fn between(&self, left: &Placed, right: &Tried) -> Matrix {
         let mut matrix =
             left.points.two_scales(&right.points, OFFSET_VARIANCE, self.broad, self.fine);
-        matrix.gemm(1.0, &left.factors, &right.factors.transpose(), 1.0);
+        add_product(&mut matrix, &left.scores, &right.loadings);
         matrix
     }
 
@@ -136,16 +169,14 @@ impl Belief {
         // Counting on luck with the noise would keep the own model beside the best trial.
         let luck = if self.is_borrowed { self.noise } else { 0.0 };
         let constant = self.broad + self.fine + OFFSET_VARIANCE + luck;
-        let mut variances = Vector::repeat(points.means.len(), constant);
-        points.factors.column_iter().for_each(|column| variances.cmpy(1.0, &column, &column, 1.0));
-        Forecast { means: points.means.clone(), variances }
+        Forecast { means: points.means.clone(), variances: points.spreads.add_scalar(constant) }
     }
 }
 
 pub(super) struct Surrogate<'a> {
     pub prior: &'a Prior,
     pub belief: Belief,
-    tried: Placed,
+    tried: Tried,
     posterior: Posterior,
     /// What stands for each result's loss, and then what is expected of each pending setting.
     pub values: Vector,
@@ -160,14 +191,15 @@ impl<'a> Surrogate<'a> {
         results: &Results,
         pending: &[&Point],
     ) -> Result<Self> {
-        let tried =
-            belief.place(&prior.scores_of_tried(space, &[&results.points, pending].concat()));
-        let mut matrix = belief.between(&tried, &tried);
+        let scores = prior.scores_of_tried(space, &[&results.points, pending].concat());
+        let placed = belief.place(&scores);
+        let tried = belief.tried(&placed);
+        let mut matrix = belief.between(&placed, &tried);
         (0..matrix.nrows()).for_each(|index| matrix[(index, index)] += belief.noise);
 
         let (finished, losses) = (results.len(), &results.losses);
         let among_finished = matrix.view((0, 0), (finished, finished)).into_owned();
-        let means = tried.means.rows(0, finished).into_owned();
+        let means = placed.means.rows(0, finished).into_owned();
         let values = if belief.is_borrowed || finished < 2 {
             scaled_scores(losses, &means, &among_finished)
         } else {
@@ -182,7 +214,7 @@ impl<'a> Surrogate<'a> {
             residuals.extend(posterior.shifts(&cross).iter().copied());
             posterior = Posterior::fit(&matrix, &residuals)?;
         }
-        Ok(Self { values: residuals + &tried.means, prior, belief, tried, posterior })
+        Ok(Self { values: residuals + &placed.means, prior, belief, tried, posterior })
     }
 
     pub fn forecast(&self, scores: &Scores) -> Forecast {
