@@ -44,12 +44,11 @@ pub use records::{Resolution, StoredTask, Study};
 
 pub(crate) use backend::Writing;
 pub(crate) use fault::{NOT_A_HISTORY, Stored};
+pub(crate) use forks::hold_off as hold_off_forks;
 pub(crate) use store::{MOST_TRIALS, Store, now};
 pub(crate) use workers::NOBODY;
 #[cfg(feature = "files")]
-pub(crate) use {
-    backend::once, fault::Fault, forks::hold_off as hold_off_forks, snapshot::snapshot,
-};
+pub(crate) use {backend::once, fault::Fault, snapshot::snapshot};
 
 use crate::error::{Error, Result};
 use backend::{Backend, lock};

@@ -1,11 +1,12 @@
 //! Setting a tuner up.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::ask::Claims;
 use super::engine::Engine;
 use super::sources::Sources;
+use super::view::Past;
 use super::{Job, Tuner};
 use crate::error::{Error, Result};
 use crate::goal::{Constraint, Goal, Objective};
@@ -170,9 +171,13 @@ impl TunerBuilder {
         let borrowed: Vec<_> =
             tasks.iter().map(|task| self.borrow(task, &read)).collect::<Result<_>>()?;
         let jobs = self.register(&tasks)?.into_iter().zip(suggesters).zip(borrowed);
+        let mut shared = None;
         let tuners = jobs.map(|(((job, mut warnings), suggester), borrowed)| {
             warnings.extend(borrowed.warnings);
-            let engine = Mutex::new(Engine::new(suggester, &job, borrowed.tasks));
+            let except = (tasks.len() == 1).then_some(job.task_id);
+            let past =
+                shared.get_or_insert_with(|| Arc::new(Mutex::new(Past::new(job.study_id, except))));
+            let engine = Mutex::new(Engine::new(suggester, &job, borrowed.tasks, past.clone()));
             Tuner {
                 job,
                 engine,

@@ -1,11 +1,11 @@
 //! A strategy together with all that it may see.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::view::{Past, PastTask, TargetView};
 use super::{Job, Recall};
 use crate::error::Result;
-use crate::history::{Store, Stored};
+use crate::history::{Store, Stored, hold_off_forks};
 use crate::space::Point;
 use crate::strategy::{
     Observations, Snapshot, Stop, Stopper, StoppingRule, Suggester, Suggestion, TimeBudget,
@@ -21,33 +21,53 @@ pub(super) struct Engine {
     pub assumed: Vec<(Point, Option<f64>)>,
     /// Tasks from other histories, which never change.
     memory: Vec<PastTask>,
-    past: Past,
-    /// Those of `memory` and `past` that have something to tell.
+    /// Tuners that were built together share it, so that each result is read once.
+    past: Arc<Mutex<Past>>,
+    /// The [version](Past::version) of it that `others` is from.
+    version: u64,
+    others: Vec<PastTask>,
+    /// Those of `memory` and `others` that have something to tell.
     informative: Vec<Arc<Observations>>,
 }
 
+/// After a panic in the middle of a `sync`, the next one starts afresh.
+fn lock(past: &Mutex<Past>) -> MutexGuard<'_, Past> {
+    past.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 impl Engine {
-    pub fn new(suggester: Suggester, job: &Job, memory: Vec<PastTask>) -> Self {
+    pub fn new(
+        suggester: Suggester,
+        job: &Job,
+        memory: Vec<PastTask>,
+        past: Arc<Mutex<Past>>,
+    ) -> Self {
         Self {
             suggester,
             stopper: Stopper::default(),
             target: TargetView::new(job.task_id, job.task.clone()),
             assumed: Vec::new(),
             memory,
-            past: Past::new(job.study_id, Some(job.task_id)),
+            past,
+            version: 0,
+            others: Vec::new(),
             informative: Vec::new(),
         }
     }
 
     fn past_tasks(&self) -> impl Iterator<Item = &PastTask> {
         let target = &self.target.observations.task;
-        (self.memory.iter().chain(self.past.tasks.values()))
+        (self.memory.iter().chain(&self.others))
             .filter(|past| target.may_learn_from(&past.observations.task))
     }
 
     pub fn sync(&mut self, store: &Store, job: &Job) -> Stored<()> {
         self.target.sync(store, &job.lens, None)?;
-        if self.past.sync(store, &job.lens)? {
+        let mut past = lock(&self.past);
+        past.sync(store, &job.lens)?;
+        if std::mem::replace(&mut self.version, past.version) != past.version {
+            let others = past.tasks.iter().filter(|(id, _)| **id != job.task_id);
+            self.others = others.map(|(_, task)| task.clone()).collect();
             let all = self.past_tasks().map(|task| &task.observations);
             self.informative =
                 all.filter(|observations| observations.usable() > 0).cloned().collect();
@@ -57,7 +77,7 @@ impl Engine {
 
     pub fn forget(&mut self) {
         self.target.forget();
-        self.past.forget();
+        hold_off_forks(|| lock(&self.past).forget());
     }
 
     fn consult<T>(&mut self, job: &Job, question: impl FnOnce(&mut Suggester, Snapshot) -> T) -> T {

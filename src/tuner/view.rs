@@ -103,13 +103,15 @@ pub(super) struct PastTask {
     pub finished: usize,
 }
 
-/// A study's tasks but for one.
+/// A study's tasks, perhaps but for one.
 pub(super) struct Past {
     study: i64,
     except: i64,
     /// If given, the names of the only tasks that are read.
     pub only: Option<HashSet<String>>,
     seen: i64,
+    /// Rises whenever `tasks` may have changed.
+    pub version: u64,
     /// By id, and so oldest first.
     pub tasks: BTreeMap<i64, PastTask>,
 }
@@ -121,6 +123,7 @@ impl Past {
             except: except.unwrap_or(NEVER),
             only: None,
             seen: NEVER,
+            version: 0,
             tasks: BTreeMap::new(),
         }
     }
@@ -151,12 +154,11 @@ impl Past {
         self.seen = NEVER;
     }
 
-    /// Catches up, and says whether anything may have changed. A task with no new result keeps
-    /// its `Arc`, and so the strategy's fit of it.
-    pub fn sync(&mut self, store: &Store, lens: &Lens) -> Stored<bool> {
-        let Some((revision, pruned)) = store.study_revisions(self.study)? else { return Ok(false) };
+    /// Catches up. A task with no new result keeps its `Arc`, and so the strategy's fit of it.
+    pub fn sync(&mut self, store: &Store, lens: &Lens) -> Stored<()> {
+        let Some((revision, pruned)) = store.study_revisions(self.study)? else { return Ok(()) };
         if revision == self.seen {
-            return Ok(false);
+            return Ok(());
         }
         let seen = std::mem::replace(&mut self.seen, NEVER);
         if seen == NEVER {
@@ -169,7 +171,7 @@ impl Past {
         changed.retain(|(_, task, _)| {
             self.only.as_ref().is_none_or(|names| names.contains(&task.name))
         });
-        let any = pruned > seen || !changed.is_empty();
+        self.version += u64::from(pruned > seen || !changed.is_empty());
         for (id, task, rewritten) in changed {
             if rewritten {
                 self.tasks.remove(&id);
@@ -194,6 +196,6 @@ impl Past {
             }
         }
         self.seen = revision;
-        Ok(any)
+        Ok(())
     }
 }
