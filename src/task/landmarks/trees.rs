@@ -13,8 +13,8 @@ pub(super) struct Shape {
 
 pub(super) struct Binned<'a> {
     sample: &'a Sample,
-    /// For each feature, the bin of each training row and then of each test row.
-    bins: Vec<Vec<u8>>,
+    /// A row for each feature, and a column for each training row and then each test row.
+    bins: nalgebra::DMatrix<u8>,
 }
 
 /// What is left to explain of the rows in `bins`, a column for each row.
@@ -27,7 +27,7 @@ struct Growth {
 impl<'a> Binned<'a> {
     pub fn new(sample: &'a Sample) -> Self {
         let Sample { train, test } = sample;
-        let bin = |feature: usize| {
+        let bin = |feature: usize| -> Vec<u8> {
             let mut sorted: Vec<f64> = train.features.column(feature).iter().copied().collect();
             sorted.sort_unstable_by(f64::total_cmp);
             let edges: Vec<f64> = (1..BINS).map(|at| sorted[at * sorted.len() / BINS]).collect();
@@ -35,7 +35,10 @@ impl<'a> Binned<'a> {
             let values = values.iter().flatten();
             values.map(|value| edges.partition_point(|edge| edge < value) as u8).collect()
         };
-        Self { sample, bins: (0..train.features.ncols()).map(bin).collect() }
+        let (width, rows) =
+            (train.features.ncols(), train.features.nrows() + test.features.nrows());
+        let bins = nalgebra::DMatrix::from_row_iterator(width, rows, (0..width).flat_map(bin));
+        Self { sample, bins }
     }
 
     /// The lowest squared error on the test rows after any of `rounds` trees.
@@ -65,8 +68,9 @@ impl<'a> Binned<'a> {
         let mut means = growth.residuals.select_columns(fitted).column_mean();
         let split = (depth > 0 && fitted.len() >= 2 * growth.smallest_leaf)
             .then(|| self.best_split(growth, fitted, means.as_slice()));
-        if let Some((bins, last)) = split.flatten() {
-            let (left, right): (Vec<_>, Vec<_>) = rows.iter().partition(|&&row| bins[row] <= last);
+        if let Some((feature, last)) = split.flatten() {
+            let (left, right): (Vec<_>, Vec<_>) =
+                rows.iter().partition(|&&row| self.bins[(feature, row)] <= last);
             self.grow(growth, &left, depth - 1);
             self.grow(growth, &right, depth - 1);
         } else {
@@ -77,33 +81,41 @@ impl<'a> Binned<'a> {
         }
     }
 
-    /// A feature's bins, and the last of them that goes left.
-    fn best_split(&self, growth: &Growth, rows: &[usize], means: &[f64]) -> Option<(&[u8], u8)> {
-        let centred = |(target, mean): (usize, &f64)| -> Vec<f64> {
-            rows.iter().map(|&row| growth.residuals[(target, row)] - mean).collect()
-        };
-        let centred: Vec<Vec<f64>> = means.iter().enumerate().map(centred).collect();
-        let (mut best, mut best_gain) = (None, 1e-9);
-        for bins in &self.bins {
-            let bin_of = |row: &usize| usize::from(bins[*row]) % BINS;
-            let (mut counts, mut squares) = ([0; BINS], [0.0; BINS]);
-            rows.iter().for_each(|row| counts[bin_of(row)] += 1);
-            for target in &centred {
-                let (mut sums, mut left) = ([0.0; BINS], 0.0);
-                rows.iter().zip(target).for_each(|(row, residual)| sums[bin_of(row)] += residual);
-                for (square, sum) in squares.iter_mut().zip(sums) {
+    /// A feature, and the last of its bins that goes left.
+    fn best_split(&self, growth: &Growth, rows: &[usize], means: &[f64]) -> Option<(usize, u8)> {
+        let width = self.bins.nrows();
+        let (mut histograms, mut squares) =
+            (vec![[[0.0; 2]; BINS]; width], vec![[0.0; BINS]; width]);
+        for (target, mean) in means.iter().enumerate() {
+            histograms.fill([[0.0; 2]; BINS]);
+            // Row by row, so that no sum waits for the one before it.
+            for &row in rows {
+                let residual = growth.residuals[(target, row)] - mean;
+                for (histogram, &bin) in histograms.iter_mut().zip(self.bins.column(row).as_slice())
+                {
+                    let [count, sum] = &mut histogram[usize::from(bin) % BINS];
+                    (*count, *sum) = (*count + 1.0, *sum + residual);
+                }
+            }
+            for (squares, histogram) in squares.iter_mut().zip(&histograms) {
+                let mut left = 0.0;
+                for (square, [_, sum]) in squares.iter_mut().zip(histogram) {
                     left += sum;
                     *square += left * left;
                 }
             }
-            let mut left = 0;
-            for (last, (count, square)) in (0..).zip(counts.into_iter().zip(squares)) {
+        }
+        let (mut best, mut best_gain, all) = (None, 1e-9, rows.len() as f64);
+        for (feature, (squares, histogram)) in squares.iter().zip(&histograms).enumerate() {
+            let mut left = 0.0;
+            for (last, (square, [count, _])) in (0..).zip(squares.iter().zip(histogram)) {
                 left += count;
-                let right = rows.len() - left;
                 // With centred residuals the two sides' sums are equal and opposite.
-                let gain = square * rows.len() as f64 / (left * right) as f64;
-                if left.min(right) >= growth.smallest_leaf && gain > best_gain * (1.0 + 1e-9) {
-                    (best, best_gain) = (Some((bins.as_slice(), last)), gain);
+                let gain = square * all / (left * (all - left));
+                if gain > best_gain * (1.0 + 1e-9)
+                    && left.min(all - left) >= growth.smallest_leaf as f64
+                {
+                    (best, best_gain) = (Some((feature, last)), gain);
                 }
             }
         }
