@@ -3,9 +3,20 @@
 use std::ops::Range;
 use std::time::Instant;
 
-use scot::{Direction, History, Param, Params, Result, Space, Task, Tuner};
+use scot::data::Columns;
+use scot::{Direction, History, Param, Params, Profile, Result, Space, Task, Tuner};
 
 const TRIALS: usize = 30;
+
+/// A task with a profile of some made-up data.
+fn described(task: usize) -> Result<Task> {
+    let column = |columns: Columns, index: usize| {
+        let cell = move |row: usize| ((row * (index + 1) + task * index) as f64).sin().powi(3);
+        columns.numeric((0..40 + task).map(cell))
+    };
+    let profile = Profile::of_columns(&(0..8 + task % 9).fold(Columns::new(), column), 2)?;
+    Ok(Task::new(task.to_string()).with_profile(profile))
+}
 
 fn seconds(history: &History, tasks: Range<usize>) -> Result<f64> {
     let space = Space::new((0..4).map(|axis| (format!("x{axis}"), Param::float(0.0, 1.0))))?;
@@ -13,9 +24,10 @@ fn seconds(history: &History, tasks: Range<usize>) -> Result<f64> {
         let numbers = params.iter().filter_map(|(_, value)| value.as_f64()).enumerate();
         numbers.map(|(axis, x)| (x - 0.4 - 0.15 * ((4 * task + axis) as f64).sin()).powi(2)).sum()
     };
+    let all = tasks.clone().map(described).collect::<Result<Vec<_>>>()?;
     let start = Instant::now();
     let builder = Tuner::builder("bench", space, Direction::Minimize).history(history);
-    let mut tuners = builder.build_all(tasks.clone().map(|task| Task::new(task.to_string())))?;
+    let mut tuners = builder.build_all(all)?;
     for _ in 0..TRIALS {
         for (task, tuner) in tasks.clone().zip(&mut tuners) {
             tuner.optimize(1, |params| Ok(loss(task, params)))?;

@@ -58,12 +58,8 @@ impl Group {
         let kernel = StudyKernel::fit(space, &kernel_results(target, &sources))?;
         let fit = |source: &SourceTask| kernel.ranker(space, &source.observations);
         let rankers: Vec<_> = sources.iter().map(fit).collect::<Result<_>>()?;
-        let weights = learnt_weights(&target.task, &sources, || {
-            let each = COMPARED_SETTINGS.div_ceil(sources.len());
-            let tried = sources.iter().flat_map(|s| s.observations.finished().thinned(each).points);
-            rank(&rankers, &kernel.kernel.scale(&space.encode(tried)))
-        });
-        for (source, weight) in sources.iter_mut().zip(&weights) {
+        let weights = weigh(space, target, &sources, &kernel, &rankers)?;
+        for (source, weight) in sources.iter_mut().zip(weights.iter()) {
             source.weight = weight * weights.len() as f64;
         }
         let tasks = || sources.iter().map(|source| source.observations.as_ref());
@@ -188,4 +184,30 @@ impl Group {
         let lengths = space.iter().enumerate().flat_map(of_axis).collect();
         Kernel::unwarped(lengths, self.kernel.kernel.amplitude, self.kernel.kernel.noise)
     }
+}
+
+/// Only the settled sources teach which signals count, so that a result of another one costs no fit.
+fn weigh(
+    space: &Space,
+    target: &Observations,
+    sources: &[SourceTask],
+    kernel: &StudyKernel,
+    rankers: &[Arc<Ranker>],
+) -> Result<Arc<Vector>> {
+    let is_settled = |&index: &usize| sources[index].observations.is_settled_for(target);
+    let teachers: Vec<usize> = (0..sources.len()).filter(is_settled).collect();
+    let rankers: Vec<_> = teachers.iter().map(|&index| rankers[index].clone()).collect();
+    let keys: Vec<_> = rankers.iter().map(|ranker| ranker.key).collect();
+    let described: Vec<_> = (sources.iter())
+        .map(|source| (source.observations.description(), source.weight.to_bits()))
+        .collect();
+    memoised((target.description(), described, &teachers, keys), || {
+        let weights = learnt_weights(&target.task, sources, &teachers, || {
+            let each = COMPARED_SETTINGS.div_ceil(teachers.len().max(1));
+            let tried = (teachers.iter())
+                .flat_map(|&index| sources[index].observations.finished().thinned(each).points);
+            rank(&rankers, &kernel.kernel.scale(&space.encode(tried)))
+        });
+        Ok((weights, sources.len()))
+    })
 }

@@ -121,10 +121,12 @@ fn agreement(space: &Space, target: &Results, other: &Observations) -> f64 {
 
 /// The weights of `sources`, corrected by the signals that best tell which of them rank settings
 /// alike. They add up to 1.
-/// `scores` gives each one's g at some settings, a column for each.
+/// That is learnt from those at the indices `teachers`, and `scores` gives each one's g at some
+/// settings, a column for each.
 pub(super) fn learnt_weights(
     target: &Task,
     sources: &[SourceTask],
+    teachers: &[usize],
     scores: impl FnOnce() -> Matrix,
 ) -> Vector {
     let count = sources.len();
@@ -139,10 +141,12 @@ pub(super) fn learnt_weights(
         column.copy_from(&standardise(&column.clone_owned()));
     }
     let correlations = scores.transpose() * &scores / scores.nrows() as f64;
-    let among_sources: Vec<Matrix> =
-        signals.iter().map(|signal| signal.distances.view((1, 1), (count, count)).into()).collect();
+    let places: Vec<usize> = teachers.iter().map(|index| index + 1).collect();
+    let among_teachers: Vec<Matrix> = (signals.iter())
+        .map(|signal| signal.distances.select_rows(&places).select_columns(&places))
+        .collect();
     let guess = Vector::from_iterator(signals.len(), signals.iter().map(|signal| signal.weight));
-    let theta = metric::fit(&correlations, &among_sources, &guess);
+    let theta = metric::fit(&correlations, &among_teachers, &guess);
     let mut logits = Vector::from_fn(count, |index, _| sources[index].weight.ln());
     for (signal, theta) in signals.iter().zip(&theta) {
         logits -= signal.distances.view((1, 0), (count, 1)) * (LEARNT_POWER * theta);

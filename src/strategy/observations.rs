@@ -34,6 +34,8 @@ pub(crate) struct Observations {
     ids: Option<(TrialId, TrialId)>,
     /// The sum of the trials' digests.
     digest: u128,
+    /// Stands for `task`.
+    description: OnceLock<u128>,
     /// What stands for the finished trials' losses if some were stopped.
     ranks: OnceLock<Option<Vec<f64>>>,
 }
@@ -66,8 +68,18 @@ impl Observation {
 
 impl Observations {
     pub fn new(task: Task) -> Self {
-        let (trials, outputs, ranks) = Default::default();
-        Self { task, remoteness: 0, frame: None, trials, outputs, ids: None, digest: 0, ranks }
+        let (trials, outputs, description, ranks) = Default::default();
+        Self {
+            task,
+            remoteness: 0,
+            frame: None,
+            trials,
+            outputs,
+            ids: None,
+            digest: 0,
+            description,
+            ranks,
+        }
     }
 
     /// A task of a memory, at points of the frame's space: by the first objective, and by each
@@ -124,7 +136,10 @@ impl Observations {
 
     /// Changes what is known of the task, but not its trials.
     pub fn describe(&mut self, task: &Task, remoteness: usize) {
-        (self.task, self.remoteness) = (task.clone(), remoteness);
+        if self.task != *task {
+            (self.task, self.description) = (task.clone(), OnceLock::new());
+        }
+        self.remoteness = remoteness;
         self.outputs.iter_mut().for_each(|output| Arc::make_mut(output).describe(task, remoteness));
     }
 
@@ -169,6 +184,11 @@ impl Observations {
     /// Whether this past task has stood still since the target's first trial.
     pub(super) fn is_settled_for(&self, target: &Self) -> bool {
         self.remoteness > 0 || self.ids.zip(target.ids).is_none_or(|(own, its)| own.1 < its.0)
+    }
+
+    /// Stands for all that is known of the task but its trials.
+    pub(super) fn description(&self) -> u128 {
+        *self.description.get_or_init(|| digest(format!("{:?}", self.task)))
     }
 
     /// Stands for the finished trials.
