@@ -17,6 +17,10 @@ use crate::space::{Point, Space};
 /// counts as much as the rankers when each task has this many times more trials than there are tasks.
 const HALF_POOLED: f64 = 4.0;
 
+/// Each result of a task that is still being tuned means scoring all the candidates again, so only
+/// the nearest so many of those tasks are used. In replays of 35 to 62 tasks, more were no help.
+const MOST_RUNNING: usize = 16;
+
 /// About this many of their own settings show which tasks rank alike.
 const COMPARED_SETTINGS: usize = 256;
 
@@ -56,6 +60,13 @@ impl Group {
         let frame = sources.first().and_then(|source| source.observations.frame.clone());
         let space = frame.as_ref().map_or(space, |frame| &frame.space);
         let kernel = StudyKernel::fit(space, &kernel_results(target, &sources))?;
+        // Only now, or each target's own choice of tasks would give it a kernel of its own.
+        let mut running = 0;
+        sources.retain(|source| {
+            let is_settled = source.observations.is_settled_for(target);
+            running += usize::from(!is_settled);
+            is_settled || running <= MOST_RUNNING
+        });
         let fit = |source: &SourceTask| kernel.ranker(space, &source.observations);
         let rankers: Vec<_> = sources.iter().map(fit).collect::<Result<_>>()?;
         let weights = weigh(space, target, &sources, &kernel, &rankers)?;

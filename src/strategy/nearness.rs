@@ -35,8 +35,8 @@ pub(super) struct SourceTask {
 
 impl Pool {
     /// If the pool is open, the best settings of those sources that were tuned in its space.
-    pub fn bests_of<'a>(&self, sources: impl IntoIterator<Item = &'a SourceTask>) -> Vec<Point> {
-        let tasks = sources.into_iter().map(|source| &source.observations);
+    pub fn bests_of(&self, sources: &[SourceTask]) -> Vec<Point> {
+        let tasks = sources.iter().map(|source| &source.observations);
         let bests = (tasks.filter(|task| !self.closed && task.frame.is_none()))
             .filter_map(|task| task.finished().best());
         bests.map(|best| self.space.nearest(best)).collect()

@@ -21,9 +21,6 @@ const SPREAD: f64 = 0.9;
 const TRUST: f64 = 1.0;
 /// That exponent is halved with this many results past the first two.
 const HALF_TRUSTED: f64 = 8.0;
-/// Every ranker scores every task's best setting, and anew for each result of a task that is still
-/// being tuned. So only this many of those tasks, the nearest, put theirs forward.
-const RUNNING_BESTS: usize = 16;
 
 pub(super) struct Prior {
     /// One for each column of the scores. A task that is read in several ways has several.
@@ -58,20 +55,12 @@ impl Prior {
             (None, guess) => guess(),
         };
         let groups = groups.into_iter().flat_map(|group| group.by_projection(MOST_SOURCES));
-        Self::assemble(pool, target, groups.collect(), kernel)
+        Self::assemble(pool, groups.collect(), kernel)
     }
 
-    fn assemble(
-        pool: &Pool,
-        target: &Observations,
-        groups: Vec<Group>,
-        kernel: Kernel,
-    ) -> Result<Self> {
+    fn assemble(pool: &Pool, groups: Vec<Group>, kernel: Kernel) -> Result<Self> {
         let sources: Vec<_> = groups.iter().flat_map(|group| group.sources.clone()).collect();
-        let (settled, running): (Vec<&SourceTask>, Vec<_>) =
-            sources.iter().partition(|source| source.observations.is_settled_for(target));
-        let bests =
-            pool.bests_of(settled.into_iter().chain(running.into_iter().take(RUNNING_BESTS)));
+        let bests = pool.bests_of(&sources);
         let rows = (pool.points.len() + bests.len()) as f64;
         let (mut at_pool, mut at_bests, mut centres_and_factors) = (vec![], vec![], vec![]);
         for group in &groups {

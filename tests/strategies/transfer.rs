@@ -108,6 +108,26 @@ fn tasks_tuned_together_see_each_others_newest_trials() {
 }
 
 #[test]
+fn many_tasks_tuned_together_each_learn_from_their_nearest() {
+    let history = History::in_memory();
+    add(&history, Task::new("finished").with_features([1e3]), slope(1.0));
+    let tasks = (0..24).map(|task| Task::new(task.to_string()).with_features([f64::from(task)]));
+    let mut tuners = builder(&square(), &history).build_all(tasks).unwrap();
+    for _ in 0..4 {
+        for (task, tuner) in tuners.iter_mut().enumerate() {
+            tuner.optimize(1, |params| Ok(bowl(task, params))).unwrap();
+        }
+    }
+    for (task, nearest) in [(0, 1..17), (23, 7..23)] {
+        let neighbours = tuners[task].neighbours().unwrap();
+        let mut names: Vec<&str> = neighbours.iter().map(|neighbour| neighbour.task()).collect();
+        names.sort_by_key(|name| name.parse::<usize>().ok());
+        assert_eq!(names[0], "finished");
+        assert_eq!(names[1..], nearest.map(|other: usize| other.to_string()).collect::<Vec<_>>());
+    }
+}
+
+#[test]
 fn a_distant_task_of_ones_own_keeps_its_place_beside_a_large_memory() {
     let (history, memory) = (History::in_memory(), History::in_memory());
     add(&history, Task::new("own").with_features([1e3]), slope(1.0));
