@@ -74,11 +74,16 @@ fn a_smooth_bowl_keeps_improving_for_150_trials() {
 fn the_search_moves_away_from_failures() {
     let fragile = |params: &Params| if x(params) > 0.7 { f64::NAN } else { bowl(0, params) };
     // The second history points straight into the failing region.
-    for history in [History::in_memory(), history(&square(), 4, |_, params| -x(params))] {
-        let trials = run(builder(&square(), &history), 50, fragile);
-        let failed = trials[20..].iter().filter(|trial| trial.state() == State::Failed).count();
-        assert!(failed <= 4, "{failed} of the last 30 failed; random search would fail 9");
-        assert!(lowest(&trials) < 1e-3);
+    for past in [0, 4] {
+        let failures = |seed| {
+            let history = history(&square(), past, |_, params| -x(params));
+            let trials = run(builder(&square(), &history).seed(seed), 50, fragile);
+            assert!(lowest(&trials) < 1e-3);
+            trials[20..].iter().filter(|trial| trial.state() == State::Failed).count() as f64
+        };
+        // One seed gives anything from 0 to 7.
+        let failed = (0..24).map(failures).sum::<f64>() / 24.0;
+        assert!(failed < 5.0, "{failed} of the last 30 failed; random search would fail 9");
     }
 }
 
