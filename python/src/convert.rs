@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyBytes, PyFloat, PyInt, PyMapping, PySequence, PyString};
 use scot::{Constraint, Direction, Measurement, Objective, Params, Space, TrialId, Value};
@@ -16,14 +17,15 @@ use crate::errors::{exception, run, wrong_type};
 const SPACE_DEPTH: usize = 5;
 
 pub fn value(what: &str, given: &Bound<PyAny>) -> PyResult<Value> {
-    let is_numpy_scalar = || given.getattr("ndim").is_ok_and(|ndim| ndim.eq(0).unwrap_or(false));
+    let is_numpy_scalar =
+        || given.getattr(intern!(given.py(), "ndim")).is_ok_and(|ndim| ndim.eq(0).unwrap_or(false));
     let is_builtin = |given: &Bound<PyAny>| {
         given.is_instance_of::<PyFloat>()
             || given.is_instance_of::<PyInt>()
             || given.is_instance_of::<PyString>()
     };
     let given = match !is_builtin(given) && is_numpy_scalar() {
-        true => &given.call_method0("item")?,
+        true => &given.call_method0(intern!(given.py(), "item"))?,
         false => given,
     };
     if given.is_none() {
@@ -77,7 +79,8 @@ pub fn space(given: &Bound<PyAny>) -> PyResult<Space> {
 
 fn tables(what: &str, given: &Bound<PyAny>, depth: usize) -> PyResult<Json> {
     let is_text = given.is_instance_of::<PyString>() || given.is_instance_of::<PyBytes>();
-    let is_array = given.getattr("ndim").is_ok_and(|ndim| ndim.gt(0).unwrap_or(false));
+    let is_array =
+        given.getattr(intern!(given.py(), "ndim")).is_ok_and(|ndim| ndim.gt(0).unwrap_or(false));
     if depth > 0 && given.cast::<PyMapping>().is_ok() {
         let nested = entries(what, given)?.into_iter().map(|(key, entry)| {
             tables(&format!("{what}[{key:?}]"), &entry, depth - 1).map(|entry| (key, entry))
@@ -135,7 +138,7 @@ pub fn direction(given: &str) -> PyResult<Direction> {
 
 /// PyO3 would raise OverflowError, without the argument's name.
 pub fn count<T: TryFrom<u64>>(what: &str, given: &Bound<PyAny>) -> PyResult<T> {
-    if given.is_instance_of::<PyBool>() || !given.hasattr("__index__")? {
+    if given.is_instance_of::<PyBool>() || !given.hasattr(intern!(given.py(), "__index__"))? {
         return Err(wrong_type(what, "a whole number", given));
     }
     let count = given.extract::<u64>().ok().and_then(|count| count.try_into().ok());
@@ -153,7 +156,10 @@ pub fn number(what: &str, given: &Bound<PyAny>) -> PyResult<f64> {
 
 /// A number of seconds, or a `timedelta`.
 pub fn duration(what: &str, given: &Bound<PyAny>) -> PyResult<Duration> {
-    let seconds = number(what, &given.call_method0("total_seconds").unwrap_or(given.clone()))?;
+    let seconds = number(
+        what,
+        &given.call_method0(intern!(given.py(), "total_seconds")).unwrap_or(given.clone()),
+    )?;
     Duration::try_from_secs_f64(seconds).ok().filter(|time| !time.is_zero()).ok_or_else(|| {
         PyValueError::new_err(format!("{what} is {given}; give a number of seconds above 0"))
     })
