@@ -1,6 +1,7 @@
 """The cost of one ask and tell in a continuous 8-D space: scot beside Optuna, on one thread.
 
-Needs optuna, scipy and torch. Usage: OMP_NUM_THREADS=1 python benches/overhead.py
+Needs optuna, scipy, torch and greenlet, without which Optuna's GP is slower.
+Usage: OMP_NUM_THREADS=1 python benches/overhead.py
 """
 
 import math

@@ -1,6 +1,6 @@
 """Times a whole Optuna trial through ScotSampler and through Optuna's own samplers.
 
-    pip install './python[optuna]' scipy torch
+    pip install './python[optuna]' scipy torch greenlet
     python benches/sampler.py
 
 The space is continuous with 8 dimensions. scot also has 49 past tasks of 50 trials to draw on.
