@@ -1,12 +1,14 @@
-"""Makes two replay tables of models on which none of scot's constants was chosen.
+"""Makes four replay tables of scikit-learn pipelines.
 
     PYTHONPATH=examples/memories python benches/fresh_tables.py ../shared/data FOLDER
 
 Each task is a medium data set, and the loss is the squared error on held-out rows, of the one-hot
-classes if there are any. A task that is already in a table is kept.
+classes if there are any. A task that is already in a table is kept. No constant of scot is chosen
+on `extra-trees` or `perceptron`: they are there to confirm.
 """
 
 import sys
+import warnings
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -16,10 +18,13 @@ import datasets
 import numpy as np
 import pandas as pd
 import tomllib
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.feature_selection import SelectKBest, f_classif, f_regression
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import Ridge
 from sklearn.neighbors import KNeighborsRegressor
+from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
@@ -40,6 +45,19 @@ gamma = { type = "float", low = 1e-4, high = 10.0, log = true }
 centres = { type = "int", low = 10, high = 200, log = true }
 alpha = { type = "float", low = 1e-6, high = 100.0, log = true }
 """
+EXTRA_TREES = """
+n_estimators = { type = "int", low = 1, high = 20, log = true }
+max_depth = { type = "int", low = 1, high = 30, log = true }
+min_samples_leaf = { type = "int", low = 1, high = 50, log = true }
+max_features = { type = "float", low = 0.05, high = 1.0 }
+"""
+PERCEPTRON = """
+activation = { type = "choice", values = ["relu", "tanh", "logistic"] }
+hidden_layer_sizes = { type = "int", low = 2, high = 64, log = true }
+learning_rate_init = { type = "float", low = 1e-4, high = 1.0, log = true }
+alpha = { type = "float", low = 1e-5, high = 10.0, log = true }
+max_iter = { type = "int", low = 3, high = 40, log = true }
+"""
 
 Setting = dict[str, Any]
 
@@ -51,6 +69,19 @@ def neighbours(own: Setting) -> list[Any]:
 def kernel_ridge(own: Setting) -> list[Any]:
     shape = {"gamma": own["gamma"], "degree": own.get("degree"), "n_components": own["centres"]}
     return [Nystroem(own["kernel"], **shape, random_state=0), Ridge(own["alpha"])]
+
+
+def extra_trees(own: Setting) -> list[Any]:
+    return [
+        ExtraTreesRegressor(
+            **{name: own[name] for name in tomllib.loads(EXTRA_TREES)}, random_state=0
+        )
+    ]
+
+
+def perceptron(own: Setting) -> list[Any]:
+    model = MLPRegressor(**{name: own[name] for name in tomllib.loads(PERCEPTRON)}, random_state=0)
+    return [TransformedTargetRegressor(model, transformer=StandardScaler())]
 
 
 def draw(space: dict[str, Any], chance: np.random.Generator) -> Setting:
@@ -81,11 +112,15 @@ def loss(data: datasets.Data, setting: Setting, model: Callable[[Setting], list[
 
 
 def main() -> None:
+    # Constant columns and short trainings are meant.
+    warnings.simplefilter("ignore")
     source, folder = map(Path, sys.argv[1:])
     names = [name for name in datasets.medium(source).index if datasets.twins(name) == {name}]
     for table, text, model in [
         ("neighbours", SHARED + NEIGHBOURS, neighbours),
         ("kernel-ridge", SHARED + KERNEL_RIDGE, kernel_ridge),
+        ("extra-trees", SHARED + EXTRA_TREES, extra_trees),
+        ("perceptron", SHARED + PERCEPTRON, perceptron),
     ]:
         (folder / table).mkdir(parents=True, exist_ok=True)
         (folder / table / "space.toml").write_text(text)
