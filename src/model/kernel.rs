@@ -2,13 +2,13 @@
 
 use pulp::{Arch, Simd, WithSimd};
 
+use super::Matrix;
 use super::radial::{Matern, Radial, Squared, TwoScales};
-use super::{Matrix, Vector};
 
 /// Points are stored in blocks of this many, which fill whole vectors on any processor.
 const BLOCK: usize = 8;
 /// So many points meet each vector of others at once, so that their long sums overlap in time.
-const TILE: usize = 4;
+pub(super) const TILE: usize = 4;
 
 /// a·Matérn(ℓ) with noise s², perhaps on warped columns.
 #[derive(Debug, Clone, PartialEq)]
@@ -93,19 +93,16 @@ impl Scaled {
         self.table(others, TwoScales { level, broad, fine })
     }
 
-    /// Σ αᵢ Matérn(xᵢ, ·) at these points, a column for each set of xᵢ with its α. A point's sums
-    /// do not depend on which others come with it.
-    pub fn expansions<'a>(
-        &self,
-        sets: impl ExactSizeIterator<Item = (&'a Self, &'a Vector)>,
-    ) -> Matrix {
-        Arch::new().dispatch(Expansions { points: self, sets })
-    }
-
     /// The squared distances from one vector of these points, starting at `row`, to a tile of
     /// others, starting at `first`.
     #[inline(always)]
-    fn tile<S: Simd>(&self, simd: S, row: usize, others: &Self, first: usize) -> [S::f64s; TILE] {
+    pub(super) fn tile<S: Simd>(
+        &self,
+        simd: S,
+        row: usize,
+        others: &Self,
+        first: usize,
+    ) -> [S::f64s; TILE] {
         let mut sums = [simd.splat_f64s(0.0); TILE];
         for (ours, theirs) in self.block_of(row).iter().zip(others.block_of(first)) {
             let own = S::as_simd_f64s(ours).0[row % BLOCK / S::F64_LANES];
@@ -150,41 +147,9 @@ impl<F: Radial> WithSimd for Table<'_, F> {
     }
 }
 
-struct Expansions<'a, I> {
-    points: &'a Scaled,
-    sets: I,
-}
-
-impl<'a, I: ExactSizeIterator<Item = (&'a Scaled, &'a Vector)>> WithSimd for Expansions<'_, I> {
-    type Output = Matrix;
-
-    #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) -> Matrix {
-        let Self { points, sets } = self;
-        let mut sums = Matrix::zeros(points.len, sets.len());
-        for (mut column, (centres, weights)) in sums.column_iter_mut().zip(sets) {
-            let (whole, part) = weights.as_slice().as_chunks::<TILE>();
-            let last = std::array::from_fn(|index| part.get(index).copied().unwrap_or(0.0));
-            for row in (0..points.len).step_by(S::F64_LANES) {
-                let mut total = simd.splat_f64s(0.0);
-                for index in 0..centres.len.div_ceil(TILE) {
-                    let distances = points.tile(simd, row, centres, index * TILE);
-                    let weights: &[f64; TILE] = whole.get(index).unwrap_or(&last);
-                    for other in 0..TILE {
-                        let term = Matern(1.0).at(simd, distances[other]);
-                        total = simd.mul_add_e_f64s(term, simd.splat_f64s(weights[other]), total);
-                    }
-                }
-                store(simd, total, &mut column.as_mut_slice()[row..]);
-            }
-        }
-        sums
-    }
-}
-
 /// As many lanes as fit.
 #[inline(always)]
-fn store<S: Simd>(simd: S, value: S::f64s, target: &mut [f64]) {
+pub(super) fn store<S: Simd>(simd: S, value: S::f64s, target: &mut [f64]) {
     match S::as_mut_simd_f64s(target) {
         ([whole, ..], _) => *whole = value,
         (_, part) => simd.partial_store_f64s(part, value),
@@ -216,21 +181,8 @@ mod tests {
             assert!((left.correlations(&right) - textbook(1.0)).amax() < 1e-12);
             let without_simd = Table { rows: &left, columns: &right, function: Matern(1.0) };
             assert!((without_simd.with_simd(pulp::Scalar) - textbook(1.0)).amax() < 1e-12);
-            let weights = Vector::from_fn(columns, |row, _| row as f64 - 4.0);
-            let sums = left.expansions([(&right, &weights)].into_iter());
-            assert!((sums - textbook(1.0) * weights).amax() < 1e-11);
             let both = (textbook(1.0) * 0.4 + textbook(4.0) * 0.2).add_scalar(3.0);
             assert!((left.two_scales(&right, 3.0, 0.4, 0.2) - both).amax() < 1e-12);
-        }
-    }
-
-    #[test]
-    fn a_sum_is_the_same_to_the_bit_in_any_company() {
-        let (points, centres) = (random_matrix(13, 3, 1), kernel().scale(&random_matrix(21, 3, 2)));
-        let weights = random_matrix(21, 1, 3).column(0).into();
-        let sums = |at: &Matrix| kernel().scale(at).expansions([(&centres, &weights)].into_iter());
-        for (row, together) in sums(&points).iter().enumerate() {
-            assert_eq!(sums(&points.rows(row, 1).into())[0], *together);
         }
     }
 }

@@ -70,12 +70,12 @@ pub(crate) fn fit_warped_kernel(width: usize, samples: &[Sample]) -> Kernel {
 /// A kernel for one sample of which only the order counts: its [`Latent`] values are fitted with
 /// the kernel. They have no scale, so the amplitude is 1; and they may be all but free of noise.
 /// The lengths start short, so that a few bad trials do not write off a whole region.
-pub(crate) fn fit_kernel_to_order(sample: Sample) -> Kernel {
+pub(crate) fn fit_kernel_to_order(sample: Sample, warps: &[f64]) -> Kernel {
     let width = sample.points.ncols();
     let mut bounds = vec![Bounds::around(0.2 * (width as f64 + 4.0).sqrt()); width];
     bounds.push(Bounds::flat(-20.0, -5.0, 1.0));
     let latent = RefCell::new(Latent::new(sample.values.as_slice()));
-    Problem::new(width, &[sample], Some(latent), bounds).solve()
+    Problem { warps, ..Problem::new(width, &[sample], Some(latent), bounds) }.solve()
 }
 
 fn minimise(problem: &Problem, start: Vec<f64>) -> Result<(), Stop> {
@@ -94,6 +94,8 @@ struct Problem<'a> {
     /// Takes the place of the one sample's values.
     latent: Option<RefCell<Latent>>,
     bounds: Vec<Bounds>,
+    /// Given, in place of free ones.
+    warps: &'a [f64],
     scale: f64,
     seen: RefCell<Vec<Evaluation>>,
 }
@@ -112,7 +114,7 @@ impl<'a> Problem<'a> {
         latent: Option<RefCell<Latent>>,
         bounds: Vec<Bounds>,
     ) -> Self {
-        Self { width, samples, latent, bounds, scale: 1.0, seen: RefCell::default() }
+        Self { width, samples, latent, bounds, warps: &[], scale: 1.0, seen: RefCell::default() }
     }
 
     fn solve(mut self) -> Kernel {
@@ -138,7 +140,12 @@ impl<'a> Problem<'a> {
         let mut values = logs.iter().map(|log| log.exp());
         let lengths = values.by_ref().take(self.width).collect();
         let [noise, amplitude] = [values.next(), values.next()].map(|value| value.unwrap_or(1.0));
-        Kernel { lengths, noise, amplitude, warps: values.collect() }
+        Kernel {
+            lengths,
+            noise,
+            amplitude,
+            warps: values.chain(self.warps.iter().copied()).collect(),
+        }
     }
 
     /// argmin asks for the cost and the gradient apart, and its line search never ends on a NaN.

@@ -5,6 +5,7 @@
 
 pub(crate) mod acquisition;
 mod cholesky;
+pub(crate) mod expansion;
 pub(crate) mod forest;
 pub(crate) mod gp;
 pub(crate) mod hypervolume;

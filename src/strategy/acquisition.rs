@@ -15,9 +15,13 @@ use crate::space::{Point, Space};
 const MOST_ON_FRONT: [usize; 5] = [1, 1, 40, 24, 14];
 /// The borrowed model's mean is often right already, so only a gain beyond this counts. That keeps
 /// it from polishing, which the own model does better.
-const MARGIN: f64 = 0.9;
+const MARGIN: f64 = 0.7;
 /// An objective counts as Φ(value / this).
 const WARP: f64 = 1.4;
+/// A forecast is poor this far along the way from the best result to the worst.
+const POOR: f64 = 0.5;
+/// Taken from a log gain, it puts a setting behind even the near-copies of earlier trials.
+pub(super) const RULED_OUT: f64 = 1e9;
 
 /// One output's surrogate, and the results that it was fitted to.
 pub(super) struct Output<'a> {
@@ -138,7 +142,28 @@ impl<'a> Acquisition<'a> {
                 *gain += log_normal_cdf((threshold - mean) / variance.max(1e-18).sqrt());
             }
         }
+        if let [only] = self.outputs {
+            heed_records(&only.surrogate, scores[0], &objectives[0], &mut gains);
+        }
         gains
+    }
+}
+
+/// The borrowed model is drawn to the past tasks' very best trials, while the own model is there to
+/// find what they missed. Neither goes for the variance alone where the past and the results agree
+/// that settings are poor.
+fn heed_records(surrogate: &Surrogate, scores: &Scores, forecast: &Forecast, gains: &mut [f64]) {
+    let Surrogate { belief, values, .. } = surrogate;
+    if belief.is_borrowed {
+        scores.favour_records(gains);
+    }
+    if belief.is_confirmed {
+        let poor = values.min() + POOR * (values.max() - values.min());
+        for ((gain, mean), is_barren) in
+            gains.iter_mut().zip(&forecast.means).zip(scores.are_barren())
+        {
+            *gain -= if is_barren && *mean > poor { RULED_OUT } else { 0.0 };
+        }
     }
 }
 

@@ -11,7 +11,7 @@ use crate::model::kernel::{Kernel, Scaled};
 use crate::space::{Point, Space};
 
 /// Taken from a log gain, it puts a setting behind all the others.
-pub(super) const DEMOTION: f64 = 1e6;
+const DEMOTION: f64 = 1e6;
 /// Within a squared distance of s²/4, the kernel changes by a twenty-fourth of the noise s².
 const BLUR_PER_NOISE: f64 = 0.25;
 /// A distance in the kernel's units, √5 to a length scale.

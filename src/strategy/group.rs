@@ -9,8 +9,9 @@ use super::observations::Observations;
 use super::ranker::{Ranker, StudyKernel, kernel_results, rank};
 use super::search::Pool;
 use crate::error::Result;
+use crate::model::Vector;
+use crate::model::expansion::Sums;
 use crate::model::kernel::{Kernel, Scaled};
-use crate::model::{Matrix, Vector};
 use crate::space::{Point, Space};
 
 /// On few tasks the pooled model overshoots, and a ranker with many trials needs no help. So it
@@ -137,34 +138,34 @@ impl Group {
     }
 
     /// Each task's g at some of the target's settings, a column for each.
-    pub fn scores(&self, space: &Space, points: &[&Point]) -> Matrix {
+    pub fn scores(&self, space: &Space, points: &[&Point]) -> Sums {
         let points = self.place(space, points);
         self.recentred(rank(&self.rankers, &points), &points)
     }
 
     /// Moves the settled sources' scores so that their mean lies near the pooled model's.
-    fn recentred(&self, mut scores: Matrix, points: &Scaled) -> Matrix {
+    fn recentred(&self, mut scores: Sums, points: &Scaled) -> Sums {
         let Some((pooled, share)) = &self.pooled else { return scores };
         let is_member: Vector =
             Vector::from_iterator(self.settled.len(), self.settled.iter().map(|&s| s.into()));
-        let mut shift: Vector = rank(std::slice::from_ref(pooled), points).column(0).into();
-        shift.gemv(-is_member.sum().max(1.0).recip(), &scores, &is_member, 1.0);
-        scores.ger(*share, &shift, &is_member, 1.0);
+        let mut shift: Vector = rank(std::slice::from_ref(pooled), points).values.column(0).into();
+        shift.gemv(-is_member.sum().max(1.0).recip(), &scores.values, &is_member, 1.0);
+        scores.values.ger(*share, &shift, &is_member, 1.0);
         scores
     }
 
     /// The same at the pool's points.
-    pub fn scores_at_pool(&self, pool: &Pool) -> Result<Matrix> {
+    pub fn scores_at_pool(&self, pool: &Pool) -> Result<Sums> {
         if self.is_framed() {
             return Ok(self.scores(&pool.space, &Vec::from_iter(&pool.points)));
         }
         let points = self.kernel.kernel.scale(&pool.encoded);
-        let mut scores = Vec::with_capacity(points.len() * self.rankers.len());
+        let mut scores = Sums::empty(points.len());
         for ranker in self.rankers.chunks(1) {
-            let fit = || Ok((rank(ranker, &points), points.len()));
-            scores.extend_from_slice(memoised((ranker[0].key, pool.key), fit)?.as_slice());
+            let fit = || Ok((rank(ranker, &points), 3 * points.len()));
+            scores = scores.and(&*memoised((ranker[0].key, pool.key), fit)?);
         }
-        Ok(self.recentred(Matrix::from_vec(points.len(), self.rankers.len(), scores), &points))
+        Ok(self.recentred(scores, &points))
     }
 
     /// The group's kernel as the target's space sees it: a parameter's length is how far it must
@@ -217,7 +218,7 @@ fn weigh(
             let each = COMPARED_SETTINGS.div_ceil(teachers.len().max(1));
             let tried = (teachers.iter())
                 .flat_map(|&index| sources[index].observations.finished().thinned(each).points);
-            rank(&rankers, &kernel.kernel.scale(&space.encode(tried)))
+            rank(&rankers, &kernel.kernel.scale(&space.encode(tried))).values
         });
         Ok((weights, sources.len()))
     })

@@ -20,7 +20,7 @@ use crate::model::ranks::{correlation, normal_scores};
 
 const KERNEL_TRIALS: usize = 64;
 /// With a trusted history, the own model has half of the turns after so many results.
-const HALF_OWN: f64 = 25.0;
+const HALF_OWN: f64 = 35.0;
 /// Before any result, the past tasks point the right way with a chance of Φ(this).
 const FAITH: f64 = 1.5;
 /// What a standard error of agreement adds to that.
@@ -59,11 +59,14 @@ impl Mixture {
         let count = results.len() as f64;
         let own_share = count / (count + HALF_OWN);
         if !prior.sources.is_empty() && (results.len() < 2 || turn < trust * (1.0 - own_share)) {
-            return Ok((prior, Belief::borrowed(prior, weights)));
+            return Ok((prior, Belief::borrowed(prior, weights, trust)));
         }
         let seen = results.clone().in_instalments();
-        let kernel = self.own_kernel.get(&[], &seen, || {
-            Ok(fit_kernel_to_order(seen.clone().thinned(KERNEL_TRIALS).scored(space)))
+        // Warps take several tasks' trials to learn, so these are borrowed even here.
+        let warps = &prior.kernel.warps;
+        let inputs = (&seen, Vec::from_iter(warps.iter().map(|warp| warp.to_bits())));
+        let kernel = self.own_kernel.get(&[], inputs, || {
+            Ok(fit_kernel_to_order(seen.clone().thinned(KERNEL_TRIALS).scored(space), warps))
         })?;
         Ok((prior, Belief::own(kernel.clone(), weights, trust)))
     }

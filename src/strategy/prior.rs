@@ -1,5 +1,6 @@
 //! What the past tasks say before the target has said anything.
 
+use std::borrow::Borrow;
 use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
 
@@ -9,6 +10,7 @@ use super::observations::Observations;
 use super::results::Results;
 use super::search::Pool;
 use crate::error::Result;
+use crate::model::expansion::Sums;
 use crate::model::kernel::Kernel;
 use crate::model::likelihood::fit_kernel;
 use crate::model::ranks::{correlations, normal_scores, sums};
@@ -21,6 +23,10 @@ const SPREAD: f64 = 0.9;
 const TRUST: f64 = 1.0;
 /// That exponent is halved with this many results past the first two.
 const HALF_TRUSTED: f64 = 8.0;
+/// So many trials of mean merit are imagined at each setting, so that few real ones say little.
+const IMAGINED_TRIALS: f64 = 3.0;
+/// A gain is multiplied by the mean merit nearby to this power.
+const RECORDS_POWER: f64 = 3.0;
 
 pub(super) struct Prior {
     /// One for each column of the scores. A task that is read in several ways has several.
@@ -35,13 +41,42 @@ pub(super) struct Prior {
     pub bests: Vec<Point>,
     pub at_bests: Scores,
     /// Each gₜ at the settings that the target has tried, which every suggestion needs again.
-    at_tried: Mutex<HashMap<Point, Vector>>,
+    at_tried: Mutex<HashMap<Point, (Vector, f64)>>,
 }
 
-/// Some points, and each gₜ there: a column for each source.
+/// What the past tasks say of some points, a row for each.
 pub(super) struct Scores {
     pub encoded: Matrix,
+    /// Each gₜ, a column for each source.
     pub by_source: Matrix,
+    /// The log of the mean merit of the past trials nearby. A smooth gₜ shows where settings are
+    /// good on the whole, and this shows where the very best were, though beside poor ones.
+    records: Vector,
+}
+
+impl Scores {
+    fn new(encoded: Matrix, by_group: Vec<Sums>, centres_and_factors: &[(f64, f64)]) -> Self {
+        let sums = by_group.into_iter().reduce(|sums, more| sums.and(&more));
+        let Sums { mut values, marks, masses } =
+            sums.unwrap_or_else(|| Sums::empty(encoded.nrows()));
+        for (mut column, (centre, factor)) in values.column_iter_mut().zip(centres_and_factors) {
+            column.as_mut_slice().iter_mut().for_each(|score| *score = (*score - centre) * factor);
+        }
+        let record =
+            |mark: f64, mass: f64| ((IMAGINED_TRIALS + mark) / (IMAGINED_TRIALS + mass)).ln();
+        Self { encoded, by_source: values, records: marks.zip_map(&masses, record) }
+    }
+
+    /// Raises the points' log gains near the past tasks' very best trials, and lowers them elsewhere.
+    /// It is a prior over where the optimum lies, used as Hvarfner et al. (2022) use a person's.
+    pub fn favour_records(&self, gains: &mut [f64]) {
+        gains.iter_mut().zip(&self.records).for_each(|(gain, own)| *gain += RECORDS_POWER * own);
+    }
+
+    /// For each point, whether the past trials near it have less merit than the average trial.
+    pub fn are_barren(&self) -> impl Iterator<Item = bool> {
+        self.records.iter().map(|&record| record < 0.0)
+    }
 }
 
 impl Prior {
@@ -67,7 +102,9 @@ impl Prior {
             let parts =
                 [group.scores_at_pool(pool)?, group.scores(&pool.space, &Vec::from_iter(&bests))];
             let (mut centres, mut variance) = (Vec::new(), 0.0f64);
-            for (of_pool, of_bests) in parts[0].column_iter().zip(parts[1].column_iter()) {
+            for (of_pool, of_bests) in
+                parts[0].values.column_iter().zip(parts[1].values.column_iter())
+            {
                 let [(sum, squares), more] = [of_pool, of_bests].map(|own| sums(own.as_slice()));
                 let centre = (sum + more.0) / rows;
                 variance +=
@@ -81,11 +118,9 @@ impl Prior {
             at_pool.push(of_pool);
             at_bests.push(of_bests);
         }
-        let by_source = normalised(pool.points.len(), at_pool, &centres_and_factors);
-        let at_bests = normalised(bests.len(), at_bests, &centres_and_factors);
         Ok(Self {
-            at_pool: Scores { encoded: pool.encoded.clone(), by_source },
-            at_bests: Scores { encoded: pool.space.encode(&bests), by_source: at_bests },
+            at_pool: Scores::new(pool.encoded.clone(), at_pool, &centres_and_factors),
+            at_bests: Scores::new(pool.space.encode(&bests), at_bests, &centres_and_factors),
             sources,
             kernel,
             groups,
@@ -106,36 +141,37 @@ impl Prior {
         frames.collect::<Option<Vec<_>>>()?.first().map(|frame| &frame.usual)
     }
 
-    fn rank(&self, space: &Space, points: &[&Point]) -> Matrix {
-        let by_group = self.groups.iter().map(|group| group.scores(space, points));
-        normalised(points.len(), by_group.collect(), &self.centres_and_factors)
-    }
-
-    pub fn scores(&self, space: &Space, points: &[Point]) -> Scores {
-        let by_source = self.rank(space, &Vec::from_iter(points));
-        Scores { encoded: space.encode(points), by_source }
+    pub fn scores(&self, space: &Space, points: &[impl Borrow<Point>]) -> Scores {
+        let points: Vec<&Point> = points.iter().map(Borrow::borrow).collect();
+        let by_group = self.groups.iter().map(|group| group.scores(space, &points)).collect();
+        Scores::new(space.encode(points), by_group, &self.centres_and_factors)
     }
 
     pub fn scores_of_tried(&self, space: &Space, tried: &[&Point]) -> Scores {
         let mut known = self.at_tried.lock().unwrap_or_else(PoisonError::into_inner);
         let mut by_source = Matrix::zeros(tried.len(), self.sources.len());
+        let mut records = Vector::zeros(tried.len());
         if !self.sources.is_empty() {
             let mut new = Vec::new();
             for (row, &point) in tried.iter().enumerate() {
                 match known.get(point) {
-                    Some(scores) => by_source.row_mut(row).tr_copy_from(scores),
+                    Some((scores, record)) => {
+                        by_source.row_mut(row).tr_copy_from(scores);
+                        records[row] = *record;
+                    }
                     None => new.push((row, point)),
                 }
             }
             if !new.is_empty() {
-                let scores = self.rank(space, &Vec::from_iter(new.iter().map(|(_, at)| *at)));
-                for ((row, point), scores) in new.into_iter().zip(scores.row_iter()) {
-                    by_source.set_row(row, &scores);
-                    known.insert(point.clone(), scores.transpose());
+                let scores = self.scores(space, &Vec::from_iter(new.iter().map(|(_, at)| *at)));
+                for (index, (row, point)) in new.into_iter().enumerate() {
+                    by_source.set_row(row, &scores.by_source.row(index));
+                    records[row] = scores.records[index];
+                    known.insert(point.clone(), (by_source.row(row).transpose(), records[row]));
                 }
             }
         }
-        Scores { encoded: space.encode(tried.iter().copied()), by_source }
+        Scores { encoded: space.encode(tried.iter().copied()), by_source, records }
     }
 
     /// How well each source ranks the target's results, from −1 to 1, if it tells them apart.
@@ -162,15 +198,4 @@ impl Prior {
             .map(|(source, agreement)| source.weight.ln() + trust * agreement.unwrap_or(0.0));
         metric::softmax(&Vector::from_iterator(self.sources.len(), logits))
     }
-}
-
-/// The groups' scores at `rows` points, side by side.
-fn normalised(rows: usize, by_group: Vec<Matrix>, centres_and_factors: &[(f64, f64)]) -> Matrix {
-    let mut groups = by_group.into_iter().map(|scores| Vec::from(scores.data));
-    let mut scores = groups.next().unwrap_or_default();
-    groups.for_each(|more| scores.extend(more));
-    for (column, (centre, factor)) in scores.chunks_mut(rows.max(1)).zip(centres_and_factors) {
-        column.iter_mut().for_each(|score| *score = (*score - centre) * factor);
-    }
-    Matrix::from_vec(rows, centres_and_factors.len(), scores)
 }

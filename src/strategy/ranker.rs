@@ -9,9 +9,11 @@ use super::nearness::SourceTask;
 use super::observations::Observations;
 use super::results::Results;
 use crate::error::Result;
+use crate::model::expansion::{Expansion, Sums};
 use crate::model::kernel::{Kernel, Scaled};
 use crate::model::likelihood::fit_warped_kernel;
-use crate::model::{Matrix, Vector, pooled, rank_svm};
+use crate::model::ranks::normal_scores;
+use crate::model::{Vector, pooled, rank_svm};
 use crate::space::Space;
 
 const KERNEL_TASKS: usize = 14;
@@ -20,7 +22,11 @@ const RANKED_TRIALS: usize = 200;
 const POOLED_TRIALS: usize = 100;
 const INDUCING_POINTS: usize = 256;
 /// The RankSVM's C, before it is divided by the number of trials and their noise.
-const PAIR_COST: f64 = 1.5;
+const PAIR_COST: f64 = 2.0;
+/// The likelihood's length scales suit each task alone. Longer ones carry over better.
+const SMOOTHING: f64 = 1.15;
+/// A trial's merit is exp(−this × its normal score), so the best tenth has nearly all of it.
+const ELITISM: f64 = 2.5;
 /// Averaging rankers flattens them, so the pooled model gets this much more spread.
 const POOLED_SPREAD: f64 = 1.3;
 
@@ -31,10 +37,9 @@ pub(super) struct StudyKernel {
     pub key: u128,
 }
 
-/// g(x) = Σ αᵢ Matérn(xᵢ, x).
+/// g(x) = Σ αᵢ Matérn(xᵢ, x). Each trial xᵢ is marked with its merit, whose mean is 1.
 pub(super) struct Ranker {
-    points: Scaled,
-    coefficients: Vector,
+    expansion: Expansion,
     /// Stands for all that it was fitted to.
     pub key: u128,
 }
@@ -56,12 +61,16 @@ pub(super) fn kernel_results<'a>(
         newest = sources.iter().collect();
     }
     newest.sort_by_key(|source| (is_running(source), source.age));
-    let finished: Vec<_> =
-        newest.iter().take(KERNEL_TASKS).map(|source| source.observations.finished()).collect();
-    let longest = finished.iter().map(|results| results.len()).max().unwrap_or(0);
+    newest.truncate(KERNEL_TASKS);
+    let running = newest.iter().filter(|source| is_running(source));
+    let longest = running.map(|source| source.observations.finished().len()).max().unwrap_or(0);
     let instalments = std::iter::successors(Some(2), |at| Some(at + 1 + at / 2));
     let seen = instalments.take_while(|&at| at < longest).last().unwrap_or(2);
-    finished.into_iter().map(|results| results.first(seen).thinned(KERNEL_TRIALS)).collect()
+    let results = |source: &'a SourceTask| {
+        let seen = if is_running(source) { seen } else { usize::MAX };
+        source.observations.finished().first(seen).thinned(KERNEL_TRIALS)
+    };
+    newest.into_iter().map(results).collect()
 }
 
 impl StudyKernel {
@@ -69,10 +78,9 @@ impl StudyKernel {
         let key = digest((format!("{space:?}"), results));
         memoised(key, || {
             let samples: Vec<_> = results.iter().map(|results| results.scored(space)).collect();
-            Ok((
-                Self { kernel: fit_warped_kernel(space.width(), &samples), key },
-                2 * space.width(),
-            ))
+            let mut kernel = fit_warped_kernel(space.width(), &samples);
+            kernel.lengths.iter_mut().for_each(|length| *length *= SMOOTHING);
+            Ok((Self { kernel, key }, 2 * space.width()))
         })
     }
 
@@ -84,7 +92,9 @@ impl StudyKernel {
             let covariance = points.correlations(&points) * self.kernel.amplitude;
             let cost = PAIR_COST / (results.len() as f64 * self.kernel.noise);
             let coefficients = rank_svm::fit(covariance, &[&results.losses], cost)?;
-            Ok((Ranker { points, coefficients, key }, results.len() * (space.width() + 3)))
+            let merits = normal_scores(&results.losses).map(|score| (-ELITISM * score).exp());
+            let expansion = Expansion::new(points, &coefficients, &merits.unscale(merits.mean()));
+            Ok((Ranker { expansion, key }, results.len() * (space.width() + 5)))
         })
     }
 
@@ -113,14 +123,16 @@ impl StudyKernel {
             let mut coefficients = pooled::fit(&self.kernel, &points, &samples)?;
             let own = (points.correlations(&points) * &coefficients).variance();
             coefficients *= POOLED_SPREAD
-                * (rank(&rankers, &points).column_mean().variance() / own.max(1e-12)).sqrt();
-            let numbers = points.len() * (space.width() + 3);
-            Ok((Ranker { points, coefficients, key }, numbers))
+                * (rank(&rankers, &points).values.column_mean().variance() / own.max(1e-12)).sqrt();
+            let numbers = points.len() * (space.width() + 5);
+            let expansion =
+                Expansion::new(points, &coefficients, &Vector::zeros(coefficients.len()));
+            Ok((Ranker { expansion, key }, numbers))
         })
     }
 }
 
-/// Each ranker's g at some points, a column for each.
-pub(super) fn rank(rankers: &[Arc<Ranker>], points: &Scaled) -> Matrix {
-    points.expansions(rankers.iter().map(|g| (&g.points, &g.coefficients)))
+/// Each ranker's g at some points, and the merit of the trials near them.
+pub(super) fn rank(rankers: &[Arc<Ranker>], points: &Scaled) -> Sums {
+    Sums::at(points, rankers.iter().map(|ranker| &ranker.expansion))
 }

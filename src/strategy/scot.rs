@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::acquisition::{Acquisition, Output, front};
+use super::acquisition::{Acquisition, Output, RULED_OUT, front};
 use super::clearance::{Clearance, switches};
 use super::failures::{Risk, Verdicts};
 use super::mixture::Mixture;
@@ -107,9 +107,6 @@ fn maximise(
         let (mut gains, encoded) = (acquisition.log_gains(scores), &scores[0].encoded);
         risk.inspect(|risk| risk.discount(encoded, &mut gains));
         costs.inspect(|costs| costs.charge(encoded, &mut gains));
-        if outputs.len() == 1 {
-            belief.demote_poor(scores[0], &mut gains);
-        }
         clearance.iter().for_each(|clearance| clearance.demote(encoded, &mut gains));
         gains
     };
@@ -137,8 +134,9 @@ fn maximise(
         point.as_ref().filter(|_| clearance.is_some() && search.number().is_multiple_of(3))
     {
         let switches = switches(search, results, proposal);
-        if !switches.is_empty() {
-            return (search.best_of(&switches, &score(&switches)), Origin::Exploration);
+        let gains = if switches.is_empty() { Vec::new() } else { score(&switches) };
+        if gains.iter().any(|&gain| gain > -RULED_OUT / 2.0) {
+            return (search.best_of(&switches, &gains), Origin::Exploration);
         }
     }
     (point, origin)

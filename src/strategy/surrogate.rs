@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 
-use super::clearance::DEMOTION;
 use super::prior::{Prior, Scores};
 use super::results::Results;
 use crate::error::Result;
@@ -18,17 +17,22 @@ use crate::space::{Point, Space};
 const OFFSET_VARIANCE: f64 = 10.0;
 /// The depth of the bowl that a [centred](Belief::centred) belief adds to its mean.
 const CENTRE_PULL: f64 = 0.25;
-/// A mean normal score above this puts a setting in the past tasks' worst third.
-const POOR: f64 = 0.45;
+/// A setting that the past tasks find poor is poor for a reason, so it has less room to surprise.
+/// The borrowed model's Matérn terms have the deviation exp(−this × (μ + 1)).
+const TAPER: f64 = 0.15;
+/// The trust after an agreement of two standard errors.
+const CONFIRMED: f64 = 0.999997;
 
 /// What is believed of the target before its results. With μ = Σ wₜ gₜ, the mean is `reliance`·μ
 /// and the covariance is
 ///
-/// Σ wₜ (gₜ − μ)(gₜ − μ)ᵀ or `doubt`·μμᵀ, + `broad`·Matérn(ℓ) + `fine`·Matérn(ℓ/4) + 10.
+/// `doubt`·(Σ wₜ (gₜ − μ)(gₜ − μ)ᵀ or μμᵀ) + `broad`·Matérn(ℓ) + `fine`·Matérn(ℓ/4) + 10.
 pub(super) struct Belief {
     pub kernel: Kernel,
     /// Whether the target is taken for one more past task, or for a task of its own.
     pub is_borrowed: bool,
+    /// Whether the results leave no doubt that the past tasks point the right way.
+    pub is_confirmed: bool,
     weights: Vector,
     reliance: f64,
     doubt: f64,
@@ -48,28 +52,32 @@ struct Placed<'a> {
     centres: Vector,
     /// That term's diagonal.
     spreads: Vector,
+    /// The deviation of the Matérn terms, if they are tapered.
+    tapers: Option<Vector>,
 }
 
 /// The tried points, which are on the right of every covariance.
 struct Tried {
     points: Scaled,
     loadings: Matrix,
+    tapers: Option<Vector>,
 }
 
 impl Belief {
     /// The target differs from the past tasks' mean as they do, and a little more.
-    pub fn borrowed(prior: &Prior, weights: Vector) -> Self {
+    pub fn borrowed(prior: &Prior, weights: Vector, trust: f64) -> Self {
         let kernel = prior.kernel.clone();
         // The fewer the past tasks, the more of the target they leave unexplained.
-        let (broad, noise) = (0.3 + 0.7 / weights.len() as f64, 0.5 * kernel.noise);
+        let (broad, noise) = (0.45 + 0.7 / weights.len() as f64, 0.4 * kernel.noise);
         Self {
             kernel,
             is_borrowed: true,
+            is_confirmed: trust > CONFIRMED,
             weights,
             reliance: 1.0,
-            doubt: 0.0,
+            doubt: 1.5,
             broad,
-            fine: 0.15,
+            fine: 0.2,
             noise,
             is_centred: false,
         }
@@ -80,10 +88,11 @@ impl Belief {
     pub fn own(kernel: Kernel, weights: Vector, trust: f64) -> Self {
         // What looks like noise may be detail.
         let (fine, noise) = (kernel.noise, kernel.noise);
-        let (reliance, doubt) = (0.5 * (2.0 * trust - 1.0), 0.4);
+        let (reliance, doubt) = (0.9 * (2.0 * trust - 1.0), 0.7);
         Self {
             kernel,
             is_borrowed: false,
+            is_confirmed: trust > CONFIRMED,
             weights,
             reliance,
             doubt,
@@ -107,16 +116,6 @@ impl Belief {
         Self { noise: self.noise.max(noise), ..self }
     }
 
-    /// The borrowed model stands for the past tasks being right, so it leaves what they find poor
-    /// to the own model. Its margin would send it there for the variance alone.
-    pub fn demote_poor(&self, scores: &Scores, gains: &mut [f64]) {
-        if self.is_borrowed {
-            for (gain, mean) in gains.iter_mut().zip(&(&scores.by_source * &self.weights)) {
-                *gain -= if *mean > POOR { DEMOTION } else { 0.0 };
-            }
-        }
-    }
-
     fn place<'a>(&self, scores: &'a Scores) -> Placed<'a> {
         let count = scores.encoded.nrows();
         let (mut centres, mut squares) = (vec![0.0; count], vec![0.0; count]);
@@ -132,9 +131,10 @@ impl Belief {
             spreads = Vector::from(squares) - spreads;
             Cow::Borrowed(&scores.by_source)
         } else {
-            spreads *= self.doubt;
             Cow::Owned(Matrix::from_column_slice(count, 1, centres.as_slice()))
         };
+        spreads *= self.doubt;
+        let tapers = self.is_borrowed.then(|| centres.map(|mean| (-TAPER * (mean + 1.0)).exp()));
         let mut means = &centres * self.reliance;
         let pull = CENTRE_PULL / (scores.encoded.ncols() as f64).sqrt();
         for column in scores.encoded.column_iter().filter(|_| self.is_centred) {
@@ -142,7 +142,8 @@ impl Belief {
                 *mean += pull * ((x.clamp(0.0, 1.0) - 0.5).powi(2) - 1.0 / 12.0);
             }
         }
-        Placed { points: self.kernel.scale(&scores.encoded), means, scores: own, centres, spreads }
+        let points = self.kernel.scale(&scores.encoded);
+        Placed { points, means, scores: own, centres, spreads, tapers }
     }
 
     /// Since Σ wₜ (gₜ − μ) is 0, μ need only be taken from one side of the first term.
@@ -152,15 +153,21 @@ impl Belief {
             for (mut column, &weight) in loadings.column_iter_mut().zip(&self.weights) {
                 column.axpy(-weight, &placed.centres, weight);
             }
-        } else {
-            loadings *= self.doubt;
         }
-        Tried { points: placed.points.clone(), loadings }
+        loadings *= self.doubt;
+        Tried { points: placed.points.clone(), loadings, tapers: placed.tapers.clone() }
     }
 
     fn between(&self, left: &Placed, right: &Tried) -> Matrix {
         let mut matrix =
             left.points.two_scales(&right.points, OFFSET_VARIANCE, self.broad, self.fine);
+        if let Some((ours, theirs)) = left.tapers.as_ref().zip(right.tapers.as_ref()) {
+            for (mut column, taper) in matrix.column_iter_mut().zip(theirs) {
+                for (entry, own) in column.as_mut_slice().iter_mut().zip(ours.as_slice()) {
+                    *entry = (*entry - OFFSET_VARIANCE) * (own * taper) + OFFSET_VARIANCE;
+                }
+            }
+        }
         add_product(&mut matrix, &left.scores, &right.loadings);
         matrix
     }
@@ -168,8 +175,11 @@ impl Belief {
     fn forecast(&self, points: &Placed) -> Forecast {
         // Counting on luck with the noise would keep the own model beside the best trial.
         let luck = if self.is_borrowed { self.noise } else { 0.0 };
-        let constant = self.broad + self.fine + OFFSET_VARIANCE + luck;
-        Forecast { means: points.means.clone(), variances: points.spreads.add_scalar(constant) }
+        let taper = |row: usize| points.tapers.as_ref().map_or(1.0, |tapers| tapers[row]);
+        let variances = points.spreads.map_with_location(|row, _, spread| {
+            spread + (self.broad + self.fine) * taper(row).powi(2) + OFFSET_VARIANCE + luck
+        });
+        Forecast { means: points.means.clone(), variances }
     }
 }
 

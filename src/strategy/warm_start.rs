@@ -9,10 +9,10 @@ use crate::model::Vector;
 use crate::space::{Point, Space};
 use crate::trial::Origin;
 
-const PORTFOLIO_TRIALS: usize = 3;
+const PORTFOLIO_TRIALS: usize = 4;
 const NEIGHBOURS: usize = 3;
-/// A poor rank costs more than a good one gains, so a setting's regret on a task is exp(0.7·g).
-const CAUTION: f64 = 0.7;
+/// A poor rank costs more than a good one gains, so a setting's regret on a task is exp(this × g).
+const CAUTION: f64 = 1.3;
 
 /// `None` once the warm start is over.
 pub(super) fn suggest(search: &mut Search, prior: &Prior, target: &Observations) -> Option<Choice> {
@@ -29,26 +29,32 @@ pub(super) fn suggest(search: &mut Search, prior: &Prior, target: &Observations)
     .map(|point| (point, Origin::WarmStart))
 }
 
-/// The setting that best completes the portfolio of the target's trials so far: it minimises
-/// Σ wₜ min(regret on t over it and them). Under a time budget, the gain is charged its cost.
+/// The setting that best completes the portfolio of the target's trials so far: its gain is the fall
+/// in Σ wₜ min(regret on t over it and them).
 fn next_in_portfolio(search: &mut Search, prior: &Prior, target: &Observations) -> Option<Point> {
     let (pool, costs, space) = (search.pool, search.costs, &search.pool.space);
     let chosen: Vec<&Point> = target.trials.iter().map(|trial| &trial.point).collect();
     let chosen = prior.scores_of_tried(space, &chosen).by_source;
+    // A gain needs something to be measured from. With no trial that is an average setting, which
+    // only a time budget needs: otherwise the least regret decides.
+    let has_baseline = !chosen.is_empty() || costs.is_some();
+    let start = if costs.is_some() { 0.0 } else { f64::INFINITY };
     let score = |candidates: &Scores| -> Vec<f64> {
         let mut gains = Vector::zeros(candidates.encoded.nrows());
         for (task, source) in prior.sources.iter().enumerate() {
-            // A gain needs something to be measured from: with no trial, an average setting.
-            let start = if costs.is_some() { 0.0 } else { f64::INFINITY };
             let so_far = chosen.column(task).iter().copied().fold(start, f64::min);
-            // Once every task has its best, the mean decides between candidates that add nothing.
-            let regret = |g: f64| (CAUTION * g.min(so_far)).exp() + 1e-9 * g;
-            gains.axpy(-source.weight, &candidates.by_source.column(task).map(regret), 1.0);
-            gains.add_scalar_mut(costs.map_or(0.0, |_| source.weight * regret(so_far)));
+            let baseline = if has_baseline { (CAUTION * so_far).exp() } else { 0.0 };
+            let gain = |g: f64| baseline - (CAUTION * g.min(so_far)).exp();
+            gains.axpy(source.weight, &candidates.by_source.column(task).map(gain), 1.0);
         }
-        if let Some(costs) = costs {
-            gains.apply(|gain| *gain = gain.max(1e-12).ln());
-            costs.charge(&candidates.encoded, gains.as_mut_slice());
+        if has_baseline {
+            gains.apply(|gain| *gain = gain.max(1e-9).ln());
+            // These also decide between candidates that add nothing. The very best settings are
+            // often dear, so under a time budget they can wait.
+            match costs {
+                Some(costs) => costs.charge(&candidates.encoded, gains.as_mut_slice()),
+                None => candidates.favour_records(gains.as_mut_slice()),
+            }
         }
         gains.data.into()
     };

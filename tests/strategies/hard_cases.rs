@@ -55,6 +55,20 @@ fn a_long_run_stays_where_the_history_and_the_results_agree() {
     assert!(bad <= 4, "{bad} of the last 40 are among the worst quarter of all settings");
 }
 
+#[test]
+fn a_long_run_on_a_plateau_keeps_off_ground_that_is_known_to_be_barren() {
+    // Like accuracy: coarse steps near the best, and chance level on two fifths of the square.
+    let loss = |task: usize, params: &Params| {
+        if x(params) > 0.6 { 1.0 } else { (20.0 * bowl(task, params)).floor() / 20.0 }
+    };
+    let past = history(&square(), 12, loss);
+    let tuner = |seed| builder(&square(), &History::in_memory()).memory(&past).seed(seed);
+    let runs = (0..4).map(|seed| run(tuner(seed), 50, |params| loss(0, params)));
+    let late: Vec<Trial> = runs.flat_map(|mut trials| trials.split_off(10)).collect();
+    let bad = late.iter().filter(|trial| trial.value() == Some(1.0)).count();
+    assert!(bad <= 14, "{bad} of {} score as badly as a constant", late.len());
+}
+
 fn x(params: &Params) -> f64 {
     params.float("x").unwrap()
 }

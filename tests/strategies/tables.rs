@@ -3,7 +3,7 @@
 use scot::Strategy;
 use scot::replay::{Replay, Score, Table};
 
-const MOST_AREA: [(&str, f64); 3] = [("adaboost", 3.25), ("svm", 3.6), ("xgboost", 2.3)];
+const MOST_AREA: [(&str, f64); 3] = [("adaboost", 3.25), ("svm", 3.25), ("xgboost", 2.1)];
 
 fn table(name: &str) -> Table {
     Table::read(format!("{}/../shared/data/tables/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()

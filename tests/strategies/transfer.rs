@@ -31,10 +31,27 @@ fn the_first_trial_is_already_good() {
     let trials = run(builder(&square(), &history(&square(), 5, bowl)), 6, |params| bowl(0, params));
     assert!(lowest(&trials[..1]) < 0.01);
     let origins: Vec<Origin> = trials.iter().map(Trial::origin).collect();
-    assert_eq!(
-        origins[..4],
-        [Origin::WarmStart, Origin::WarmStart, Origin::WarmStart, Origin::Model]
-    );
+    assert_eq!((&origins[..4], origins[4]), (&[Origin::WarmStart; 4][..], Origin::Model));
+}
+
+#[test]
+fn the_very_best_settings_are_tried_early_though_they_lie_among_the_worst() {
+    // A broad, safe valley, and a corner in which most settings are awful and the rest are best.
+    let corner =
+        |params: &Params| params.float("x").unwrap() > 0.7 && params.float("y").unwrap() < 0.4;
+    let found = (0..8).filter(|&seed| {
+        let loss = |task: usize, params: &Params| {
+            let luck = (1e4 * params.float("x").unwrap() + f64::from(seed)).fract();
+            if corner(params) {
+                if luck < 0.4 { luck - 1.0 } else { 9.0 + luck }
+            } else {
+                bowl(task, params)
+            }
+        };
+        let past = history(&square(), 10 + seed as usize, loss);
+        settings(&run(builder(&square(), &past), 4, |params| loss(0, params))).iter().any(corner)
+    });
+    assert_eq!(found.count(), 8);
 }
 
 #[test]
