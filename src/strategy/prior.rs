@@ -27,6 +27,9 @@ const HALF_TRUSTED: f64 = 8.0;
 const IMAGINED_TRIALS: f64 = 3.0;
 /// A gain is multiplied by the mean merit nearby to this power.
 const RECORDS_POWER: f64 = 3.0;
+/// A record below this is barren. A tuner's own trials gather on good ground, so in a real history
+/// a record just below 1 is still good.
+const BARREN: f64 = 0.7;
 
 pub(super) struct Prior {
     /// One for each column of the scores. A task that is read in several ways has several.
@@ -73,9 +76,9 @@ impl Scores {
         gains.iter_mut().zip(&self.records).for_each(|(gain, own)| *gain += RECORDS_POWER * own);
     }
 
-    /// For each point, whether the past trials near it have less merit than the average trial.
+    /// For each point, whether the past trials near it have clearly less merit than the average trial.
     pub fn are_barren(&self) -> impl Iterator<Item = bool> {
-        self.records.iter().map(|&record| record < 0.0)
+        self.records.iter().map(|&record| record < BARREN.ln())
     }
 }
 
