@@ -14,7 +14,6 @@ mod kernel;
 mod radial;
 
 type Matrix = nalgebra::DMatrix<f64>;
-type Vector = nalgebra::DVector<f64>;
 
 mod model {
     use rand::{RngExt, SeedableRng};
