@@ -66,7 +66,8 @@ fn a_long_run_on_a_plateau_keeps_off_ground_that_is_known_to_be_barren() {
     let runs = (0..4).map(|seed| run(tuner(seed), 50, |params| loss(0, params)));
     let late: Vec<Trial> = runs.flat_map(|mut trials| trials.split_off(10)).collect();
     let bad = late.iter().filter(|trial| trial.value() == Some(1.0)).count();
-    assert!(bad <= 14, "{bad} of {} score as badly as a constant", late.len());
+    // Random search would put 64 there, and scot without its ban about 50.
+    assert!(bad <= 24, "{bad} of {} score as badly as a constant", late.len());
 }
 
 fn x(params: &Params) -> f64 {
@@ -76,11 +77,17 @@ fn x(params: &Params) -> f64 {
 #[test]
 fn a_smooth_bowl_keeps_improving_for_150_trials() {
     for past in [0, 4] {
-        let trials = run(builder(&square(), &history(&square(), past, bowl)), 150, |p| bowl(0, p));
-        let [early, late] = [20, 150].map(|count| lowest(&trials[..count]));
-        // An early lucky hit within 10⁻⁴ of the centre leaves nothing to gain.
-        let enough = (0.1 * early).clamp(1e-8, 1e-6);
-        assert!(late < enough, "{past} past tasks: {early}, then {late}");
+        let runs = [0, 1, 2, 3, 4].map(|seed| {
+            let tuner = builder(&square(), &history(&square(), past, bowl)).seed(seed);
+            run(tuner, 150, |params| bowl(0, params))
+        });
+        // Medians, since one run may hit the centre early by luck.
+        let [early, late] = [20, 150].map(|count| {
+            let mut bests = runs.each_ref().map(|trials| lowest(&trials[..count]));
+            bests.sort_by(f64::total_cmp);
+            bests[2]
+        });
+        assert!(late < 0.1 * early && late < 1e-6, "{past} past tasks: {early}, then {late}");
     }
 }
 

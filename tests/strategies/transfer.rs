@@ -41,7 +41,7 @@ fn the_very_best_settings_are_tried_early_though_they_lie_among_the_worst() {
         |params: &Params| params.float("x").unwrap() > 0.7 && params.float("y").unwrap() < 0.4;
     let found = (0..8).filter(|&seed| {
         let loss = |task: usize, params: &Params| {
-            let luck = (1e4 * params.float("x").unwrap() + f64::from(seed)).fract();
+            let luck = (1e4 * params.float("x").unwrap() + 0.1 * f64::from(seed)).fract();
             if corner(params) {
                 if luck < 0.4 { luck - 1.0 } else { 9.0 + luck }
             } else {
