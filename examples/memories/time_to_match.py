@@ -65,11 +65,11 @@ def tune(
     return [(round(when, 2), float(f"{loss:.5g}")) for when, loss in lows[1:]]
 
 
-def race(name: str, folder: Path, tpe: list[Any] | None) -> dict[str, Any]:
+def race(name: str, folder: Path) -> dict[str, Any]:
+    """Both tuners run back to back, since times from different machines cannot be compared."""
     rows = evaluate.split(folder, name)
-    if tpe is None:
-        sampler, pruner = optuna.samplers.TPESampler(seed=0), optuna.pruners.MedianPruner()
-        tpe = tune(optuna.create_study(sampler=sampler, pruner=pruner), rows, TPE_TRIALS)
+    sampler, pruner = optuna.samplers.TPESampler(seed=0), optuna.pruners.MedianPruner()
+    tpe = tune(optuna.create_study(sampler=sampler, pruner=pruner), rows, TPE_TRIALS)
     with tempfile.TemporaryDirectory() as scratch:
         ours = ScotSampler(
             memory=evaluate.memory_without("lightgbm", name, scratch),
@@ -89,17 +89,18 @@ def reaches(lows: list[Any], loss: float) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder with medium/")
-    parser.add_argument("--again", action="store_true", help="forget scot's runs")
+    parser.add_argument("--again", action="store_true", help="forget the finished runs")
     parser.add_argument("--results", type=Path, default=evaluate.HERE / "time_to_match.jsonl")
     args = parser.parse_args()
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
     args.results.touch()
-    done = {own["data"]: own for own in map(json.loads, args.results.read_text().splitlines())}
+    lines = [] if args.again else args.results.read_text().splitlines()
+    done = {own["data"]: own for own in map(json.loads, lines)}
     shares, gaps = [], []
     for name in datasets.medium(args.data).index:
-        if args.again or name not in done:
-            done[name] = race(name, args.data, done.get(name, {}).get("tpe"))
+        if name not in done:
+            done[name] = race(name, args.data)
             args.results.write_text("".join(json.dumps(own) + "\n" for own in done.values()))
         scot, (seconds, loss) = done[name]["scot"], done[name]["tpe"][-1]
         shares.append(reaches(scot, loss) / seconds)
