@@ -1,10 +1,9 @@
 //! Python arguments as scot's types.
 
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use pyo3::exceptions::{PyTypeError, PyValueError};
-use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyBytes, PyFloat, PyInt, PyMapping, PySequence, PyString};
 use scot::{Constraint, Direction, Measurement, Objective, Params, Space, TrialId, Value};
@@ -16,16 +15,25 @@ use crate::errors::{exception, run, wrong_type};
 /// The levels of a space: its parameters, their keys, `when`, a list, and `{"null": True}`.
 const SPACE_DEPTH: usize = 5;
 
+/// PyO3 looks up some types and names on first use, and lets go of the GIL while it holds their lock.
+/// A fork just then would leave the child waiting for ever, so they are looked up on import. That is
+/// also why this crate does without `intern!`.
+pub fn look_up_types(py: Python) {
+    let none = py.None().into_bound(py);
+    _ = (none.cast::<PyMapping>(), none.cast::<PySequence>(), none.extract::<bool>());
+    _ = (none.get_type().name(), none.get_type().qualname());
+    _ = (PathBuf::new().into_pyobject(py), SystemTime::now().into_pyobject(py));
+}
+
 pub fn value(what: &str, given: &Bound<PyAny>) -> PyResult<Value> {
-    let is_numpy_scalar =
-        || given.getattr(intern!(given.py(), "ndim")).is_ok_and(|ndim| ndim.eq(0).unwrap_or(false));
+    let is_numpy_scalar = || given.getattr("ndim").is_ok_and(|ndim| ndim.eq(0).unwrap_or(false));
     let is_builtin = |given: &Bound<PyAny>| {
         given.is_instance_of::<PyFloat>()
             || given.is_instance_of::<PyInt>()
             || given.is_instance_of::<PyString>()
     };
     let given = match !is_builtin(given) && is_numpy_scalar() {
-        true => &given.call_method0(intern!(given.py(), "item"))?,
+        true => &given.call_method0("item")?,
         false => given,
     };
     if given.is_none() {
@@ -79,8 +87,7 @@ pub fn space(given: &Bound<PyAny>) -> PyResult<Space> {
 
 fn tables(what: &str, given: &Bound<PyAny>, depth: usize) -> PyResult<Json> {
     let is_text = given.is_instance_of::<PyString>() || given.is_instance_of::<PyBytes>();
-    let is_array =
-        given.getattr(intern!(given.py(), "ndim")).is_ok_and(|ndim| ndim.gt(0).unwrap_or(false));
+    let is_array = given.getattr("ndim").is_ok_and(|ndim| ndim.gt(0).unwrap_or(false));
     if depth > 0 && given.cast::<PyMapping>().is_ok() {
         let nested = entries(what, given)?.into_iter().map(|(key, entry)| {
             tables(&format!("{what}[{key:?}]"), &entry, depth - 1).map(|entry| (key, entry))
@@ -138,7 +145,7 @@ pub fn direction(given: &str) -> PyResult<Direction> {
 
 /// PyO3 would raise OverflowError, without the argument's name.
 pub fn count<T: TryFrom<u64>>(what: &str, given: &Bound<PyAny>) -> PyResult<T> {
-    if given.is_instance_of::<PyBool>() || !given.hasattr(intern!(given.py(), "__index__"))? {
+    if given.is_instance_of::<PyBool>() || !given.hasattr("__index__")? {
         return Err(wrong_type(what, "a whole number", given));
     }
     let count = given.extract::<u64>().ok().and_then(|count| count.try_into().ok());
@@ -156,10 +163,7 @@ pub fn number(what: &str, given: &Bound<PyAny>) -> PyResult<f64> {
 
 /// A number of seconds, or a `timedelta`.
 pub fn duration(what: &str, given: &Bound<PyAny>) -> PyResult<Duration> {
-    let seconds = number(
-        what,
-        &given.call_method0(intern!(given.py(), "total_seconds")).unwrap_or(given.clone()),
-    )?;
+    let seconds = number(what, &given.call_method0("total_seconds").unwrap_or(given.clone()))?;
     Duration::try_from_secs_f64(seconds).ok().filter(|time| !time.is_zero()).ok_or_else(|| {
         PyValueError::new_err(format!("{what} is {given}; give a number of seconds above 0"))
     })

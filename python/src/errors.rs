@@ -4,7 +4,6 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use pyo3::exceptions::{PyArithmeticError, PyOSError, PyRuntimeError, PyTypeError, PyValueError};
-use pyo3::intern;
 use pyo3::prelude::*;
 use scot::ErrorKind;
 
@@ -36,7 +35,7 @@ pub fn run_on_file<T: Send>(
 /// Logs what a task borrows.
 pub fn inform(py: Python, lines: &[String]) -> PyResult<()> {
     lines.iter().try_for_each(|line| {
-        py.import("scot_tuner._warnings")?.call_method1(intern!(py, "inform"), (line,)).map(drop)
+        py.import("scot_tuner._warnings")?.call_method1("inform", (line,)).map(drop)
     })
 }
 
@@ -57,7 +56,7 @@ pub fn exception(error: scot::Error) -> PyErr {
 /// Issues each as a `ScotWarning`, from the line of the user's code that led to it.
 pub fn warn(py: Python, warnings: &[String]) -> PyResult<()> {
     (warnings.iter()).try_for_each(|text| {
-        py.import("scot_tuner._warnings")?.call_method1(intern!(py, "warn"), (text,)).map(drop)
+        py.import("scot_tuner._warnings")?.call_method1("warn", (text,)).map(drop)
     })
 }
 

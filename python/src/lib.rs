@@ -14,6 +14,8 @@ mod tuner;
 
 #[pyo3::pymodule]
 mod _native {
+    use pyo3::prelude::*;
+
     #[pymodule_export]
     use crate::{
         aims::Aims, command::command, define_by_run::DefineByRun, history::History,
@@ -23,4 +25,10 @@ mod _native {
     #[pymodule_export]
     #[allow(non_upper_case_globals)]
     const __version__: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_init]
+    fn init(module: &Bound<PyModule>) -> PyResult<()> {
+        crate::convert::look_up_types(module.py());
+        Ok(())
+    }
 }

@@ -126,6 +126,31 @@ assert statuses == [0] * 30, statuses
     assert complete(tmp_path)["child"] == 30
 
 
+def test_a_fork_during_a_first_use_never_hangs(tmp_path):
+    # What is set up on first use imports its module, so each import is a moment to fork at.
+    done = run(
+        tmp_path,
+        """
+import builtins
+plain, statuses = builtins.__import__, {}
+def tune():
+    tuner(task="first").optimize(len, 1)
+    tuner(task="second").optimize(len, 1)
+def forking(name, *rest, **keywords):
+    builtins.__import__ = plain
+    if not any(statuses.values()):
+        statuses[name] = os.waitpid(forked(tune), 0)[1]
+    module = plain(name, *rest, **keywords)
+    builtins.__import__ = forking
+    return module
+builtins.__import__ = forking
+tune()
+assert statuses and not any(statuses.values()), statuses
+""",
+    )
+    assert done.returncode == 0, done.stderr
+
+
 def test_a_url_names_a_file(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert History("sqlite:///team.db").path == tmp_path / "team.db"
