@@ -10,9 +10,14 @@ fn cube(dimensions: usize) -> Space {
     Space::new((0..dimensions).map(|axis| (format!("x{axis}"), Param::float(0.0, 1.0)))).unwrap()
 }
 
+fn median<const ODD: usize>(mut values: [f64; ODD]) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[ODD / 2]
+}
+
 /// The median over some seeds of the best value on a bowl that `spoil` has changed.
 fn on_bowls(dimensions: usize, trials: usize, spoil: impl Fn(f64, f64) -> f64) -> f64 {
-    let mut bests = [0, 1, 2, 3, 4, 5, 6].map(|seed| {
+    median([0, 1, 2, 3, 4, 5, 6].map(|seed| {
         let rng = std::cell::RefCell::new(ChaCha8Rng::seed_from_u64(seed));
         let draw = || rng.borrow_mut().random::<f64>();
         let centre: Vec<f64> = (0..dimensions).map(|_| 0.15 + 0.7 * draw()).collect();
@@ -21,9 +26,7 @@ fn on_bowls(dimensions: usize, trials: usize, spoil: impl Fn(f64, f64) -> f64) -
             spoil(gaps.map(|gap| gap * gap).sum(), draw())
         };
         lowest(&run(builder(&cube(dimensions), &History::in_memory()).seed(seed), trials, loss))
-    });
-    bests.sort_by(f64::total_cmp);
-    bests[3]
+    }))
 }
 
 #[test]
@@ -82,11 +85,8 @@ fn a_smooth_bowl_keeps_improving_for_150_trials() {
             run(tuner, 150, |params| bowl(0, params))
         });
         // Medians, since one run may hit the centre early by luck.
-        let [early, late] = [20, 150].map(|count| {
-            let mut bests = runs.each_ref().map(|trials| lowest(&trials[..count]));
-            bests.sort_by(f64::total_cmp);
-            bests[2]
-        });
+        let [early, late] =
+            [20, 150].map(|count| median(runs.each_ref().map(|trials| lowest(&trials[..count]))));
         assert!(late < 0.1 * early && late < 1e-6, "{past} past tasks: {early}, then {late}");
     }
 }
