@@ -26,6 +26,8 @@
 //! With `default-features = false` that is all there is. The features `files`, `learners`, `replay`
 //! and `report` add the modules around it, and the default ones build the `scot` command.
 
+#[doc(hidden)]
+pub mod adapter;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;

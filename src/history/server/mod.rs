@@ -2,6 +2,7 @@
 
 mod address;
 mod dialect;
+mod schema;
 mod session;
 mod tls;
 
@@ -13,12 +14,11 @@ pub(super) use address::Address;
 pub(super) use dialect::cell;
 pub(super) use session::Session;
 
+use super::Writing;
 use super::fault::{Fault, Stored};
 use super::sql::Connection;
 use super::store::Store;
 use super::workers::Workers;
-use super::{Writing, formats};
-use crate::error::{Error, ErrorKind};
 use session::{GRACE, lock_key};
 
 /// How often an idle worker looks whether it is still connected.
@@ -81,23 +81,7 @@ impl Server {
             down_since: None,
         };
         server.repeat(|session, _, _| {
-            let has = |what: &str| Ok::<_, Fault>(!session.numbers(what, &[])?.is_empty());
-            let has_tables = || has("SELECT 1::bigint FROM pg_tables WHERE schemaname = 'scot' AND tablename = 'format'");
-            if !has_tables()? {
-                if !may_create {
-                    let message = "this database has no history yet; tune or import something first";
-                    return Err(Error::new(ErrorKind::NotFound, message).into());
-                }
-                begin_writing(session, None)?;
-                if !has("SELECT 1::bigint FROM pg_namespace WHERE nspname = 'scot'")? {
-                    session.run("CREATE SCHEMA scot")?;
-                }
-                if !has_tables()? {
-                    session.run(include_str!("../formats/server-2.sql"))?;
-                }
-                session.run("COMMIT")?;
-            }
-            formats::check(session.numbers("SELECT version FROM format", &[])?.pop().unwrap_or(0)).map(drop)
+            schema::prepare(session, may_create, || begin_writing(session, None))
         })?;
         Ok(server)
     }

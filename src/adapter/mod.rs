@@ -1,0 +1,1 @@
+//! What puts scot behind another tuning framework. It serves the Python package, and may change.
