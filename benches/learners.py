@@ -20,8 +20,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.io import arff  # type: ignore[import-untyped]
-from sklearn import ensemble, model_selection, pipeline, preprocessing, svm  # type: ignore[import-untyped]
+from scipy.io import arff
+from sklearn import ensemble, model_selection, pipeline, preprocessing, svm
 
 SCOT = os.environ.get("SCOT", Path(__file__).parent.parent / "target" / "release" / "scot")
 WEKA = ["java", "-cp", "/usr/share/java/weka.jar", "weka.classifiers.trees.J48"]

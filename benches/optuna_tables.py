@@ -20,6 +20,7 @@ import tomllib
 from numpy.typing import NDArray
 from optuna._hypervolume import compute_hypervolume
 from tables import SECOND_OBJECTIVE, SEVEN
+from tuners import sampler, suggest
 
 TRIALS, UNITS, MOST_TRIALS = 30, 20, 200
 #: The protocol, the table and the set-up.
@@ -49,17 +50,6 @@ class Table:
                 for name, own in curves
             }
 
-    def suggest(self, trial: optuna.Trial) -> dict[str, Any]:
-        for name, own in self.space.items():
-            if any(trial.params[it] not in values for it, values in own.get("when", {}).items()):
-                continue
-            if own["type"] == "choice":
-                trial.suggest_categorical(name, own["values"])
-            else:
-                suggest = trial.suggest_int if own["type"] == "int" else trial.suggest_float
-                suggest(name, own["low"], own["high"], log=own.get("log", False))
-        return trial.params
-
     def place(self, settings: Any) -> Array:
         columns = []
         for name, own in self.space.items():
@@ -72,30 +62,49 @@ class Table:
         return np.column_stack(columns)
 
 
-def start(table: Table, task: str, protocol: str, setup: str, seed: int) -> optuna.Study:
-    sampler = optuna.samplers.NSGAIISampler if setup == "nsga-ii" else optuna.samplers.TPESampler
+def start(protocol: str, kind: str, past: list[pd.DataFrame], seed: int) -> optuna.Study:
+    """`past` has the settings of some past tasks, each best first."""
     study = optuna.create_study(
         directions=["minimize"] * (2 if protocol == "objectives" else 1),
-        sampler=sampler(seed=seed),
+        sampler=sampler(kind, seed),
         pruner=optuna.pruners.SuccessiveHalvingPruner(),
     )
-    chance = np.random.default_rng(seed)
-    others = [rows for name, rows in table.tasks.items() if name != task]
-    for index in chance.permutation(len(others))[: 5 if "winners" in setup else 0]:
-        seen = others[index].sample(50, random_state=chance).sort_values("loss")
-        study.enqueue_trial(seen[list(table.space)].head(1).dropna(axis=1).to_dict("records")[0])
+    for settings in past:
+        winner = settings.head(1).dropna(axis=1).to_dict("records")[0]
+        study.enqueue_trial({str(name): value for name, value in winner.items()})
     return study
 
 
-def regrets(table: Table, task: str, protocol: str, setup: str, seed: int) -> list[float]:
+def mean_regrets(folder: Path, protocol: str, kind: str, history: str, seeds: range) -> list[float]:
+    """`history` is random, own or none. The first two enqueue the winners of five other tasks."""
+    table, curves = Table(folder), []
+    for seed in seeds:
+        names, tuned = list(table.tasks), list[pd.DataFrame]()
+        shuffled = history == "own" and table.name != "growing"
+        order = np.random.default_rng(seed).permutation(len(names)).tolist()
+        for index in order if shuffled else sorted(order):
+            chance = np.random.default_rng(seed * 1000 + index)
+            others = [rows for name, rows in table.tasks.items() if name != names[index]]
+            drawn = chance.permutation(len(others))[: 5 if history == "random" else 0]
+            past = [others[other].sample(50, random_state=chance) for other in drawn]
+            past += tuned[-5:] if history == "own" else []
+            ranked = [rows.sort_values("loss")[list(table.space)] for rows in past]
+            study, picked = start(protocol, kind, ranked, seed * 1000 + index), list[int]()
+            curves.append(regrets(table, names[index], protocol, study, picked))
+            tuned.append(table.tasks[names[index]].iloc[picked])
+    return list(np.mean(curves, axis=0))
+
+
+def regrets(
+    table: Table, task: str, protocol: str, study: optuna.Study, picked: list[int]
+) -> list[float]:
     rows = table.tasks[task]
-    study = start(table, task, protocol, setup, seed * 1000 + list(table.tasks).index(task))
-    places, picked = table.place(rows), list[int]()
+    places = table.place(rows)
 
     def pick() -> tuple[optuna.Trial, int]:
         trial = study.ask()
         # An inactive parameter is NaN.
-        distances = np.nansum((places - table.place(table.suggest(trial))) ** 2, axis=1)
+        distances = np.nansum((places - table.place(suggest(trial, table.space))) ** 2, axis=1)
         distances[picked] = np.inf
         picked.append(int(distances.argmin()))
         return trial, picked[-1]
@@ -142,25 +151,25 @@ def regrets(table: Table, task: str, protocol: str, setup: str, seed: int) -> li
 def main() -> None:
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     warnings.simplefilter("ignore")
-    folder, journal, seeds = Path(sys.argv[1]), Path(sys.argv[2]), int([*sys.argv, 3][3])
+    folder, journal, seeds = Path(sys.argv[1]), Path(sys.argv[2]), int([*sys.argv, "3"][3])
     journal.touch()
     done = {tuple(own["run"]): own for own in map(json.loads, journal.read_text().splitlines())}
     for run in ((*run, seed) for seed in range(seeds) for run in RUNS):
         if run not in done:
             protocol, name, setup, seed = run
-            table = Table(folder / name)
-            mean = np.mean([regrets(table, task, protocol, setup, seed) for task in table.tasks], 0)
-            done[run] = {"run": run, "regret": mean.round(2).tolist()}
+            history = "random" if "winners" in setup else "none"
+            mean = mean_regrets(folder / name, protocol, setup, history, range(seed, seed + 1))
+            done[run] = {"run": run, "regret": np.round(mean, 2).tolist()}
             with journal.open("a") as file:
                 print(json.dumps(done[run]), file=file)
     by_setup = defaultdict(list)
     for run, record in done.items():
         by_setup[run[:3]].append(record["regret"])
-    for setup, curves in by_setup.items():
+    for names, curves in by_setup.items():
         mean = np.mean(curves, axis=0)
         at_30 = f"at trial 30 {mean[29]:.2f}, " if len(mean) > 30 else ""
         figures = f"area {mean[:30].mean():.2f}, {at_30}at the end {mean[-1]:.2f}"
-        print(f"{' '.join(setup):38} {len(curves)} seeds: {figures}")
+        print(f"{' '.join(names):38} {len(curves)} seeds: {figures}")
 
 
 if __name__ == "__main__":

@@ -126,7 +126,7 @@ PROBLEMS = {
 
 
 def scores(problem: Problem, sampler: samplers.BaseSampler, seed: int) -> list[float]:
-    directions = ["minimize"] * max(1, len(problem.corner))
+    directions = [optuna.study.StudyDirection.MINIMIZE] * max(1, len(problem.corner))
     study = optuna.create_study(
         study_name=str(seed), directions=directions, sampler=sampler, pruner=problem.pruner()
     )

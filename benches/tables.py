@@ -1,15 +1,13 @@
 """Replays the public tables with one `scot` program, and compares journals of such replays.
 
     python benches/tables.py run ../shared/data/tables target/release/scot new.jsonl history none
-    python benches/tables.py compare new.jsonl release.jsonl
+    python benches/tables.py compare new.jsonl benches/results/scot.jsonl
 
-A run goes on from its journal. Version 0.1.0 has no `--in-order`; `release-in-order.patch` gives
-it one through the variable IN_ORDER.
+A run goes on from its journal.
 """
 
 import json
 import math
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -45,21 +43,15 @@ def read(journal: Path) -> dict[tuple[str, str], Line]:
     return {(line["protocol"], line["table"]): line for line in lines}
 
 
-def replay(folder: Path, program: str, protocol: str) -> Line:
-    _, flags, seeds = PROTOCOLS[protocol]
-    seeds *= MORE_SEEDS.get(folder.name, 1) if "steps" not in protocol else 1
+def replay(folder: Path, program: list[str], protocol: str, seeds: int) -> Line:
+    flags = PROTOCOLS[protocol][1]
     words = flags.replace("shuffled", "name" if folder.name == "growing" else "shuffled").split()
     if "--objective" in words:
         words.append(SECOND_OBJECTIVE[folder.name])
     if "--strategy" not in words:
         words += ["--strategy", "scot"]
-    environment = dict(os.environ)
-    usage = subprocess.run([program, "replay", "--help"], capture_output=True, text=True).stdout
-    if "--in-order" in words and "--in-order" not in usage:
-        environment["IN_ORDER"] = words[1]
-        words = words[2:]
-    command = [program, "replay", str(folder), "--json", "--seeds", str(seeds), *words]
-    score = json.loads(subprocess.check_output(command, env=environment))["strategies"][0]
+    command = [*program, "replay", str(folder), "--json", "--seeds", str(seeds), *words]
+    score = json.loads(subprocess.check_output(command))["strategies"][0]
     figures = {name: round(score[name], 4) for name in ("area", "seed_error")}
     regret = [round(own, 3) for own in score["regret"]]
     return {"protocol": protocol, "table": folder.name, "seeds": seeds, **figures, "regret": regret}
@@ -69,7 +61,8 @@ def run(tables: Path, program: str, journal: Path, protocols: list[str]) -> None
     for protocol in protocols or PROTOCOLS:
         for table in PROTOCOLS[protocol][0]:
             if (protocol, table) not in read(journal):
-                line = replay(tables / table, program, protocol)
+                more = MORE_SEEDS.get(table, 1) if "steps" not in protocol else 1
+                line = replay(tables / table, [program], protocol, more * PROTOCOLS[protocol][2])
                 with journal.open("a") as file:
                     print(json.dumps(line), file=file)
 
