@@ -18,8 +18,8 @@ PRELUDE = """
 import os, shutil, signal, sqlite3, subprocess, sys, threading
 from scot_tuner import History, Tuner
 SPACE = {"x": {"type": "float", "low": 0, "high": 1}}
-def tuner(history="h.db", task="t"):
-    return Tuner("s", SPACE, task=task, history=history, strategy="random")
+def tuner(history="h.db", task="t", **more):
+    return Tuner("s", SPACE, task=task, history=history, strategy="random", **more)
 def forked(work):
     if (child := os.fork()) == 0:
         signal.alarm(60)
@@ -62,6 +62,51 @@ os.kill(os.getpid(), signal.SIGKILL)
     )
     assert done.returncode == -9, done.stderr
     assert complete(tmp_path) == {"t": 15, "other": 20}
+
+
+@pytest.mark.parametrize(
+    "use", ["History('h.db').studies()", "tuner().optimize(len, 1)", "tuner(None, memory='h.db')"]
+)
+def test_another_sqlite_that_outlives_a_history_keeps_its_locks(tmp_path, use):
+    # With no locks, the reader would take itself for the last user, and delete the log.
+    colleague = PRELUDE + "own = tuner(task='other'); own.optimize(len, 3)"
+    killed = colleague + "; os.kill(os.getpid(), signal.SIGKILL)"
+    done = run(
+        tmp_path,
+        f"""
+tuner().optimize(len, 1)
+reader = sqlite3.connect("h.db")
+reader.execute("SELECT * FROM trials").fetchall()
+for _ in range(30):
+    {use}
+assert len(os.listdir("/proc/self/fd")) < 15
+for program in ({colleague!r}, {colleague!r}, {killed!r}):
+    subprocess.run([sys.executable, "-c", program])
+    reader.execute("SELECT * FROM trials").fetchall()
+reader.close()
+History("another.db").studies()
+assert len(os.listdir("/proc/self/fd")) == 4
+""",
+    )
+    assert done.returncode == 0, done.stderr
+    assert complete(tmp_path)["other"] == 9
+
+
+@pytest.mark.parametrize("mode", ["WAL", "DELETE"])
+def test_an_import_leaves_the_locks_of_this_process_on_its_file(tmp_path, mode):
+    study = optuna.create_study(storage=f"sqlite:///{tmp_path}/optuna.db")
+    study.optimize(lambda trial: trial.suggest_float("x", 0, 1), 2)
+    rival = "import sqlite3; sqlite3.connect('optuna.db', timeout=0).execute('BEGIN IMMEDIATE')"
+    done = run(
+        tmp_path,
+        f"""
+writer = sqlite3.connect("optuna.db")
+writer.executescript("PRAGMA journal_mode = {mode}; BEGIN IMMEDIATE")
+History().import_file("optuna.db", study="s", task="t")
+subprocess.run([sys.executable, "-c", {rival!r}])
+""",
+    )
+    assert done.returncode == 0 and "database is locked" in done.stderr, done.stderr
 
 
 @pytest.mark.parametrize("handle", ["tuner(history)", "tuner()", "inherited"])

@@ -17,6 +17,9 @@ pub(crate) enum Fault {
     /// The file as a whole cannot serve, for this reason.
     Unusable(String),
     ReadOnly,
+    /// Another program has the history to itself for now.
+    #[allow(dead_code)]
+    Locked,
     Refused(Error),
     /// The connection to the server is gone, for this reason, and with it the transaction.
     #[cfg(feature = "postgres")]
@@ -89,6 +92,7 @@ impl Fault {
             Self::TooEarly => {
                 "other workers keep losing their connections; check the network".to_owned()
             }
+            Self::Locked => "another program keeps the history locked".to_owned(),
             Self::ReadOnly => READ_ONLY.to_owned(),
             Self::Damaged(cause) => damaged(&cause),
             Self::Sqlite(cause) => match cause.sqlite_error_code() {

@@ -11,6 +11,7 @@ mod location;
 #[cfg(all(target_os = "linux", target_pointer_width = "64"))]
 mod locks;
 mod open;
+pub(crate) mod private;
 mod queries;
 mod records;
 #[cfg(feature = "postgres")]
@@ -24,6 +25,15 @@ mod workers;
 #[cfg(not(all(target_os = "linux", target_pointer_width = "64")))]
 mod locks {
     pub(super) fn install() {}
+
+    pub(super) fn read_start(
+        path: &std::path::Path,
+        start: &mut [u8],
+        is_database: fn(&[u8]) -> bool,
+    ) -> std::io::Result<bool> {
+        std::io::Read::read_exact(&mut std::fs::File::open(path)?, start)?;
+        Ok(is_database(start))
+    }
 
     pub(super) struct NameClaim;
 
@@ -45,6 +55,8 @@ pub use records::{Resolution, StoredTask, Study};
 pub(crate) use backend::Writing;
 pub(crate) use fault::{NOT_A_HISTORY, Stored};
 pub(crate) use forks::hold_off as hold_off_forks;
+#[allow(unused_imports)]
+pub(crate) use snapshot::is_database;
 pub(crate) use store::{MOST_TRIALS, Store, now};
 pub(crate) use workers::NOBODY;
 #[cfg(feature = "files")]
@@ -179,11 +191,10 @@ impl History {
         match std::env::var_os("SCOT_HISTORY").filter(|path| !path.is_empty()) {
             Some(url) if Self::server_of(&url).is_some() => Ok(url.into()),
             Some(given) => Self::file_of(given),
-            None => Ok(dirs::data_dir()
+            None => Ok(private::data_folder()
                 .ok_or_else(|| {
                     Error::argument("there is no home directory for the history; name a file")
                 })?
-                .join("scot")
                 .join("history.db")),
         }
     }

@@ -8,7 +8,7 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior};
 
 use super::fault::{Fault, NOT_A_HISTORY, Stored, storage};
-use super::formats;
+use super::{formats, private};
 use crate::error::Error;
 
 const PAUSE: Duration = Duration::from_millis(2);
@@ -24,7 +24,9 @@ pub(super) fn in_memory() -> Stored<Connection> {
 /// Makes sure that a file is there and may be written.
 pub(super) fn create(path: &Path) -> Stored<()> {
     check_writable(path)?;
-    if let Some(folder) = path.parent() {
+    if private::data_folder().is_some_and(|own| path.parent() == Some(&own)) {
+        private::create_history(path).map_err(|cause| Error::io(path, &cause))?;
+    } else if let Some(folder) = path.parent() {
         std::fs::create_dir_all(folder).map_err(|cause| Error::io(folder, &cause))?;
     }
     connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE, "").map(drop)

@@ -1,7 +1,6 @@
 //! A consistent copy in memory of a database that is not ours to write.
 
-use std::fs::{self, File};
-use std::io::Read;
+use std::fs;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
@@ -10,7 +9,7 @@ use rusqlite::{Connection, OpenFlags};
 
 use super::fault::{Fault, Stored};
 use super::location::beside;
-use super::open;
+use super::{forks, locks, open};
 use crate::error::Error;
 
 const ATTEMPTS: usize = 20;
@@ -56,10 +55,21 @@ pub(crate) fn snapshot(path: &Path) -> Stored<Connection> {
     Err(Fault::Unusable("it changes while it is read, and cannot be locked; read a copy".into()))
 }
 
-/// Whether the header says that the database has a write-ahead log.
+/// The start of a file, if it is a SQLite database.
+fn header(file: &Path) -> Option<[u8; 19]> {
+    let (mut header, is_sqlite) = ([0; 19], |start: &[u8]| start.starts_with(b"SQLite format 3\0"));
+    let read = || locks::read_start(file, &mut header, is_sqlite).unwrap_or(false);
+    (file.is_file() && forks::hold_off(read)).then_some(header)
+}
+
+/// Ask this before opening a file that may be a database: to close one in the usual way drops the
+/// locks that another SQLite in this process has on it.
+pub(crate) fn is_database(file: &Path) -> bool {
+    header(file).is_some()
+}
+
 fn uses_log(file: &Path) -> bool {
-    let mut header = [0; 19];
-    File::open(file).and_then(|mut file| file.read_exact(&mut header)).is_ok() && header[18] == 2
+    header(file).is_some_and(|header| header[18] == 2)
 }
 
 fn copy(source: &Connection) -> Stored<Connection> {

@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 use super::fault::Stored;
 use super::location::beside;
+use super::private;
 use super::sql::Connection;
 use crate::error::{Error, Result};
 
@@ -57,7 +58,8 @@ impl Workers {
     pub fn enlist(&mut self) -> Result<String> {
         if let (None, Some(path)) = (&self.lock, self.lock_file(&self.name)) {
             self.sweep();
-            let locked = File::create(&path).and_then(|file| file.lock().map(|()| file));
+            let locked = private::create_file(&path, self.history.as_deref());
+            let locked = locked.and_then(|file| file.lock().map(|()| file));
             self.lock = Some(locked.map_err(|cause| Error::io(&path, &cause))?);
         }
         self.tuners += 1;

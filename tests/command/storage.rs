@@ -121,3 +121,14 @@ fn a_url_names_a_file() {
         run(desk.scot("history list --history mysql://me:secret@host/db")).expect(2).says("mysql");
     assert!(!other.err.contains("secret"));
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_default_history_is_the_users_alone_and_a_lock_file_is_as_private_as_its_history() {
+    let desk = Desk::new();
+    let modes = "cd data/scot; stat -c %a . history.db history.db-w* > ../../modes; echo scot: {x}";
+    let mut tune = desk.tune("--trials 1", modes);
+    tune.env_remove("SCOT_HISTORY").env("XDG_DATA_HOME", desk.path("data"));
+    run(tune).expect(0);
+    assert_eq!(desk.read("modes"), "700\n600\n600\n600\n");
+}
