@@ -5,10 +5,12 @@ use std::io;
 use std::path::Path;
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::history::is_database;
 
 /// Has `write` fill a draft, which then takes the file's place. What cannot be replaced, such as a
 /// pipe or a file in a folder that is not ours, is written directly.
 pub(crate) fn replace<T>(path: &Path, write: impl FnOnce(&mut File) -> Result<T>) -> Result<T> {
+    check_no_database(path)?;
     let failed = |cause| unwritten(path, cause);
     let old = fs::metadata(path).ok();
     let is_stream = old.as_ref().is_some_and(|old| !old.is_file())
@@ -46,6 +48,20 @@ pub(crate) fn replace<T>(path: &Path, write: impl FnOnce(&mut File) -> Result<T>
     }
     .map_err(failed)?;
     Ok(outcome)
+}
+
+/// No output is meant to replace a history or any other database, or the log that holds its last writes.
+fn check_no_database(path: &Path) -> Result<()> {
+    let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let name = real.to_string_lossy();
+    let logged = ["-wal", "-shm", "-journal"].iter().find_map(|end| name.strip_suffix(end));
+    if is_database(path) || logged.is_some_and(|file| is_database(file.as_ref())) {
+        let path = path.display();
+        return Err(Error::argument(format!(
+            "{path} belongs to a history or another database, which this would overwrite; name another file"
+        )));
+    }
+    Ok(())
 }
 
 #[cfg(feature = "report")]

@@ -99,6 +99,14 @@ pub(super) struct TaskBatch {
     pub skipped: BTreeMap<&'static str, usize>,
 }
 
+impl TaskBatch {
+    /// The settings of the complete trials. One that failed may have been cut short.
+    pub fn complete(&self) -> impl Iterator<Item = &Cells> {
+        let complete = self.entries.iter().filter(|entry| entry.trial.state == State::Complete);
+        complete.map(|entry| &entry.cells)
+    }
+}
+
 #[derive(Debug)]
 pub(super) struct Batch {
     pub study: String,
@@ -168,13 +176,8 @@ impl Batch {
         *self.task(task).skipped.entry(reason).or_default() += 1;
     }
 
-    /// The settings of the complete trials. One that failed may have been cut short.
-    pub fn complete(&self) -> Vec<&Cells> {
-        let entries = self.tasks.iter().flat_map(|task| &task.entries);
-        entries
-            .filter(|entry| entry.trial.state == State::Complete)
-            .map(|entry| &entry.cells)
-            .collect()
+    pub fn settings(&self) -> impl Iterator<Item = &Cells> {
+        self.tasks.iter().flat_map(|task| &task.entries).map(|entry| &entry.cells)
     }
 
     pub fn settings_mut(&mut self) -> impl Iterator<Item = &mut Cells> {

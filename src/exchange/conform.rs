@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::batch::{Batch, Cells, Fidelity, cell, set_cell};
+use super::batch::{Batch, Cells, Fidelity, TaskBatch, cell, set_cell};
 use super::cell::guess_value;
 use super::infer::{self, Conditions, MOST_LISTED_NUMBERS};
 use crate::data::Numbers;
@@ -27,14 +27,17 @@ pub(super) fn spelling_notes(space: &Space) -> impl Iterator<Item = String> {
     })
 }
 
-/// Gives columns the names that they have in a space: `C` or `svc__C` may stand for `c`.
+/// Whether a column may stand for a parameter, as `C` or `svc__C` may for `c`.
+pub(super) fn is_alias(column: &str, param: &str) -> bool {
+    let short = column.rsplit("__").next().unwrap_or(column);
+    [column, short].iter().any(|name| folded(name) == folded(param))
+}
+
+/// Gives columns the names that they have in a space.
 pub(super) fn match_names(batch: &mut Batch, space: &Space, notes: &mut Vec<String>) {
     let names = &mut batch.columns.names;
     for (wanted, _) in space.iter() {
-        let is_alias = |name: &str| {
-            let short = name.rsplit("__").next().unwrap_or(name);
-            space.get(name).is_none() && [name, short].iter().any(|n| folded(n) == folded(wanted))
-        };
+        let is_alias = |name: &str| space.get(name).is_none() && is_alias(name, wanted);
         let aliases: Vec<usize> = (0..names.len())
             .filter(|&column| names[column].as_deref().is_some_and(is_alias))
             .collect();
@@ -91,7 +94,7 @@ pub(super) fn restore_values(batch: &mut Batch, space: &Space) {
 fn as_value_of(param: &Param, given: &Value) -> Option<(Value, f64)> {
     // A table cannot tell the text "2" from 2, or "None" from null.
     let is_spelt_alike = |choice: &Value| match (choice, given) {
-        (Value::Null, Value::Text(text)) => text == "None",
+        (Value::Null, Value::Text(text)) | (Value::Text(text), Value::Null) => text == "None",
         (Value::Text(choice), Value::Text(text)) => folded(choice) == folded(text),
         (Value::Text(text), _) => guess_value(text, Numbers::Point).matches(given),
         _ => false,
@@ -110,7 +113,7 @@ pub(super) fn fill_unexplained_blanks(batch: &mut Batch, space: Option<&Space>) 
     if batch.fidelity != Fidelity::Blanks {
         return;
     }
-    let rows = batch.complete();
+    let rows: Vec<&Cells> = batch.tasks.iter().flat_map(TaskBatch::complete).collect();
     let conditions = Conditions::of(&batch.columns, &rows);
     let is_choice = |column: usize| {
         let is_word = |cells: &&Cells| cell(cells, column).is_some_and(|v| v.as_f64().is_none());

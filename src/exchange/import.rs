@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::batch::{Batch, Columns, Entry, Fidelity, TaskBatch};
+use super::doubt::Doubt;
 use super::placement::{Placement, digest};
 use super::{ImportOptions, ImportReport, ImportedTask, conform, infer, read};
 use crate::error::Result;
@@ -29,11 +30,23 @@ pub struct Import {
 }
 
 impl Import {
-    /// Reads a file, or the folder of a replay table.
+    /// Reads a file, or the folder of a replay table. A table that leaves its parameters or its
+    /// short runs in doubt is refused, with the options that scot would guess.
     pub fn read(path: impl AsRef<Path>, options: &ImportOptions) -> Result<Self> {
-        let path = path.as_ref();
-        let mut notes = Vec::new();
-        let mut batches = read::batches(path, options, &mut notes)?;
+        Self::read_or_ask(path.as_ref(), options, Doubt::in_code)
+    }
+
+    /// `write_guess` words the options for the caller.
+    pub(crate) fn read_or_ask(
+        path: &Path,
+        options: &ImportOptions,
+        write_guess: impl FnOnce(&Doubt) -> String,
+    ) -> Result<Self> {
+        let (mut notes, mut doubt) = Default::default();
+        let mut batches = read::batches(path, options, &mut notes, &mut doubt)?;
+        if !doubt.reasons.is_empty() {
+            return Err(doubt.refusal(&write_guess(&doubt)).at(path.display()));
+        }
         for batch in batches.iter_mut().filter(|batch| batch.fidelity != Fidelity::Exact) {
             let Some(space) = options.space.clone().or_else(|| batch.space.clone()) else {
                 continue;

@@ -18,6 +18,7 @@ mod batch;
 mod cell;
 mod conform;
 mod details;
+mod doubt;
 mod export;
 mod import;
 mod infer;

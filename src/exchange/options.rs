@@ -1,8 +1,9 @@
 //! What a user can say about a file to import.
 
 use crate::goal::Objective;
+use crate::history::History;
 use crate::space::Space;
-use crate::trial::Direction;
+use crate::trial::{Direction, State};
 
 /// Overrides for what an import works out from the file.
 #[derive(Debug, Clone, Default)]
@@ -16,7 +17,9 @@ pub struct ImportOptions {
     pub(super) objectives: Vec<Objective>,
     pub(super) param_columns: Vec<String>,
     pub(super) ignored_columns: Vec<String>,
-    pub(super) trusts_short_runs: bool,
+    /// What a run with fewer steps than the longest is.
+    pub(super) short_runs: Option<State>,
+    pub(super) history: Option<History>,
 }
 
 impl ImportOptions {
@@ -65,7 +68,7 @@ impl ImportOptions {
         self
     }
 
-    /// Takes a table's column for a parameter, although it looks like bookkeeping or a metric.
+    /// Takes a table's column for a parameter. If the table marks none, only these are.
     pub fn param_column(mut self, name: impl Into<String>) -> Self {
         self.param_columns.push(name.into());
         self
@@ -79,7 +82,19 @@ impl ImportOptions {
 
     /// Takes runs with fewer steps than the longest for complete, and not for stopped early.
     pub fn short_runs_are_complete(mut self) -> Self {
-        self.trusts_short_runs = true;
+        self.short_runs = Some(State::Complete);
+        self
+    }
+
+    /// Takes runs with fewer steps than the longest for stopped early.
+    pub fn short_runs_are_stopped(mut self) -> Self {
+        self.short_runs = Some(State::Stopped);
+        self
+    }
+
+    /// The history that the trials are for. The space of their study can then name a table's parameters.
+    pub fn history(mut self, history: &History) -> Self {
+        self.history = Some(history.clone());
         self
     }
 }

@@ -2,7 +2,7 @@
 
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
-use scot::exchange::{Import, ImportOptions, export};
+use scot::exchange::{Import, ImportOptions, export, export_to_file};
 use scot::{Direction, ErrorKind, History, Measurement, Params, Task, Tuner, Value};
 
 use crate::support::*;
@@ -136,6 +136,20 @@ fn awkward_names_and_values_come_back_and_are_never_formulas() {
             }
         }
     }
+}
+
+#[test]
+fn no_database_is_overwritten() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name: &str| folder.path().join(name);
+    let other = History::open(path("other.db")).unwrap();
+    run(&mut tuner(&other, "kept"), 1);
+    std::fs::copy(fixture("optuna.db"), path("optuna.csv")).unwrap();
+    for name in ["other.db", "other.db-wal", "optuna.csv"] {
+        let written = export_to_file(&fresh(), None, None, path(name));
+        assert_refused(written, ErrorKind::InvalidArgument, "would overwrite");
+    }
+    assert_eq!(History::open(path("other.db")).unwrap().trials(STUDY, "kept").unwrap().len(), 1);
 }
 
 #[test]

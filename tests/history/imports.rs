@@ -245,7 +245,8 @@ fn a_bad_file_is_refused_with_its_place_and_adds_nothing() {
         ("x,loss\n", "no rows"),
         ("", "empty"),
         ("[{\"state\": \"COMPLETE\", \"value\": 1,\n\"params\": ", "line 2"),
-        ("{\"study\": 1}", "optuna trials"),
+        (include_str!("fixtures/smac.json"), "scot reads tables of runs"),
+        ("[{\"x\": 1, \"loss\": 2}]", "scot reads tables of runs"),
     ] {
         assert_refused(import_text(&history, text, &options()), ErrorKind::InvalidData, words);
     }

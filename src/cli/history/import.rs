@@ -7,7 +7,7 @@ use crate::{Direction, Objective, Space};
 use serde_json::{Value as Json, json};
 
 use super::Scope;
-use crate::cli::output::{self, Outcome, counted};
+use crate::cli::output::{self, Outcome, counted, shell_word};
 use crate::cli::table::one_line;
 
 /// Add trials from Optuna, scikit-learn, W&B, MLflow, Ray, any table or an export
@@ -33,15 +33,18 @@ pub struct Args {
     /// The objectives of a table that has several; the first is the value
     #[arg(long = "objective", value_name = "COLUMN:max|min", conflicts_with = "value_column")]
     objectives: Vec<Objective>,
-    /// Take these columns for parameters, although they look like bookkeeping or metrics
-    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    /// The columns that hold parameters, in a table that does not mark them
+    #[arg(long, value_name = "A,B")]
     param_column: Vec<String>,
     /// Leave these columns out
-    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    #[arg(long, value_name = "A,B")]
     ignore_column: Vec<String>,
-    /// Take runs with fewer steps than the longest for complete, and not for stopped early
+    /// Runs with fewer steps than the longest ended by themselves, and their results count
     #[arg(long)]
     short_runs_are_complete: bool,
+    /// Runs with fewer steps than the longest were cut short, and are never the best
+    #[arg(long, conflicts_with = "short_runs_are_complete")]
+    short_runs_are_stopped: bool,
     /// Print one JSON document
     #[arg(long)]
     json: bool,
@@ -49,7 +52,9 @@ pub struct Args {
 
 pub(super) fn run(args: &Args, scope: &Scope) -> Outcome {
     // The file is read first, so that a bad one does not even create a history.
-    let import = Import::read(&args.file, &args.options(scope)?)?;
+    let options = args.options(scope)?;
+    let import =
+        Import::read_or_ask(&args.file, &options, |doubt| args.command(scope, doubt.flags()))?;
     let report = import.store(&scope.history.open()?)?;
     for note in report.notes() {
         output::note(format_args!("note: {}", one_line(note)));
@@ -62,6 +67,37 @@ pub(super) fn run(args: &Args, scope: &Scope) -> Outcome {
 }
 
 impl Args {
+    /// This command again with `more` arguments, to be pasted into a shell.
+    fn command(&self, scope: &Scope, more: Vec<String>) -> String {
+        let file = self.file.display().to_string();
+        let mut words = vec![if file.starts_with('-') { format!("./{file}") } else { file }];
+        let mut add = |flag: &str, values: Vec<String>| {
+            for value in values {
+                match value.starts_with('-') {
+                    true => words.push(format!("--{flag}={value}")),
+                    false => words.extend([format!("--{flag}"), value]),
+                }
+            }
+        };
+        add("history", Vec::from_iter(scope.history.given()));
+        add("study", Vec::from_iter(scope.study.clone()));
+        add("task", Vec::from_iter(scope.task.clone()));
+        add("space", self.space.iter().map(|path| path.display().to_string()).collect());
+        add("value-column", Vec::from_iter(self.value_column.clone()));
+        add("objective", self.objectives.iter().map(Objective::to_string).collect());
+        add("param-column", self.param_column.clone());
+        add("ignore-column", self.ignore_column.clone());
+        let switches = [
+            ("--maximize", self.maximize),
+            ("--short-runs-are-complete", self.short_runs_are_complete),
+            ("--short-runs-are-stopped", self.short_runs_are_stopped),
+            ("--json", self.json),
+        ];
+        words.extend(switches.iter().filter(|(_, is_on)| *is_on).map(|(flag, _)| flag.to_string()));
+        let words: Vec<String> = words.iter().chain(&more).map(|word| shell_word(word)).collect();
+        format!("scot history import {}", words.join(" "))
+    }
+
     fn options(&self, scope: &Scope) -> Outcome<ImportOptions> {
         let mut options = ImportOptions::new();
         options = scope.study.iter().fold(options, ImportOptions::study);
@@ -72,6 +108,12 @@ impl Args {
         options = self.ignore_column.iter().fold(options, ImportOptions::ignore_column);
         if self.short_runs_are_complete {
             options = options.short_runs_are_complete();
+        }
+        if self.short_runs_are_stopped {
+            options = options.short_runs_are_stopped();
+        }
+        if let Ok(history) = scope.history.open_existing() {
+            options = options.history(&history);
         }
         if let Some(file) = &self.space {
             options = options.space(Space::from_file(file)?);

@@ -35,6 +35,11 @@ impl Row {
         self.record.iter().map(trim)
     }
 
+    /// The same line with other cells.
+    pub fn with_cells<'a>(&self, cells: impl Iterator<Item = &'a str>) -> Self {
+        Self { record: cells.collect(), line: self.line }
+    }
+
     /// About how much memory the row takes.
     pub(in crate::data) fn bytes(&self) -> usize {
         self.record.as_slice().len() + size_of::<usize>() * self.width() + 128

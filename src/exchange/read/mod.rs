@@ -1,8 +1,9 @@
 //! Tells a file's format from its contents, and reads it into batches.
 
-mod bookkeeping;
 mod columns;
+mod dict;
 mod export;
+mod guess;
 mod optuna_database;
 mod optuna_journal;
 mod optuna_json;
@@ -10,7 +11,9 @@ mod optuna_ranges;
 mod outcome;
 mod partial;
 pub(super) mod replay;
+mod sample;
 mod table;
+mod types;
 
 use std::collections::BTreeSet;
 use std::fs::File;
@@ -21,14 +24,21 @@ use encoding_rs::UTF_8;
 
 use super::ImportOptions;
 use super::batch::{Batch, Entry, Fidelity};
+use super::doubt::Doubt;
 use crate::data::Sheet;
 use crate::error::{Error, ErrorKind, Result, name_hint};
 use crate::goal::{Goal, Objective};
+use crate::history::is_database;
 use crate::trial::Direction;
 
 /// Names that mark the header of any of the tables, under a title.
 const HEADER_NAMES: [&str; 8] =
     ["task", "loss", "number", "value", "state", "params", "mean_test_score", "study_details"];
+
+/// The way out of a file in any other format.
+const FORMATS: &str = "scot reads tables of runs (CSV, xlsx or Parquet), Optuna's database, journal \
+    and `optuna trials --format json`, and its own export; save the runs as a table with a column \
+    for each parameter and one for the value";
 
 /// What every reader is given.
 struct Request<'a> {
@@ -37,26 +47,31 @@ struct Request<'a> {
     stem: String,
     options: &'a ImportOptions,
     notes: &'a mut Vec<String>,
+    doubt: &'a mut Doubt,
     /// Set by the reader of tables, the only one that has columns to overrule.
     is_table: bool,
 }
 
+/// The batches are only a guess if `doubt` is given a reason.
 pub(super) fn batches(
     path: &Path,
     options: &ImportOptions,
     notes: &mut Vec<String>,
+    doubt: &mut Doubt,
 ) -> Result<Vec<Batch>> {
     let path = &crate::History::file_of(path)?;
     let table = path.join(replay::TRIALS);
     let path = if path.is_dir() { &table } else { path };
-    let start = first_bytes(path).map_err(|cause| Error::io(path, &cause))?;
-    let mut request = Request { path, stem: stem(path), options, notes, is_table: false };
-    let batches = (read(&mut request, &start))
+    // Opening a database here would drop the locks that this process holds on it.
+    let start = (!is_database(path)).then(|| first_bytes(path)).transpose();
+    let start = start.map_err(|cause| Error::io(path, &cause))?;
+    let mut request = Request { path, stem: stem(path), options, notes, doubt, is_table: false };
+    let batches = (read(&mut request, start))
         .and_then(|batches| check_filled(&batches).and_then(|()| select(batches, options)))
         .map_err(|error| error.at(path.display()))?;
     let overrules = !options.param_columns.is_empty()
         || !options.ignored_columns.is_empty()
-        || options.trusts_short_runs;
+        || options.short_runs.is_some();
     if overrules && !request.is_table {
         let message = "this file says itself what its parameters and states are; drop the flags about columns and short runs";
         return Err(Error::argument(message).at(path.display()));
@@ -89,11 +104,9 @@ fn stem(path: &Path) -> String {
     named.file_stem().unwrap_or_default().to_string_lossy().into()
 }
 
-fn read(request: &mut Request, start: &[u8]) -> Result<Vec<Batch>> {
-    if start.starts_with(b"SQLite format 3\0") {
-        return optuna_database::read(request);
-    }
-    let opening: String = UTF_8.decode(start).0.split_whitespace().collect();
+fn read(request: &mut Request, start: Option<Vec<u8>>) -> Result<Vec<Batch>> {
+    let Some(start) = start else { return optuna_database::read(request) };
+    let opening: String = UTF_8.decode(&start).0.split_whitespace().collect();
     if opening.starts_with("{\"op_code\"") {
         return optuna_database::read_journal(request);
     }
@@ -177,7 +190,7 @@ fn name_objectives(batch: &mut Batch, options: &ImportOptions) -> Result<()> {
         let plain = [
             given.name(),
             outcome::optuna_metric(given.name()),
-            bookkeeping::metric_name(given.name()),
+            outcome::metric_name(given.name()),
         ];
         let found = plain
             .iter()
@@ -214,6 +227,6 @@ fn check_filled(batches: &[Batch]) -> Result<()> {
     {
         return Ok(());
     }
-    let why = tasks().find_map(|task| task.skipped.keys().next()).unwrap_or(&"it has no rows");
+    let why = tasks().find_map(|task| task.skipped.keys().next()).unwrap_or(&"it has none");
     Err(Error::data(format!("there is no finished trial to import ({why})")))
 }

@@ -13,7 +13,7 @@ use super::outcome::{
 };
 use super::{Request, optuna_journal};
 use crate::error::{Error, ErrorKind, Result, name_hint};
-use crate::exchange::batch::{Batch, Cells, Fidelity, set_cell};
+use crate::exchange::batch::{Batch, Cells, Fidelity, TaskBatch, set_cell};
 use crate::exchange::cell::Clock;
 use crate::exchange::infer;
 use crate::goal::{Goal, Objective};
@@ -78,26 +78,17 @@ fn read_tables(connection: &Connection, request: &mut Request) -> Stored<Vec<Bat
             .position(|reader| reader.batch.direction == direction)
             .unwrap_or(readers.len());
         if index == readers.len() {
-            let (mut batch, (distributions, declared)) =
-                (Batch::new(&request.stem, Fidelity::Nulls), Default::default());
+            let mut batch = Batch::new(&request.stem, Fidelity::Nulls);
             batch.direction = direction;
-            readers.push(Reader {
-                connection,
-                clock: Clock::new(zone.clone()),
-                batch,
-                distributions,
-                declared,
-            });
+            let (distributions, declared) = Default::default();
+            let clock = Clock::new(zone.clone());
+            readers.push(Reader { connection, clock, batch, distributions, declared });
         }
         readers[index].read_trials(id, &objectives, chosen, &name)?;
     }
-    let with_space = |Reader { mut batch, declared, .. }| {
-        let declared =
-            declared.into_iter().filter_map(|(name, param)| Some((name, param?))).collect();
-        batch.space = infer::space(&batch.columns, &batch.complete(), &[], &declared).ok();
-        batch
-    };
-    let mut batches: Vec<Batch> = readers.into_iter().map(with_space).collect();
+    let has_space = request.options.space.is_some();
+    let mut batches: Vec<Batch> =
+        readers.into_iter().map(|reader| reader.finish(has_space)).collect();
     if batches.len() > 1 {
         split(&mut batches, request);
     }
@@ -178,17 +169,43 @@ fn select_studies(connection: &Connection, request: &Request) -> Stored<Vec<(i64
     }
 }
 
+type Declared = Vec<(String, Param)>;
+
 struct Reader<'a> {
     connection: &'a Connection,
     clock: Clock,
     batch: Batch,
-    /// By name and JSON, since each is repeated for every trial.
-    distributions: HashMap<String, HashMap<String, Param>>,
-    /// What covers all of a name's distributions; `None` if it was both a choice and a number.
-    declared: HashMap<String, Option<Param>>,
+    /// The current study's, and their places by name and JSON, since each is repeated for every trial.
+    distributions: (HashMap<(String, String), usize>, Declared),
+    /// Each study's distributions, with their names.
+    declared: HashMap<String, Declared>,
 }
 
 impl Reader<'_> {
+    /// Gives each task its own space. The study's covers them all if one space can, and is else
+    /// the last task's.
+    fn finish(self, has_space: bool) -> Batch {
+        let Self { mut batch, declared, .. } = self;
+        let columns = &batch.columns;
+        let space_of = |tasks: &[TaskBatch]| {
+            let rows: Vec<&Cells> = tasks.iter().flat_map(TaskBatch::complete).collect();
+            let ranges =
+                covering(tasks.iter().filter_map(|task| declared.get(&task.name)).flatten());
+            let space = infer::space(columns, &rows, &[], &ranges).ok()?;
+            let fits = |cells: &&Cells| space.check_point(&columns.params(cells.to_vec())).is_ok();
+            Some((rows.iter().all(fits), space))
+        };
+        let own: Vec<_> = batch.tasks.chunks(1).map(space_of).collect();
+        let shared =
+            (own.len() > 1).then(|| space_of(&batch.tasks)).flatten().filter(|(fits, _)| *fits);
+        batch.space =
+            shared.or_else(|| own.iter().flatten().last().cloned()).map(|(_, space)| space);
+        for (task, own) in batch.tasks.iter_mut().zip(own).filter(|_| !has_space) {
+            task.details.space = own.filter(|(fits, _)| *fits).map(|(_, space)| space);
+        }
+        batch
+    }
+
     fn read_trials(
         &mut self,
         study: i64,
@@ -238,6 +255,7 @@ impl Reader<'_> {
             };
             trial.add_to(&mut self.batch, task)?;
         }
+        self.declared.insert(task.to_owned(), std::mem::take(&mut self.distributions).1);
         Ok(())
     }
 
@@ -266,15 +284,12 @@ impl Reader<'_> {
     }
 
     fn distribution(&mut self, name: &str, json: &str) -> Stored<&Param> {
-        if !self.distributions.get(name).is_some_and(|known| known.contains_key(json)) {
+        let (places, params) = &mut self.distributions;
+        let place = *places.entry((name.to_owned(), json.to_owned())).or_insert(params.len());
+        if place == params.len() {
             let param = serde_json::from_str::<Distribution>(&quote_non_finite(json))?.param();
-            (self.declared.entry(name.to_owned()))
-                .and_modify(|known| {
-                    *known = known.as_ref().and_then(|known| covering(known, &param))
-                })
-                .or_insert_with(|| Some(param.clone()));
-            self.distributions.entry(name.to_owned()).or_default().insert(json.to_owned(), param);
+            params.push((name.to_owned(), param));
         }
-        Ok(&self.distributions[name][json])
+        Ok(&params[place].1)
     }
 }

@@ -8,10 +8,10 @@ use jiff::tz::TimeZone;
 use serde::de::{self, Deserializer, SeqAccess, Visitor};
 use serde_json::{Map, Value as Json};
 
-use super::Request;
 use super::outcome::{
     Foreign, is_optuna_value, optuna_metric, read_constraints, read_state, value_column,
 };
+use super::{FORMATS, Request};
 use crate::error::{Error, ErrorKind, Result};
 use crate::exchange::batch::{Batch, Fidelity};
 use crate::exchange::cell::Clock;
@@ -33,9 +33,10 @@ pub(super) fn read(request: &mut Request) -> Result<Batch> {
     let Reader { batch, clock, refusal, .. } = reader;
     parsed.map_err(|cause| match refusal {
         Some(error) => error.at(format_args!("line {}", cause.line())),
-        None => {
-            Error::data(format!("{cause}; scot reads the output of `optuna trials --format json`"))
+        None if cause.is_data() || text.trim_start().starts_with('{') => {
+            Error::data(format!("this JSON is not a list of Optuna's trials; {FORMATS}"))
         }
+        None => Error::data(format!("the JSON is damaged ({cause}); write it again")),
     })?;
     request.notes.extend(clock.note());
     Ok(batch)
@@ -131,9 +132,7 @@ impl Reader<'_, '_> {
                 }))?
             };
         if text("state").is_empty() {
-            return Err(Error::data(
-                "it has no `state`; scot reads the output of `optuna trials --format json`",
-            ));
+            return Err(Error::data(format!("it has no `state`, as Optuna's have; {FORMATS}")));
         }
         let (state, fields) = (read_state(text("state"))?, fields(trial));
         let number = |json: &Json| json.as_f64().or_else(|| json.as_str()?.parse().ok());

@@ -1,5 +1,7 @@
 //! Optuna's distributions as parameters.
 
+use std::collections::HashMap;
+
 use serde::Deserialize;
 
 use super::optuna_json::to_value;
@@ -47,8 +49,21 @@ fn scaled(range: Param, log: bool, step: Option<f64>) -> Param {
     }
 }
 
-/// The smallest parameter that allows the values of both.
-pub(super) fn covering(a: &Param, b: &Param) -> Option<Param> {
+/// For each name, the smallest parameter that allows all of its distributions' values. A name that
+/// was both a choice and a number has none.
+pub(super) fn covering<'a>(
+    all: impl Iterator<Item = &'a (String, Param)>,
+) -> HashMap<String, Param> {
+    let mut covers: HashMap<&str, Option<Param>> = HashMap::new();
+    for (name, param) in all {
+        (covers.entry(name))
+            .and_modify(|known| *known = known.as_ref().and_then(|known| union(known, param)))
+            .or_insert_with(|| Some(param.clone()));
+    }
+    covers.into_iter().filter_map(|(name, param)| Some((name.to_owned(), param?))).collect()
+}
+
+fn union(a: &Param, b: &Param) -> Option<Param> {
     if let (Some(a), Some(b)) = (a.choices(), b.choices()) {
         return Some(Param::choice(
             a.iter().chain(b.iter().filter(|value| !a.contains(value))).cloned(),

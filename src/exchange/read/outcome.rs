@@ -30,7 +30,7 @@ pub(super) struct Foreign {
     pub cells: Cells,
 }
 
-/// What the words of Optuna, W&B, MLflow, Ray, Hyperopt and people mean.
+/// What the words of Optuna, W&B, MLflow, Ray, Ax, Hyperopt and people mean.
 pub(super) fn read_state(word: &str) -> Result<Option<State>> {
     // pandas writes an enum's full name if it is not converted first.
     let plain = word.rsplit('.').next().unwrap_or(word).to_lowercase().replace([' ', '_', '-'], "");
@@ -44,7 +44,8 @@ pub(super) fn read_state(word: &str) -> Result<Option<State>> {
         // Whoever ended these said nothing about their settings.
         "running" | "waiting" | "pending" | "scheduled" | "queued" | "paused" | "new"
         | "killed" | "cancelled" | "canceled" | "aborted" | "preempted" | "interrupted"
-        | "timeout" | "timedout" | "partial" | "incomplete" => return Ok(None),
+        | "timeout" | "timedout" | "partial" | "incomplete" | "candidate" | "staged"
+        | "dispatched" | "abandoned" | "stale" => return Ok(None),
         _ => {
             let hint = name_hint(word, ["COMPLETE", "FAIL", "PRUNED", "RUNNING", "WAITING"]);
             return Err(Error::data(format!("unknown state `{word}`; {hint}")));
@@ -121,14 +122,15 @@ pub(super) fn value_column(
         (0..names.len()).filter(|&column| is_candidate(&names[column].to_lowercase())).collect();
     let named = || names.iter().map(String::as_str).filter(|name| !name.is_empty());
     if let Some(asked) = asked {
-        let endings = ['_', '.', '/'].map(|joint| format!("{joint}{}", asked.to_lowercase()));
+        let is_short_for = |&column: &usize| {
+            let name = names[column].to_lowercase();
+            let short =
+                ["value_", "values_", "mean_test_"].iter().find_map(|own| name.strip_prefix(own));
+            short.unwrap_or(metric_name(&name)).eq_ignore_ascii_case(asked)
+        };
         return (names.iter().position(|name| name == asked))
             .or_else(|| names.iter().position(|name| name.eq_ignore_ascii_case(asked)))
-            .or_else(|| {
-                candidates.iter().copied().find(|&column| {
-                    endings.iter().any(|end| names[column].to_lowercase().ends_with(end))
-                })
-            })
+            .or_else(|| (0..names.len()).find(is_short_for))
             .ok_or_else(|| {
                 Error::data(format!("there is no column `{asked}`; {}", name_hint(asked, named())))
             });
@@ -150,6 +152,12 @@ pub(super) fn value_column(
         "{problem}; choose one with --value-column: {}{way_out}",
         choices.join(", ")
     )))
+}
+
+/// A column's name without what MLflow or W&B put before a metric's.
+pub(super) fn metric_name(name: &str) -> &str {
+    let prefixes = ["metrics.", "metrics/", "summary."];
+    prefixes.iter().find_map(|prefix| name.strip_prefix(prefix)).unwrap_or(name)
 }
 
 /// Whether Optuna would call an objective so: `value`, `value_accuracy`, `values_0`.
