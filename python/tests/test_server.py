@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import optuna
+import pytest
 
 from scot_tuner import History, Tuner
 from scot_tuner.optuna import ScotSampler
@@ -15,8 +16,15 @@ from scot_tuner.optuna import ScotSampler
 SPACE = {"x": {"type": "float", "low": 0.0, "high": 1.0}}
 
 
-def with_password(url):
-    return url.replace("@", f":{os.environ['PGPASSWORD']}@")
+@pytest.fixture(
+    params=[
+        "postgresql://scot:{password}@127.0.0.1:{port}/{name}",
+        "host=127.0.0.1 port={port} password = '{password}' user=scot dbname={name}",
+    ]
+)
+def with_password(request, url):
+    port, name = url.rsplit(":", 1)[1].split("/")
+    return request.param.format(password=os.environ["PGPASSWORD"], port=port, name=name)
 
 
 def test_64_workers_lose_nothing_through_kills_crashes_and_cuts(url):
@@ -24,8 +32,8 @@ def test_64_workers_lose_nothing_through_kills_crashes_and_cuts(url):
     subprocess.run([sys.executable, script, "--trials", "600"], check=True, timeout=300)
 
 
-def test_a_password_reaches_no_pickle_and_a_copy_goes_on(url):
-    sampler = ScotSampler(with_password(url), "study", "task")
+def test_a_password_reaches_no_pickle_and_a_copy_goes_on(url, with_password):
+    sampler = ScotSampler(with_password, "study", "task")
     for _ in range(2):
         study = optuna.create_study(sampler=sampler)
         study.optimize(lambda trial: trial.suggest_float("x", 0, 1), 3)
@@ -49,7 +57,7 @@ def test_forked_workers_share_a_budget(url):
     assert [trial["state"] for trial in history.trials("study", "task")] == ["complete"] * 20
 
 
-def test_the_command_shows_and_stores_no_password(url, tmp_path):
+def test_the_command_shows_and_stores_no_password(with_password, tmp_path):
     (tmp_path / "space.toml").write_text("x = { type = 'float', low = 0.0, high = 1.0 }")
     environment = {**os.environ, "XDG_DATA_HOME": str(tmp_path), "PGPASSWORD": "wrong"}
     for words in [
@@ -58,7 +66,8 @@ def test_the_command_shows_and_stores_no_password(url, tmp_path):
         "history export HERE --output all.csv",
         "report --study s HERE --output page.html",
     ]:
-        command = ["scot", *words.replace("HERE", f"--history {with_password(url)}").split()]
+        command = ["scot", *words.split()]
+        command[command.index("HERE")] = f"--history={with_password}"
         done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True)
         assert done.returncode == 0, done.stderr
         (tmp_path / words.split()[1].strip("-")).write_bytes(done.stdout + done.stderr)

@@ -1,18 +1,35 @@
 //! One way to run SQL on either back end. Statements are written for SQLite, with its values.
 
+#[cfg(feature = "postgres")]
+use std::collections::HashSet;
+
 use rusqlite::params_from_iter;
 use rusqlite::types::{FromSql, ValueRef};
 
 use super::fault::Stored;
+
+/// What a connection to a server does for a transaction.
 #[cfg(feature = "postgres")]
-use super::server::Session;
+pub(super) trait Remote {
+    fn execute(&self, sql: &str, values: &[ValueRef]) -> Stored<usize>;
+
+    fn each(
+        &self,
+        sql: &str,
+        values: &[ValueRef],
+        visit: &mut dyn FnMut(&Row) -> Stored<()>,
+    ) -> Stored<()>;
+
+    /// Those of some workers that have been without their locks for too long to come back.
+    fn absent<'a>(&self, workers: HashSet<&'a str>) -> Stored<HashSet<&'a str>>;
+}
 
 /// An open transaction's connection.
 #[derive(Clone, Copy)]
 pub(super) enum Connection<'a> {
     Sqlite(&'a rusqlite::Connection),
     #[cfg(feature = "postgres")]
-    Server(&'a Session),
+    Server(&'a dyn Remote),
 }
 
 impl Connection<'_> {
@@ -52,9 +69,7 @@ impl Connection<'_> {
                 Ok(())
             }
             #[cfg(feature = "postgres")]
-            Self::Server(session) => {
-                session.query(sql, values)?.iter().try_for_each(|row| visit(&Row::Server(row)))
-            }
+            Self::Server(session) => session.each(sql, values, visit),
         }
     }
 }
@@ -62,7 +77,7 @@ impl Connection<'_> {
 pub(super) enum Row<'a> {
     Sqlite(&'a rusqlite::Row<'a>),
     #[cfg(feature = "postgres")]
-    Server(&'a tokio_postgres::Row),
+    Server(&'a [ValueRef<'a>]),
 }
 
 impl Row<'_> {
@@ -70,7 +85,9 @@ impl Row<'_> {
         match self {
             Self::Sqlite(row) => Ok(row.get_ref(column)?),
             #[cfg(feature = "postgres")]
-            Self::Server(row) => super::server::cell(row, column),
+            Self::Server(row) => {
+                Ok(*row.get(column).ok_or(rusqlite::Error::InvalidColumnIndex(column))?)
+            }
         }
     }
 

@@ -43,21 +43,25 @@ fn an_export_moves_to_a_server_and_back_whole() {
 }
 
 #[test]
-#[ignore = "needs a PostgreSQL server"]
-fn a_refusal_names_its_cause_and_never_the_password() {
-    let url = database_on(&server());
-    let root = std::env::var("SCOT_TEST_CERTIFICATE").unwrap();
-    History::open(format!("{url}?sslmode=require")).unwrap();
-    History::open(format!("{url}?sslmode=verify-full&sslrootcert={root}")).unwrap();
-    for (wrong, cause) in [
-        (url.replace('@', ":s3cr@t/x@"), "password"),
-        (format!("{url}?password=s3cr"), "password"),
-        (format!("{url}_not"), "create the database"),
-        (format!("{url}?sslmode=verify-full"), "sslrootcert"),
+fn no_spelling_of_an_address_becomes_a_files_name() {
+    for address in [
+        "host=db password=s3cr",
+        "user=ann password = s3cr",
+        "Host=db;Username=ann;Password=s3cr",
+        "Driver={PostgreSQL};Server=db;Pwd=s3cr",
+        "jdbc:postgresql://db/t?password=s3cr",
+        "DATABASE_URL=postgres://ann:s3cr@db/t",
+        "'postgres://ann:s3cr@db/t'",
+        "ann:s3cr@db/t",
+        "mysql:/ann:s3cr@db/t",
+        "sqlite+pysqlcipher://:s3cr@/team.db",
     ] {
-        let error = History::open(wrong).unwrap_err();
-        let said = format!("{error} {error:?}");
-        assert!(said.contains(cause) && !said.contains("s3cr"), "{said}");
+        let said = History::file_of(address).expect_err(address);
+        let shown = format!("{said} {said:?} {:?}", History::server_of(address));
+        assert!(!shown.contains("s3cr"), "{shown}");
+    }
+    for file in ["user=ann/history.db", "./host=db", "lr=0.1 depth=3.db", "ann@12:30.db"] {
+        assert_eq!(History::file_of(file).unwrap().to_str(), Some(file));
     }
 }
 

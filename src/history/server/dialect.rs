@@ -51,7 +51,7 @@ impl ToSql for Argument<'_> {
     to_sql_checked!();
 }
 
-pub(in crate::history) fn cell(row: &tokio_postgres::Row, column: usize) -> Stored<ValueRef<'_>> {
+pub(super) fn cell(row: &tokio_postgres::Row, column: usize) -> Stored<ValueRef<'_>> {
     let value = match row.columns().get(column).map(|column| column.type_()) {
         Some(&Type::BOOL) => row
             .try_get::<_, Option<bool>>(column)

@@ -11,15 +11,13 @@ use std::time::{Duration, Instant};
 use rusqlite::types::ValueRef;
 
 pub(super) use address::Address;
-pub(super) use dialect::cell;
-pub(super) use session::Session;
 
 use super::Writing;
 use super::fault::{Fault, Stored};
 use super::sql::Connection;
 use super::store::Store;
 use super::workers::Workers;
-use session::{GRACE, lock_key};
+use session::{GRACE, Session, lock_key};
 
 /// How often an idle worker looks whether it is still connected.
 pub(super) const HEARTBEAT: Duration = Duration::from_millis(400);
@@ -47,15 +45,6 @@ pub(super) struct Server {
     has_connected: bool,
     /// Since when this worker has waited for the server in vain.
     down_since: Option<Instant>,
-}
-
-/// An error with its causes. None of them holds the password.
-fn cause_of(error: &tokio_postgres::Error) -> String {
-    match (error.as_db_error(), std::error::Error::source(error)) {
-        (Some(said), _) => said.message().to_owned(),
-        (None, Some(source)) => format!("{error}: {source}"),
-        (None, None) => error.to_string(),
-    }
 }
 
 fn begin_writing(session: &Session, study: Option<i64>) -> Stored<()> {

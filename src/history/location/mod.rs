@@ -1,41 +1,27 @@
 //! Where a history is: a path or a URL, and whether the file is still there.
 
+pub(super) mod conninfo;
+mod spelling;
+
 use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use crate::error::{Error, Result};
+use conninfo::Conninfo;
 
-/// The text of a place, if it is meant for the URL of a PostgreSQL database.
+/// The text of a place, if it is meant for the address of a PostgreSQL database.
 pub(super) fn server_url(given: &Path) -> Option<&str> {
-    let (scheme, _) = given.to_str()?.split_once(':')?;
-    // SQLAlchemy names a driver after the `+`.
-    let database = scheme.split('+').next()?.trim().to_lowercase();
-    ["postgres", "postgresql"].contains(&database.as_str()).then(|| given.to_str())?
+    given.to_str().filter(|text| spelling::scheme(text).is_some() || spelling::has_keywords(text))
 }
 
-/// A URL without its password, and that password. Even one with an `@` or a `/` in it is found whole.
-pub(super) fn split_password(url: &str) -> (String, Option<&str>) {
-    let option = ["?password=", "&password="]
-        .iter()
-        .find_map(|key| url.split_once(key).map(|found| (found, &key[..1])));
-    if let Some(((before, after), joint)) = option {
-        let (password, rest) = after
-            .split_once('&')
-            .map_or((after, String::new()), |(own, rest)| (own, format!("{joint}{rest}")));
-        return (split_password(&format!("{before}{rest}")).0, Some(password));
-    }
-    let start =
-        url.find(':').map_or(0, |at| url.len() - url[at..].trim_start_matches([':', '/']).len());
-    let credentials = url[start..]
-        .rsplit_once('@')
-        .and_then(|(both, place)| Some((both.split_once(':')?, place)));
-    match credentials {
-        Some(((user, password), place)) => {
-            (format!("{}{user}@{place}", &url[..start]), Some(password))
-        }
-        None => (url.to_owned(), None),
-    }
+/// A server's address as a URL with no password. Nothing is shown of one that cannot be read.
+pub(super) fn shown(address: &str) -> String {
+    Conninfo::read(address, &conninfo::variable).map_or("postgresql://...".into(), |read| read.url)
+}
+
+pub(super) fn split_password(address: &str) -> (String,) {
+    (shown(address),)
 }
 
 /// The name of the network file system that a file is on, if it is on one.
@@ -66,12 +52,21 @@ pub(crate) fn file_of(given: &Path) -> Result<PathBuf> {
         return Err(Error::argument("the history's path is empty; name a file"));
     }
     if server_url(given).is_some() {
-        return Err(Error::argument("this takes a file, and not the URL of a server; name a file"));
+        return Err(Error::argument(
+            "this takes a file, and not the address of a server; name a file",
+        ));
     }
     let is_scheme =
         |word: &str| word.len() > 1 && word.chars().all(|c| c.is_ascii_alphanumeric() || c == '+');
-    let url = given.to_str().and_then(|text| text.split_once("://"));
-    let Some((scheme, rest)) = url.filter(|(scheme, _)| is_scheme(scheme)) else {
+    let text = given.to_string_lossy();
+    let Some((scheme, rest)) = text.split_once("://").filter(|(scheme, _)| is_scheme(scheme))
+    else {
+        if given.is_relative() && !text.starts_with('.') && spelling::may_hold_password(&text) {
+            return Err(Error::argument(
+                "this looks like a server's address, in a form that scot does not read; write \
+                 postgresql://USER@HOST/DATABASE, or begin a file's name with ./",
+            ));
+        }
         return Ok(given.to_owned());
     };
     let database = scheme.split('+').next().unwrap_or(scheme);
@@ -84,11 +79,10 @@ pub(crate) fn file_of(given: &Path) -> Result<PathBuf> {
     }
     match rest.strip_prefix('/') {
         Some(file) if !["", ":memory:"].contains(&file) && !file.contains('?') => Ok(file.into()),
-        _ => Err(Error::argument(format!(
-            "`{}` is not the URL of a file; write sqlite:///team.db or sqlite:////home/team.db, \
+        _ => Err(Error::argument(
+            "this is not the URL of a file; write sqlite:///team.db or sqlite:////home/team.db, \
              with no options",
-            given.display()
-        ))),
+        )),
     }
 }
 
