@@ -35,11 +35,12 @@ pub enum ErrorKind {
 pub struct Error {
     kind: ErrorKind,
     message: String,
+    is_unavailable: bool,
 }
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into() }
+        Self { kind, message: message.into(), is_unavailable: false }
     }
 
     pub(crate) fn space(message: impl Into<String>) -> Self {
@@ -60,7 +61,16 @@ impl Error {
 
     /// Says where the error arose: a file, a line, a parameter.
     pub(crate) fn at(self, place: impl fmt::Display) -> Self {
-        Self::new(self.kind, format!("{place}: {}", self.message))
+        Self { message: format!("{place}: {}", self.message), ..self }
+    }
+
+    pub(crate) fn unavailable(self) -> Self {
+        Self { is_unavailable: true, ..self }
+    }
+
+    /// Whether a wait for the history was ended early, so that the call may be made again.
+    pub fn is_unavailable(&self) -> bool {
+        self.is_unavailable
     }
 
     /// The class of the cause.

@@ -1,33 +1,16 @@
-//! Where a history's transactions go, and what a fork or its end does to them.
+//! Where a history's transactions go. Each call is one short attempt.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-use super::database::{Database, Flush};
+use super::database::Database;
 use super::fault::Stored;
-use super::forks;
+use super::receipt::Receipt;
 #[cfg(feature = "postgres")]
-use super::server::{HEARTBEAT, Server};
+use super::server::Server;
 use super::store::Store;
 
 pub(super) enum Backend {
     Sqlite(Box<Database>),
     #[cfg(feature = "postgres")]
     Server(Box<Server>),
-}
-
-/// What a write touches, and how surely it must last.
-#[derive(Clone, Copy)]
-pub(crate) struct Writing {
-    /// If it keeps to one study, writes to others need not wait for it on a server.
-    #[cfg_attr(not(feature = "postgres"), expect(dead_code, reason = "SQLite has one writer"))]
-    pub study: Option<i64>,
-    /// False for a change to a file that a power cut may undo. The next durable write flushes it too.
-    pub is_durable: bool,
-}
-
-/// A panic rolls its transaction back, so what it leaves behind is sound.
-pub(super) fn lock(backend: &Mutex<Backend>) -> MutexGuard<'_, Backend> {
-    backend.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// For work that cannot be begun again after a lost connection.
@@ -46,12 +29,9 @@ pub(crate) fn once<T>(
     }
 }
 
+#[cfg_attr(not(feature = "postgres"), expect(unused_variables, reason = "only a server is lost"))]
 impl Backend {
-    pub fn in_memory() -> Self {
-        Self::Sqlite(Box::new(Database::new(None)))
-    }
-
-    pub fn read<T>(&mut self, work: impl FnMut(&mut Store) -> Stored<T>) -> Stored<T> {
+    pub fn read<T>(&mut self, work: impl FnOnce(&mut Store) -> Stored<T>) -> Stored<T> {
         match self {
             Self::Sqlite(database) => database.read(work),
             #[cfg(feature = "postgres")]
@@ -59,16 +39,18 @@ impl Backend {
         }
     }
 
-    pub fn write<T>(
+    /// If the work `is_brief`, a server that is slow to answer any of it is taken to be gone.
+    pub fn write(
         &mut self,
         writing: Writing,
-        work: impl FnMut(&mut Store) -> Stored<T>,
-    ) -> Stored<T> {
+        is_brief: bool,
+        receipt: &Receipt,
+        work: &mut dyn FnMut(&mut Store) -> Stored<()>,
+    ) -> Stored<()> {
         match self {
-            Self::Sqlite(database) => database
-                .write(if writing.is_durable { Flush::Now } else { Flush::WithTheNext }, work),
+            Self::Sqlite(database) => database.write(writing.is_durable, work),
             #[cfg(feature = "postgres")]
-            Self::Server(server) => server.write(writing, work),
+            Self::Server(server) => server.write(writing.study, is_brief, receipt, work),
         }
     }
 
@@ -79,39 +61,33 @@ impl Backend {
             Self::Server(_) => None,
         }
     }
-}
 
-/// Has a thread keep a server's connection up, for as long as the history is open.
-#[cfg(feature = "postgres")]
-pub(super) fn keep_alive(backend: std::sync::Weak<Mutex<Backend>>) {
-    let beat = move || {
-        forks::hold_off(|| {
-            let backend = backend.upgrade()?;
-            // If it is in use, whoever uses it connects again.
-            if let Ok(Backend::Server(server)) = backend.try_lock().as_deref_mut() {
-                server.keep_alive();
-            }
-            Some(())
-        })
-    };
-    // With no thread, the next ask or tell connects again.
-    let _ = std::thread::Builder::new().spawn(move || {
-        while beat().is_some() {
-            std::thread::sleep(HEARTBEAT);
+    pub fn keep_alive(&mut self) {
+        #[cfg(feature = "postgres")]
+        if let Self::Server(server) = self {
+            server.keep_alive();
         }
-    });
-}
-
-impl forks::Inherited for Mutex<Backend> {
-    fn before_fork(&self) {
-        lock(self).sqlite().into_iter().for_each(Database::disconnect);
     }
 
-    fn in_child(&self) {
-        match &mut *lock(self) {
-            Backend::Sqlite(database) => database.leave_parent(),
+    pub fn disconnect(&mut self) {
+        self.sqlite().into_iter().for_each(Database::disconnect);
+    }
+
+    pub fn leave_parent(&mut self) {
+        match self {
+            Self::Sqlite(database) => database.leave_parent(),
             #[cfg(feature = "postgres")]
-            Backend::Server(server) => server.leave_parent(),
+            Self::Server(server) => server.leave_parent(),
         }
     }
+}
+
+/// What a write touches, and how surely it must last.
+#[derive(Clone, Copy)]
+pub(crate) struct Writing {
+    /// If it keeps to one study, writes to others need not wait for it on a server.
+    #[cfg_attr(not(feature = "postgres"), expect(dead_code, reason = "SQLite has one writer"))]
+    pub study: Option<i64>,
+    /// False for a change to a file that a power cut may undo. The next durable write flushes it too.
+    pub is_durable: bool,
 }

@@ -10,13 +10,6 @@ use super::store::Store;
 use super::workers::Workers;
 use super::{formats, open};
 
-/// How surely a change is on the disk when it is acknowledged.
-#[derive(Clone, Copy)]
-pub(super) enum Flush {
-    Now,
-    WithTheNext,
-}
-
 /// What a copy was made of.
 #[derive(PartialEq)]
 enum Source {
@@ -116,13 +109,13 @@ impl Database {
 
     pub fn write<T>(
         &mut self,
-        flush: Flush,
+        is_durable: bool,
         work: impl FnOnce(&mut Store) -> Stored<T>,
     ) -> Stored<T> {
         let is_file = self.file.is_some();
         self.change(|connection, workers| {
             if is_file {
-                let level = if matches!(flush, Flush::Now) { "FULL" } else { "NORMAL" };
+                let level = if is_durable { "FULL" } else { "NORMAL" };
                 connection.pragma_update(None, "synchronous", level)?;
             }
             let transaction = Transaction::begin(connection, "BEGIN IMMEDIATE")?;

@@ -17,15 +17,14 @@ pub(crate) enum Fault {
     /// The file as a whole cannot serve, for this reason.
     Unusable(String),
     ReadOnly,
-    /// Another program has the history to itself for now.
-    #[allow(dead_code)]
+    /// Another worker has the server's history to itself for now.
+    #[cfg(feature = "postgres")]
     Locked,
     Refused(Error),
     /// The connection to the server is gone, for this reason, and with it the transaction.
     #[cfg(feature = "postgres")]
     Lost(String),
-    /// Nothing can be said until some workers have had time to connect again.
-    #[cfg(feature = "postgres")]
+    /// The store is there, but some other workers need a little more time.
     TooEarly,
 }
 
@@ -55,6 +54,7 @@ impl From<Error> for Fault {
 
 pub(crate) const NOT_A_HISTORY: &str =
     "this is not a scot history; name another file, or read this one with `scot history import`";
+const LOCKED: &str = "another program keeps the history locked";
 const READ_ONLY: &str =
     "the history is read-only; make it and its folder writable, or work on a copy";
 
@@ -63,50 +63,54 @@ pub(super) fn storage(place: impl Display, message: impl Into<String>) -> Error 
 }
 
 impl Fault {
-    /// Whether permissions or a full disk are the cause, so that the file may still be read.
-    pub(super) fn is_denied(&self) -> bool {
-        use ErrorCode::{CannotOpen, DiskFull, ReadOnly, SystemIoFailure};
+    fn code(&self) -> Option<ErrorCode> {
+        if let Self::Sqlite(cause) = self { cause.sqlite_error_code() } else { None }
+    }
+
+    /// Whether waiting may be all that it takes.
+    pub(super) fn may_pass(&self) -> bool {
         match self {
-            Self::Sqlite(cause) => {
-                matches!(
-                    cause.sqlite_error_code(),
-                    Some(ReadOnly | CannotOpen | DiskFull | SystemIoFailure)
-                )
-            }
-            other => matches!(other, Self::ReadOnly),
+            #[cfg(feature = "postgres")]
+            Self::Lost(_) | Self::Locked => true,
+            Self::TooEarly => true,
+            other => other.code() == Some(ErrorCode::DatabaseBusy),
         }
     }
 
-    pub(super) fn explain(self, place: impl Display) -> Error {
+    /// A quota shows as a failed write.
+    pub(super) fn is_full(&self) -> bool {
+        matches!(self.code(), Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure))
+    }
+
+    /// Whether permissions or a full disk are the cause, so that the file may still be read.
+    pub(super) fn is_denied(&self) -> bool {
+        matches!(self, Self::ReadOnly)
+            || matches!(self.code(), Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen))
+            || self.is_full()
+    }
+
+    pub(super) fn explain(&self, place: impl Display) -> Error {
         let damaged = |cause: &dyn Display| {
             format!("the history is damaged ({cause}); restore it from a backup or an export")
         };
         let message = match self {
-            Self::Refused(error) => return error,
-            Self::Unusable(reason) => reason,
+            Self::Refused(error) => return error.clone(),
+            Self::Unusable(reason) => reason.clone(),
             #[cfg(feature = "postgres")]
-            Self::Lost(cause) => format!(
-                "the connection keeps being lost ({cause}), so this change was not stored; check the network"
-            ),
+            Self::Lost(cause) => format!("the server is down or cannot be reached ({cause})"),
             #[cfg(feature = "postgres")]
-            Self::TooEarly => {
-                "other workers keep losing their connections; check the network".to_owned()
-            }
-            Self::Locked => "another program keeps the history locked".to_owned(),
+            Self::Locked => LOCKED.to_owned(),
+            Self::TooEarly => "other workers are still connecting".to_owned(),
             Self::ReadOnly => READ_ONLY.to_owned(),
             Self::Damaged(cause) => damaged(&cause),
             Self::Sqlite(cause) => match cause.sqlite_error_code() {
                 Some(ErrorCode::NotADatabase) => NOT_A_HISTORY.to_owned(),
                 Some(ErrorCode::ReadOnly) => READ_ONLY.to_owned(),
-                Some(ErrorCode::DiskFull) => {
-                    "the disk is full, so this change was not stored; free some space".to_owned()
+                Some(ErrorCode::DiskFull) => "the disk is full; free some space".to_owned(),
+                Some(ErrorCode::SystemIoFailure) => {
+                    "the disk refused a read or a write; check that it is not full or over its quota".to_owned()
                 }
-                Some(ErrorCode::SystemIoFailure) => "the disk refused a read or a write, so this \
-                    change was not stored; check that it is not full or over its quota"
-                    .to_owned(),
-                Some(ErrorCode::DatabaseBusy) => {
-                    "another program keeps the history locked; close it and try again".to_owned()
-                }
+                Some(ErrorCode::DatabaseBusy) => LOCKED.to_owned(),
                 Some(ErrorCode::CannotOpen) => {
                     "cannot open the history; check the permissions of it and its folder".to_owned()
                 }

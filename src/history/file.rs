@@ -10,12 +10,12 @@ use super::locks::NameClaim;
 use super::open;
 use crate::error::{Error, ErrorKind};
 
-const MOVED: &str = "the history was moved, replaced or deleted while in use, so nothing more is \
-    stored; start again with the name that it has now";
+const MOVED: &str = "the history was moved, replaced or deleted while in use, so it takes \
+    nothing more; start again with the name that it has now";
 const OTHER_NAME: &str = "this file is in use under another name, through a hard link or because \
     it was moved; give every worker the same name, or a symbolic link to it";
 const LOG_LOST: &str = "another program deleted the history's `-wal` file while it was in use, so \
-    the latest results may be missing; start again";
+    it takes nothing more; start again";
 
 pub(super) struct HistoryFile {
     /// Absolute, and with its links as they were given.
@@ -23,6 +23,7 @@ pub(super) struct HistoryFile {
     /// Workers must agree on this, whichever link they came through.
     pub real: PathBuf,
     identity: Option<Identity>,
+    has_lost_log: bool,
     /// Opened when it is needed.
     open: Option<Open>,
 }
@@ -43,7 +44,7 @@ impl HistoryFile {
         }
         let (named, real) = (std::path::absolute(path), path.canonicalize());
         let (named, real) = (named.map_err(failed)?, real.map_err(failed)?);
-        Ok(Self { identity: Identity::at(&real), named, real, open: None })
+        Ok(Self { identity: Identity::at(&real), named, real, has_lost_log: false, open: None })
     }
 
     /// The connection for writing. An error [`is_denied`](Fault::is_denied) if a snapshot will do
@@ -80,6 +81,7 @@ impl HistoryFile {
         let log = Identity::at(&beside(&self.real, "-wal"));
         let fault = match &mut self.open {
             _ if Identity::at(&self.named) != self.identity => MOVED,
+            _ if self.has_lost_log => LOG_LOST,
             Some(open) if open.log.is_some() && open.log != log => LOG_LOST,
             open => {
                 open.iter_mut().for_each(|open| open.log = log);
@@ -87,6 +89,7 @@ impl HistoryFile {
             }
         };
         if fault == LOG_LOST {
+            self.has_lost_log = true;
             self.empty_log();
         }
         self.close();

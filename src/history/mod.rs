@@ -1,24 +1,29 @@
 //! The history: every study, task and trial, in SQLite on disk or in memory, or on a
 //! PostgreSQL server.
 
+mod access;
 mod backend;
+mod change;
 mod database;
 mod fault;
 mod file;
 mod forks;
 mod formats;
+mod journal;
 mod location;
 #[cfg(all(target_os = "linux", target_pointer_width = "64"))]
 mod locks;
 mod open;
 pub(crate) mod private;
 mod queries;
+mod receipt;
 mod records;
 #[cfg(feature = "postgres")]
 mod server;
 mod snapshot;
 mod sql;
 mod store;
+mod waiting;
 mod workers;
 
 /// Elsewhere SQLite keeps its own locks. A log that is lost through them is still noticed.
@@ -46,26 +51,28 @@ mod locks {
 
 use std::fmt;
 use std::path::{Path, PathBuf};
-#[cfg(feature = "postgres")]
-use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 pub use records::{Resolution, StoredTask, Study};
 
 pub(crate) use backend::Writing;
+pub(crate) use change::{Applied, Change};
 pub(crate) use fault::{NOT_A_HISTORY, Stored};
 pub(crate) use forks::hold_off as hold_off_forks;
 #[allow(unused_imports)]
 pub(crate) use snapshot::is_database;
 pub(crate) use store::{MOST_TRIALS, Store, now};
+pub(crate) use waiting::without_waiting;
 pub(crate) use workers::NOBODY;
 #[cfg(feature = "files")]
 pub(crate) use {backend::once, fault::Fault, snapshot::snapshot};
 
 use crate::error::{Error, Result};
-use backend::{Backend, lock};
+use access::Access;
+use backend::Backend;
 use database::Database;
 use file::HistoryFile;
+use journal::Journal;
 use location::{Identity, beside};
 
 /// Stores studies, tasks and trials. Clones share one store, and so may threads and processes.
@@ -85,22 +92,26 @@ struct Shared {
     path: Option<PathBuf>,
     /// A server's, with no password.
     url: Option<String>,
-    /// The process in which a thread keeps the server's connection up.
-    #[cfg(feature = "postgres")]
-    kept_alive_in: AtomicU32,
-    backend: Arc<Mutex<Backend>>,
+    access: Arc<Access>,
 }
 
 impl Drop for Shared {
     fn drop(&mut self) {
-        forks::hold_off(|| {
-            let mut backend = std::mem::replace(&mut *lock(&self.backend), Backend::in_memory());
-            backend.sqlite().into_iter().for_each(Database::disconnect);
-            if self.path.is_some() || self.url.is_some() {
-                forks::unwatch(&self.backend);
-            }
-        });
+        self.access.close();
+        if self.path.is_some() || self.url.is_some() {
+            forks::unwatch(&self.access);
+        }
     }
+}
+
+/// What is asked of a history when it is opened.
+#[derive(Clone, Copy, PartialEq)]
+enum Opening {
+    Create,
+    Existing,
+    /// It is to take a [`Change`], even if it is away.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "it is for `scot tell`"))]
+    ForChange,
 }
 
 impl History {
@@ -111,64 +122,65 @@ impl History {
     /// a URL such as `sqlite:///team.db`, or `postgresql://user@host/database` for a server. That
     /// takes its password from the URL or from `PGPASSWORD`.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        if let Some(url) = location::server_url(path.as_ref()) {
-            return Self::on_server(url, true);
-        }
-        let path = location::file_of(path.as_ref())?;
-        forks::hold_off(|| open::create(&path)).map_err(|fault| fault.explain(path.display()))?;
-        let history = Self::on_disk(path)?;
-        history.change(open::prepare)?;
-        Ok(history)
+        Self::open_as(path.as_ref(), Opening::Create)
     }
 
     /// Opens a history file without ever creating one: a missing file is an error of the kind
     /// [`NotFound`](crate::ErrorKind::NotFound). A read-only file can be read.
     pub fn open_existing(path: impl AsRef<Path>) -> Result<Self> {
-        if let Some(url) = location::server_url(path.as_ref()) {
-            return Self::on_server(url, false);
+        Self::open_as(path.as_ref(), Opening::Existing)
+    }
+
+    /// For one step or result, which goes to the journal if a history that has worked is away.
+    #[cfg(feature = "cli")]
+    pub(crate) fn open_for_change(path: impl AsRef<Path>) -> Result<Self> {
+        Self::open_as(path.as_ref(), Opening::ForChange)
+    }
+
+    fn open_as(place: &Path, opening: Opening) -> Result<Self> {
+        let history = match location::server_url(place) {
+            Some(url) => Self::on_server(url, opening)?,
+            None => Self::on_disk(location::file_of(place)?, opening)?,
+        };
+        match opening {
+            Opening::Create if history.path().is_some() => drop(history.change(open::prepare)?),
+            Opening::Create | Opening::Existing => history.read(|_| Ok(()))?,
+            Opening::ForChange => {}
         }
-        let history = Self::on_disk(location::file_of(path.as_ref())?)?;
-        history.read(|_| Ok(()))?;
         Ok(history)
     }
 
     /// A history that ends with its last clone.
     pub fn in_memory() -> Self {
-        Self::of(Backend::in_memory(), None, None)
+        let backend = Backend::Sqlite(Box::new(Database::new(None)));
+        let access = Access::new("the history in memory".into(), backend, Journal::default());
+        Self(Arc::new(Shared { path: None, url: None, access }))
     }
 
-    fn of(backend: Backend, path: Option<PathBuf>, url: Option<String>) -> Self {
-        let backend = Arc::new(Mutex::new(backend));
-        if path.is_some() || url.is_some() {
-            forks::watch(backend.clone());
-        }
-        Self(Arc::new(Shared {
-            path,
-            url,
-            #[cfg(feature = "postgres")]
-            kept_alive_in: 0.into(),
-            backend,
-        }))
-    }
-
-    fn on_disk(path: PathBuf) -> Result<Self> {
-        let file = HistoryFile::at(&path).map_err(|fault| fault.explain(path.display()))?;
-        Ok(Self::of(Backend::Sqlite(Box::new(Database::new(Some(file)))), Some(path), None))
+    fn on_disk(path: PathBuf, opening: Opening) -> Result<Self> {
+        let create = || if opening == Opening::Create { open::create(&path) } else { Ok(()) };
+        let file = forks::hold_off(create).and_then(|()| HistoryFile::at(&path));
+        let file = file.map_err(|fault| fault.explain(path.display()))?;
+        let journal = Journal::of_file(&file.real);
+        let backend = Backend::Sqlite(Box::new(Database::new(Some(file))));
+        let access = Access::new(path.display().to_string(), backend, journal);
+        forks::watch(access.clone());
+        Ok(Self(Arc::new(Shared { path: Some(path), url: None, access })))
     }
 
     #[cfg(feature = "postgres")]
-    fn on_server(url: &str, may_create: bool) -> Result<Self> {
+    fn on_server(url: &str, opening: Opening) -> Result<Self> {
         let address = server::Address::of(url)?;
-        let url = address.url.clone();
-        forks::hold_off(|| {
-            let server =
-                server::Server::open(address, may_create).map_err(|fault| fault.explain(&url))?;
-            Ok(Self::of(Backend::Server(Box::new(server)), None, Some(url)))
-        })
+        let (url, journal) = (address.url.clone(), Journal::of_server(&address.database()));
+        let is_known = opening == Opening::ForChange && journal.was_used();
+        let server = server::Server::new(address, opening == Opening::Create, is_known);
+        let access = Access::new(url.clone(), Backend::Server(Box::new(server)), journal);
+        forks::watch(access.clone());
+        Ok(Self(Arc::new(Shared { path: None, url: Some(url), access })))
     }
 
     #[cfg(not(feature = "postgres"))]
-    fn on_server(_: &str, _: bool) -> Result<Self> {
+    fn on_server(_: &str, _: Opening) -> Result<Self> {
         Err(Error::argument(
             "this scot was built without PostgreSQL; turn on the feature `postgres`",
         ))
@@ -245,10 +257,22 @@ impl History {
         ))
     }
 
-    /// Works on one consistent view, which holds up no writer. Like `write`, it begins the work again
-    /// if the connection to a server is lost.
+    /// Sets, once for the whole process, how scot tells of an outage and what ends a wait for one.
+    /// Both are called on the waiting thread. The default prints to stderr, and waits to the end.
+    pub fn on_outage(say: fn(&str), is_interrupted: fn() -> bool) {
+        let _ = waiting::HOOKS.set(waiting::Hooks { say, is_interrupted });
+    }
+
+    /// Waits out an outage between calls of `work` and not within one, so that the locks that it
+    /// takes keep no other thread's results waiting. It must be safe to begin again.
+    pub fn patiently<T>(work: impl FnMut() -> Result<T>) -> Result<T> {
+        waiting::patiently(work)
+    }
+
+    /// Works on one consistent view, which holds up no writer. Like `write`, it waits out an outage,
+    /// and begins the work again if that was cut short.
     pub(crate) fn read<T>(&self, work: impl FnMut(&mut Store) -> Stored<T>) -> Result<T> {
-        self.with(|backend| backend.read(work))
+        self.0.access.read(work)
     }
 
     /// Works as the only writer, and has it on the disk before it returns.
@@ -261,42 +285,34 @@ impl History {
         writing: Writing,
         work: impl FnMut(&mut Store) -> Stored<T>,
     ) -> Result<T> {
-        // A thread does not survive a fork.
-        #[cfg(feature = "postgres")]
-        if self.0.url.is_some()
-            && self.0.kept_alive_in.swap(std::process::id(), Ordering::Relaxed)
-                != std::process::id()
-        {
-            backend::keep_alive(Arc::downgrade(&self.0.backend));
-        }
-        self.with(|backend| backend.write(writing, work))
+        self.0.access.write(writing, work)
+    }
+
+    /// Makes a change within a study, and has `then` go on in its transaction. `None` if the store
+    /// is away, and the change waits in the journal.
+    pub(crate) fn submit<T>(
+        &self,
+        change: &Change,
+        study: Option<i64>,
+        then: impl FnMut(&mut Store, Applied) -> Stored<T>,
+    ) -> Result<Option<T>> {
+        self.0.access.submit(change, study, then)
     }
 
     /// Changes a SQLite history outside the usual transactions. `None` on a server.
-    fn change<T>(
-        &self,
-        work: impl FnOnce(&rusqlite::Connection) -> Stored<T>,
-    ) -> Result<Option<T>> {
-        self.with(|backend| {
-            backend
-                .sqlite()
-                .map(|database| database.change(|connection, _| work(connection)))
-                .transpose()
+    fn change<T>(&self, work: impl Fn(&rusqlite::Connection) -> Stored<T>) -> Result<Option<T>> {
+        self.0.access.with(|backend| {
+            let change =
+                |database: &mut Database| database.change(|connection, _| work(connection));
+            backend.sqlite().map(change).transpose()
         })
-    }
-
-    fn with<T>(&self, work: impl FnOnce(&mut Backend) -> Stored<T>) -> Result<T> {
-        forks::hold_off(|| work(&mut lock(&self.0.backend))).map_err(|fault| fault.explain(self))
     }
 }
 
 /// Where it is, with no password.
 impl fmt::Display for History {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.path() {
-            Some(path) => path.display().fmt(f),
-            None => f.write_str(self.url().unwrap_or("the history in memory")),
-        }
+        f.write_str(&self.0.access.name)
     }
 }
 

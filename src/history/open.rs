@@ -5,15 +5,15 @@ use std::path::Path;
 use std::time::Duration;
 
 use rusqlite::config::DbConfig;
-use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior};
+use rusqlite::{Connection, OpenFlags, Transaction, TransactionBehavior};
 
 use super::fault::{Fault, NOT_A_HISTORY, Stored, storage};
 use super::{formats, private};
 use crate::error::Error;
 
 const PAUSE: Duration = Duration::from_millis(2);
-/// Two minutes in all, which outlasts the largest import.
-const MOST_PAUSES: i32 = 60_000;
+/// One attempt waits for a lock for a quarter of a second.
+const MOST_PAUSES: i32 = 125;
 
 pub(super) fn in_memory() -> Stored<Connection> {
     let connection = configure(Connection::open_in_memory()?)?;
@@ -46,7 +46,7 @@ pub(super) fn writable(path: &Path) -> Stored<Connection> {
 
 /// Readies a file for several workers, and lays it out if it is blank.
 pub(super) fn prepare(connection: &Connection) -> Stored<()> {
-    use_write_ahead_log(connection)?;
+    connection.pragma_update(None, "journal_mode", "WAL")?;
     if format(connection)? == formats::BLANK {
         migrate(connection)?;
     }
@@ -93,22 +93,6 @@ fn configure(mut connection: Connection) -> Stored<Connection> {
 fn pause(pauses_so_far: i32) -> bool {
     std::thread::sleep(PAUSE);
     pauses_so_far < MOST_PAUSES
-}
-
-/// SQLite does not wait when two processes switch the journal at once, so this does.
-fn use_write_ahead_log(connection: &Connection) -> Stored<()> {
-    let deadline = std::time::Instant::now() + PAUSE * MOST_PAUSES.unsigned_abs();
-    loop {
-        match connection.pragma_update(None, "journal_mode", "WAL") {
-            Err(cause)
-                if cause.sqlite_error_code() == Some(ErrorCode::DatabaseBusy)
-                    && std::time::Instant::now() < deadline =>
-            {
-                std::thread::sleep(PAUSE);
-            }
-            outcome => return Ok(outcome?),
-        }
-    }
 }
 
 pub(super) fn format(connection: &Connection) -> Stored<u32> {

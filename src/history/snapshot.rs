@@ -73,6 +73,7 @@ fn uses_log(file: &Path) -> bool {
 }
 
 fn copy(source: &Connection) -> Stored<Connection> {
+    source.busy_timeout(Duration::from_secs(120))?;
     source.execute_batch("BEGIN")?;
     source.query_row("SELECT count(*) FROM sqlite_schema", [], |_| Ok(()))?;
     open::copy_in_memory(source)

@@ -7,12 +7,16 @@ use std::fs::{self, File};
 use std::hash::{BuildHasher, RandomState};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use super::fault::Stored;
 use super::location::beside;
 use super::private;
 use super::sql::Connection;
 use crate::error::{Error, Result};
+
+/// How often a worker looks whether its store is still there, or back.
+pub(super) const HEARTBEAT: Duration = Duration::from_millis(400);
 
 /// The owner of a trial that anybody may take.
 pub(crate) const NOBODY: &str = "";

@@ -55,13 +55,8 @@ pub(super) fn fault(error: tokio_postgres::Error) -> Fault {
         None if error.is_closed() || is_broken => return Fault::Lost(cause),
         Some(&SqlState::INVALID_CATALOG_NAME) => DATABASE,
         Some(&SqlState::INSUFFICIENT_PRIVILEGE) => RIGHTS,
-        Some(&SqlState::READ_ONLY_SQL_TRANSACTION) => {
-            // A primary has become a standby, and may be replaced.
-            return Fault::Lost(format!("{cause}, so name the primary server"));
-        }
-        Some(&SqlState::LOCK_NOT_AVAILABLE) => {
-            "another worker keeps the history locked, so try again"
-        }
+        Some(&SqlState::READ_ONLY_SQL_TRANSACTION) => return Fault::ReadOnly,
+        Some(&SqlState::LOCK_NOT_AVAILABLE) => return Fault::Locked,
         Some(&SqlState::INVALID_PASSWORD) => PASSWORD,
         Some(&SqlState::INVALID_AUTHORIZATION_SPECIFICATION) => {
             "check the user, sslmode and sslcert"

@@ -6,35 +6,27 @@ mod login;
 
 use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, HashSet};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use rusqlite::types::ValueRef;
 use tokio_postgres::{Row, Statement};
 
-use super::HEARTBEAT;
 use super::address::Address;
 use super::dialect::{Argument, cell, translated};
-use crate::history::fault::{Fault, Stored};
+use super::presence::{HELD, Presence};
+use crate::history::fault::Stored;
 use crate::history::sql::{self, Remote};
 use faults::fault;
 use link::Link;
 
-/// A server that says nothing for this long is taken to be gone. It outlasts `lock_timeout`.
-const SILENCE: Duration = Duration::from_secs(130);
-/// A worker whose lock is missing has this long to connect again before it counts as dead.
-pub(super) const GRACE: Duration = HEARTBEAT.saturating_mul(4);
+/// A server that says nothing for this long is taken to be gone.
+pub(super) const SILENCE: Duration = Duration::from_secs(130);
 
 pub(in crate::history) struct Session {
     link: Link,
     silence: Cell<Duration>,
     statements: RefCell<HashMap<String, Statement>>,
-    /// When each worker was first found without its lock.
-    missing: RefCell<HashMap<String, Instant>>,
-}
-
-/// A worker's name as the key of its advisory lock.
-pub(super) fn lock_key(worker: &str) -> i64 {
-    u64::from_str_radix(worker, 16).unwrap_or(0).cast_signed()
+    pub(super) presence: RefCell<Presence>,
 }
 
 impl Session {
@@ -45,7 +37,7 @@ impl Session {
             link,
             silence: SILENCE.into(),
             statements: RefCell::default(),
-            missing: RefCell::default(),
+            presence: RefCell::default(),
         })
     }
 
@@ -126,23 +118,10 @@ impl Remote for Session {
         })
     }
 
-    fn absent<'a>(&self, mut workers: HashSet<&'a str>) -> Stored<HashSet<&'a str>> {
+    fn absent<'a>(&self, workers: HashSet<&'a str>) -> Stored<HashSet<&'a str>> {
         if workers.is_empty() {
             return Ok(workers);
         }
-        let sql = "SELECT (classid::bigint << 32) | objid::bigint FROM pg_locks WHERE locktype = 'advisory' AND objsubid = 1";
-        let (held, mut missing) = (self.numbers(sql, &[])?, self.missing.borrow_mut());
-        missing.retain(|worker, _| !held.contains(&lock_key(worker)));
-        workers.retain(|worker| !held.contains(&lock_key(worker)));
-        let waited = workers
-            .iter()
-            .map(|&worker| missing.entry(worker.to_owned()).or_insert_with(Instant::now).elapsed());
-        match waited.max() {
-            Some(longest) if longest < GRACE => Err(Fault::TooEarly),
-            _ => Ok(workers
-                .into_iter()
-                .filter(|&worker| missing[worker].elapsed() >= GRACE)
-                .collect()),
-        }
+        self.presence.borrow_mut().absent(workers, &self.numbers(HELD, &[])?)
     }
 }
