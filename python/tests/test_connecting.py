@@ -15,7 +15,7 @@ FOLDER = Path(os.environ.get("SCOT_TEST_FOLDER", ""))
 SPACE = {"x": {"type": "float", "low": 0.0, "high": 1.0}}
 pytestmark = pytest.mark.skipif(not SERVER, reason="needs a PostgreSQL server")
 
-# `root`, `v1` and `self` follow the recipes in PostgreSQL's manual. `rogue` has the name of `root`.
+# `self`, `v1` and `chained` are as in PostgreSQL's manual. `rogue` has the name of `root`.
 CERTIFICATES = """
 new() { openssl req -new -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -keyout $1.key "${@:3}" -subj /CN=$2; }
 sign() { new $1 $2 | openssl x509 -req -CA $3.crt -CAkey $3.key -CAcreateserial -out $1.crt "${@:4}"; }
@@ -27,6 +27,10 @@ sign expired db.test root -days -1
 sign client certified root
 sign v3 common.test root -extfile <(echo subjectAltName=DNS:db.test)
 sign unnamed db.test root -extfile <(echo basicConstraints=CA:FALSE)
+sign middle middle root -extfile <(echo basicConstraints=CA:TRUE)
+sign chained db.test middle && cat middle.crt >>chained.crt
+sign improper db.test unnamed && cat unnamed.crt >>improper.crt
+new p521 db.test -x509 -out p521.crt -pkeyopt ec_paramgen_curve:P-521
 """  # noqa: E501
 RULES = """
 hostnossl all plain 127.0.0.1/32 scram-sha-256
@@ -116,6 +120,10 @@ CASES = [
     ("expired", URL + "?sslmode=require", {}, "scot|t"),
     ("self", FULL + " sslrootcert={folder}/self.crt", {}, "scot|t"),
     ("self", FULL, {}, "sslrootcert"),
+    ("self", URL, {".postgresql/root.crt": "root.crt"}, "scot|f"),
+    ("chained", FULL, {}, "scot|t"),
+    ("chained", FULL + " sslrootcert={folder}/rogue.crt", {}, "sslrootcert"),
+    ("improper", FULL, {}, "sslrootcert"),
     ("unnamed", FULL, {}, "scot|t"),
     ("v3", FULL, {}, "scot|t"),
     ("v3", FULL + " host=common.test", {}, "host"),
@@ -171,6 +179,13 @@ def test_the_systems_authorities_are_asked_for_the_hosts_name(admin, monkeypatch
     History(address)
     with pytest.raises(OSError, match="not valid for name"):
         History(address + " host=other.test")
+
+
+def test_a_key_that_only_libpq_can_check_is_no_reason_to_drop_tls(admin):
+    serve(admin, "p521")
+    with pytest.raises(OSError, match="TLS handshake"):
+        History(f"{SERVER}/tuning")
+    serve(admin, "v1")
 
 
 def tune(address):

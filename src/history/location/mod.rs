@@ -17,7 +17,7 @@ pub(super) fn server_url(given: &Path) -> Option<&str> {
 
 /// A server's address as a URL with no password. Nothing is shown of one that cannot be read.
 pub(super) fn shown(address: &str) -> String {
-    Conninfo::read(address, &conninfo::variable).map_or("postgresql://...".into(), |read| read.url)
+    Conninfo::read(address, &conninfo::variable).map_or("postgresql:...".into(), |read| read.url)
 }
 
 pub(super) fn split_password(address: &str) -> (String,) {

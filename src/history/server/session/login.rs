@@ -57,14 +57,23 @@ fn connect_at(mut route: Route, mut config: Config) -> Stored<Link> {
             Err(Fault::Unusable(refusal)) => refusals.push(refusal),
             Err(fault) => return Err(fault),
         }
-        // A wrong password is not sent again, perhaps in the clear.
-        if refusals.iter().any(|own| own.contains("password authentication failed")) {
+        if !refusals.iter().all(|refusal| may_try_another_way(refusal, route.address)) {
             break;
         }
     }
     refusals.dedup();
     let joint = if attempts[0] == SslMode::Disable { ". With TLS, " } else { ". Without TLS, " };
     Err(Fault::Unusable(refusals.join(joint)))
+}
+
+/// The next attempt may be in the clear. So a wrong password is not sent again, and a handshake
+/// that libpq might have completed is not given up.
+fn may_try_another_way(refusal: &str, address: &Address) -> bool {
+    let is_untrusted = address.tls.roots.is_some()
+        && refusal.contains("invalid peer certificate")
+        && !refusal.contains("Unsupported");
+    !refusal.contains("password authentication failed")
+        && (is_untrusted || !refusal.contains("TLS handshake"))
 }
 
 /// Sets nothing and prepares nothing, since the session may yet turn out to be shared.

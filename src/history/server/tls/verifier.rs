@@ -12,9 +12,10 @@ use rustls::pki_types::{
 };
 use rustls::server::ParsedCertificate;
 use rustls::{CertificateError, DigitallySignedStruct, RootCertStore, SignatureScheme};
+use x509_cert::der::oid::AssociatedOid;
 use x509_cert::der::oid::db::rfc4519::COMMON_NAME;
 use x509_cert::der::{Decode, Encode};
-use x509_cert::ext::pkix::{NameConstraints, SubjectAltName};
+use x509_cert::ext::pkix::{BasicConstraints, KeyUsage, NameConstraints, SubjectAltName};
 use x509_cert::{Certificate, Version};
 
 type Checked<T> = Result<T, rustls::Error>;
@@ -42,17 +43,26 @@ impl Trust {
         Self { store, own }
     }
 
-    /// Whether a certificate is one of the user's roots, or is of v1 and signed directly by one.
-    fn vouches_for(&self, certificate: &Certificate, algorithms: Algorithms) -> bool {
-        let body = &certificate.tbs_certificate;
-        let has_signed = |root: &Certificate| {
-            let (Some(key), Ok(message)) = (key_of(root), body.to_der()) else { return false };
-            root.tbs_certificate.subject == body.issuer
-                && is_unconstrained(root)
-                && is_signed(&key, algorithms, &message, certificate.signature.raw_bytes())
-        };
-        self.own.contains(certificate)
-            || body.version == Version::V1 && self.own.iter().any(has_signed)
+    /// Whether a certificate is one of the user's roots, or is of v1 and leads to one through the
+    /// chain in the order sent.
+    fn vouches_for(
+        &self,
+        certificate: &Certificate,
+        chain: &[Certificate],
+        by: Algorithms,
+    ) -> bool {
+        if self.own.contains(certificate) {
+            return true;
+        }
+        let has_root = |own| self.own.iter().any(|root| has_signed(root, own, by));
+        let mut last = certificate;
+        for (below, next) in chain.iter().enumerate() {
+            if has_root(last) || !is_authority(next, below) || !has_signed(next, last, by) {
+                break;
+            }
+            last = next;
+        }
+        certificate.tbs_certificate.version == Version::V1 && has_root(last)
     }
 
     /// Whether a certificate has no alternative names, and has the host for its common name.
@@ -67,6 +77,27 @@ impl Trust {
             && matches!(body.get::<SubjectAltName>(), Ok(None))
             && !self.own.is_empty()
     }
+}
+
+fn has_signed(issuer: &Certificate, certificate: &Certificate, by: Algorithms) -> bool {
+    let body = &certificate.tbs_certificate;
+    let (Some(key), Ok(message)) = (key_of(issuer), body.to_der()) else { return false };
+    issuer.tbs_certificate.subject == body.issuer
+        && is_unconstrained(issuer)
+        && is_signed(&key, by, &message, certificate.signature.raw_bytes())
+}
+
+/// Whether a certificate may sign others, with so many authorities below it, and on no condition
+/// that is not checked here.
+fn is_authority(certificate: &Certificate, below: usize) -> bool {
+    let body = &certificate.tbs_certificate;
+    let Ok(Some((_, basic))) = body.get::<BasicConstraints>() else { return false };
+    let mut critical = body.extensions.iter().flatten().filter(|own| own.critical);
+    basic.ca
+        && basic.path_len_constraint.is_none_or(|most| below <= most.into())
+        && body.get::<KeyUsage>().is_ok_and(|usage| usage.is_none_or(|own| own.1.key_cert_sign()))
+        && critical.all(|own| [BasicConstraints::OID, KeyUsage::OID].contains(&own.extn_id))
+        && is_current(certificate, UnixTime::now())
 }
 
 /// rustls applies an authority's name constraints to alternative names only.
@@ -125,16 +156,15 @@ impl ServerCertVerifier for Verifier {
         if lenient.as_ref().is_some_and(|own| !is_current(own, now)) {
             return Err(CertificateError::Expired.into());
         }
-        if !lenient.as_ref().is_some_and(|own| trust.vouches_for(own, all)) {
+        let sent: Vec<_> = chain.iter().map_while(|own| Certificate::from_der(own).ok()).collect();
+        if !lenient.as_ref().is_some_and(|own| trust.vouches_for(own, &sent, all)) {
             let strict = strict.as_ref().map_err(|_| CertificateError::UnknownIssuer)?;
             verify_server_cert_signed_by_trust_anchor(strict, &trust.store, chain, now, all)?;
         }
         let has_common_name = || {
             lenient.is_some_and(|own| trust.has_common_name(&own, &host.to_str()))
-                && trust.own.iter().all(is_unconstrained)
-                && chain
-                    .iter()
-                    .all(|own| Certificate::from_der(own).is_ok_and(|own| is_unconstrained(&own)))
+                && sent.len() == chain.len()
+                && trust.own.iter().chain(&sent).all(is_unconstrained)
         };
         if self.checks_name && !has_common_name() {
             verify_server_name(&strict.map_err(|_| CertificateError::NotValidForName)?, host)?;
