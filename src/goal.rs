@@ -218,7 +218,7 @@ impl Goal {
     /// Gives a result the first objective as its value, or fails it if it lacks a metric.
     pub fn judge(&self, mut result: Measurement) -> Measurement {
         let (Ok(value), false) = (&result.value, result.is_stopped) else { return result };
-        if let Some(first) = self.objectives.first().filter(|_| result.is_plain) {
+        if let Some(first) = self.objectives.first().filter(|_| result.value_of.is_none()) {
             result.metrics.entry(first.name.clone()).or_insert(*value);
         }
         let metric = |name: &str| {
@@ -232,7 +232,8 @@ impl Goal {
         let values: Result<Vec<f64>, String> = self.named().map(|one| metric(&one.name)).collect();
         let value =
             values.map(|values| if self.objectives.is_empty() { *value } else { values[0] });
-        Measurement { value, ..result }
+        let value_of = result.value_of.filter(|_| self.objectives.is_empty());
+        Measurement { value, value_of, ..result }
     }
 
     /// A complete trial's first objective, which is its value unless it was run for another.
@@ -241,9 +242,9 @@ impl Goal {
         trial.value.map(|value| named.unwrap_or(value))
     }
 
-    /// The sum over the constraints, for a complete trial that has their metrics.
+    /// The sum over the constraints, for a trial whose result counts and has their metrics.
     fn violation(&self, trial: &Trial) -> Option<f64> {
-        (trial.state == State::Complete).then_some(())?;
+        (trial.state == State::Complete && trial.check.is_none()).then_some(())?;
         self.constraints.iter().map(|constraint| constraint.violation(trial)).sum()
     }
 

@@ -54,6 +54,7 @@ mod recommend;
 pub mod replay;
 #[cfg(feature = "report")]
 pub mod report;
+mod secret;
 mod space;
 mod strategy;
 mod task;

@@ -27,8 +27,8 @@ pub struct Measurement {
     pub(crate) seconds: Option<f64>,
     pub(crate) curve: Curve,
     pub(crate) is_stopped: bool,
-    /// Whether the value was given as such, and not taken from the metrics.
-    pub(crate) is_plain: bool,
+    /// The metric that the value was taken from, unless it was given as such.
+    pub(crate) value_of: Option<String>,
 }
 
 impl Measurement {
@@ -51,15 +51,15 @@ impl Measurement {
     /// A result that has named metrics and no plain value. The value is the first objective, or
     /// the first of these if the task names none.
     pub fn from_metrics<N: Into<String>>(metrics: impl IntoIterator<Item = (N, f64)>) -> Self {
-        let mut metrics = metrics.into_iter().peekable();
-        let first = metrics.peek().map(|(_, value)| *value);
+        let mut metrics = metrics.into_iter().map(|(name, value)| (name.into(), value)).peekable();
+        let (value_of, first): (Option<String>, _) = metrics.peek().cloned().unzip();
         let result = Self::of(first.ok_or_else(|| "the result had no metrics".to_owned()));
-        Self { is_plain: false, ..result.with_metrics(metrics) }
+        Self { value_of, ..result.with_metrics(metrics) }
     }
 
     pub(crate) fn of(value: Result<f64, String>) -> Self {
         let (metrics, curve) = Default::default();
-        Self { value, metrics, step: None, seconds: None, curve, is_stopped: false, is_plain: true }
+        Self { value, metrics, step: None, seconds: None, curve, is_stopped: false, value_of: None }
     }
 
     /// Adds a named metric, or replaces it. One that is NaN or infinite is not stored.

@@ -8,10 +8,6 @@ use crate::space::Params;
 use crate::task::{Profile, Protocol, Task, WholeData};
 use crate::trial::Trial;
 
-/// How many stored scores must come out again for their folds to count as today's. One is too
-/// few, since two sets of folds often give the same score on a small data set.
-const RESCORED: usize = 3;
-
 /// A built-in learner on one data set, scored and stored exactly as `scot tune` does it.
 ///
 /// ```
@@ -98,7 +94,6 @@ impl Problem {
         let pairs = |&learner: &Learner| Metric::ALL.iter().map(move |&metric| (learner, metric));
         Learner::ALL.iter().flat_map(pairs).find(|&(learner, metric)| {
             learner.study(metric) == study
-                && task.command.is_none()
                 && task.space().is_none_or(|space| learner.check_space(space).is_ok())
         })
     }
@@ -147,38 +142,6 @@ impl Problem {
         };
         let task = Task { protocol: Some(protocol), ..Task::new(name) };
         Ok(task.with_profile(Profile::of(&self.tuning)?).with_fingerprint(self.fingerprint()))
-    }
-
-    /// Lets `task` go on from a stored one whose folds are not on record, as in a history of
-    /// format 1. That one qualifies if its last three scores come out again, so this may train.
-    /// Call it before building the tuner, which would otherwise start a new task.
-    pub fn claim(&self, history: &History, task: &Task) -> Result<()> {
-        let unclaimed = history.read(|store| match store.find_study(&self.study())? {
-            Some(study) if store.find_version(study.id, task)?.is_err() => {
-                let mut versions = store.versions(study.id, &task.name)?;
-                versions.retain(|(_, old)| {
-                    old.protocol.is_none()
-                        && task.find_among(std::slice::from_ref(old), |old| old).is_some()
-                });
-                versions.into_iter().map(|(id, old)| Ok((id, old, store.trials(id)?))).collect()
-            }
-            _ => Ok(Vec::new()),
-        })?;
-        let Some((id, old, _)) = unclaimed.iter().find(|(.., trials)| self.reproduces(trials))
-        else {
-            return Ok(());
-        };
-        history.write(|store| store.describe_task(*id, old, task).map(drop))
-    }
-
-    fn reproduces(&self, trials: &[Trial]) -> bool {
-        let mut results: Vec<_> =
-            trials.iter().rev().filter_map(|trial| Some((&trial.params, trial.value?))).collect();
-        // Settings that predict one class score alike on any folds.
-        results.dedup_by_key(|(_, value)| *value);
-        (results.iter().take(RESCORED)).all(|(params, stored)| {
-            self.score(params).is_ok_and(|score| (score - stored).abs() < 1e-12)
-        })
     }
 
     /// A setting's cross-validated score.

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::curve::Curve;
 use crate::measurement::Measurement;
+use crate::secret::masked;
 use crate::space::Params;
 
 /// A trial fails when this many of its runs have ended with no result.
@@ -88,6 +89,8 @@ pub enum Origin {
     Exploration,
     /// Enqueued, recorded or imported by the user.
     User,
+    /// Run again, to see whether the objective has changed.
+    Rerun,
 }
 
 /// Gives an enum the names that it has in files and in JSON.
@@ -111,7 +114,7 @@ macro_rules! named {
 named! {
     Direction { Minimize => "minimize", Maximize => "maximize" }
     State { Running => "running", Complete => "complete", Failed => "failed", Stopped => "stopped" }
-    Origin { WarmStart => "warm-start", Model => "model", Exploration => "exploration", User => "user" }
+    Origin { WarmStart => "warm-start", Model => "model", Exploration => "exploration", User => "user", Rerun => "rerun" }
 }
 
 /// One setting and, once it has finished, its result.
@@ -132,6 +135,9 @@ pub struct Trial {
     pub(crate) curve: Curve,
     /// How many of its runs have ended with no result.
     pub(crate) attempts: u32,
+    pub(crate) repeat: usize,
+    /// The open check of its objective. Until that ends, its result does not count.
+    pub(crate) check: Option<i64>,
 }
 
 impl Trial {
@@ -152,6 +158,8 @@ impl Trial {
             seconds: None,
             curve: Curve::default(),
             attempts: 0,
+            repeat: 0,
+            check: None,
         }
     }
 
@@ -160,7 +168,7 @@ impl Trial {
         let (state, value, failure) = match result.verdict() {
             _ if result.is_stopped => (State::Stopped, None, None),
             Ok(value) => (State::Complete, Some(value), None),
-            Err(reason) => (State::Failed, None, Some(reason)),
+            Err(reason) => (State::Failed, None, Some(masked(&reason))),
         };
         let Measurement { mut metrics, step, seconds, curve: reported, .. } = result;
         metrics.retain(|_, metric| metric.is_finite());
@@ -178,7 +186,9 @@ impl Trial {
     /// What the trial took from a time budget: its training time, or else how long it was out.
     pub(crate) fn time_spent(&self) -> Option<f64> {
         let out = || self.finished?.duration_since(self.started?).ok();
-        self.seconds.or_else(|| out().map(|time| time.as_secs_f64()))
+        // Whoever fails a trial for its attempts may come long after the last one.
+        let is_lost = self.attempts >= MOST_ATTEMPTS;
+        self.seconds.or_else(|| out().filter(|_| !is_lost).map(|time| time.as_secs_f64()))
     }
 
     /// The id to report the result under.
@@ -199,6 +209,11 @@ impl Trial {
     /// Why this setting was tried.
     pub fn origin(&self) -> Origin {
         self.origin
+    }
+
+    /// How many earlier trials of its task have the same setting.
+    pub fn repeat(&self) -> usize {
+        self.repeat
     }
 
     /// The setting.

@@ -64,13 +64,18 @@ pub struct Args {
 pub fn run(args: Args) -> Outcome {
     let mut tuner = args.tuner()?;
     tuner.warnings().iter().for_each(output::warn);
-    let Some(trial) = tuner.ask()? else {
+    let trial = tuner.ask()?;
+    tuner.take_notes().iter().for_each(output::note);
+    let Some(trial) = trial else {
         let task = tuner.task().name();
         return Err(Failure::Exhausted(match tuner.stop() {
             Some(Stop::Budget) => format!("task `{task}` has all its trials; raise --trials"),
             Some(Stop::Time) => {
                 format!("task `{task}` has no time for another trial; raise --time-budget")
             }
+            Some(Stop::Checking) => format!(
+                "task `{task}` has no trial to give until its rerun has shown whether the objective has changed; tell that result first"
+            ),
             _ => format!("task `{task}` has no untried setting left; widen the space"),
         }));
     };
@@ -88,7 +93,7 @@ pub fn run(args: Args) -> Outcome {
         ));
     }
     output::print_json(
-        &json!({ "id": trial.id(), "number": trial.number(), "params": trial.params() }),
+        &json!({ "id": trial.id(), "number": trial.number(), "params": trial.params(), "repeat": trial.repeat() }),
     )
 }
 

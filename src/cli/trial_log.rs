@@ -6,6 +6,8 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use crate::task::original;
+
 /// A log keeps this many bytes from the start of the output, and as many from its end.
 const KEPT: usize = 512 * 1024;
 
@@ -14,12 +16,19 @@ pub fn folder(history: &Path, study: &str, task: Option<&str>) -> PathBuf {
     let mut folder = history.as_os_str().to_owned();
     folder.push(".logs");
     let mut folder = PathBuf::from(folder).join(file_name(study));
-    folder.extend(task.map(file_name));
+    folder.extend(task.map(original).map(file_name));
     folder
 }
 
 pub fn file(folder: &Path, trial: usize) -> PathBuf {
     folder.join(format!("{trial}.log"))
+}
+
+/// Moves a log, even one that is being written. If that fails it stays where it is.
+pub fn relocate(from: &Path, to: &Path) {
+    if from.exists() {
+        let _ = to.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::rename(from, to));
+    }
 }
 
 /// A name that is safe as one part of a path. A hash keeps altered names apart.

@@ -35,7 +35,8 @@ pub(super) struct TaskDetails {
     pub recipe: u32,
     pub features: Option<Vec<f64>>,
     pub protocol: Option<Protocol>,
-    pub command: Option<String>,
+    pub fixed: Option<Params>,
+    pub objective: Option<String>,
     #[serde(skip_serializing_if = "Goal::is_empty")]
     pub goal: Goal,
     pub space: Option<Space>,
@@ -51,6 +52,8 @@ impl TaskDetails {
             features: self.features.clone(),
             fingerprint: self.fingerprint.clone(),
             protocol: self.protocol.clone(),
+            fixed: self.fixed.clone(),
+            objective: self.objective.clone(),
         }
     }
 }

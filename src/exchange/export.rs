@@ -55,7 +55,10 @@ fn select(store: &Store, study: Option<&str>, task: Option<&str>) -> Stored<Sele
     let mut selected = Vec::new();
     for study in study.map_or_else(|| store.studies(), |name| Ok(vec![store.study(name)?]))? {
         let mut tasks = store.tasks(study.id)?;
-        tasks.retain(|stored| task.is_none_or(|name| stored.name() == name));
+        let named = task.map(|name| store.named_version(study.id, name)).transpose()?;
+        tasks.retain(|stored| {
+            named.as_ref().is_none_or(|named| named.iter().any(|(id, _)| *id == stored.id))
+        });
         if task.is_none() || !tasks.is_empty() {
             selected.push((study, tasks));
         }
@@ -143,7 +146,8 @@ impl<W: Write> Table<W> {
                 recipe: Profile::RECIPE,
                 features: task.features,
                 protocol: task.protocol,
-                command: stored.command.clone(),
+                fixed: task.fixed,
+                objective: task.objective,
                 goal: stored.goal.clone(),
                 space: stored.space.clone(),
                 neighbours: stored.neighbours.clone(),

@@ -173,7 +173,6 @@ impl Importer<'_> {
         let (id, task, is_new) = placement.enter(&batch)?;
         let TaskBatch { details, entries, skipped, .. } = batch;
         if is_new {
-            details.command.iter().try_for_each(|command| self.store.set_command(id, command))?;
             details.space.iter().try_for_each(|space| self.store.set_task_space(id, space))?;
             details.queue.iter().try_for_each(|params| self.store.enqueue(id, params))?;
             self.store.set_goal(id, &details.goal)?;

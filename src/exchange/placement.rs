@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::batch::{Columns, TaskBatch};
 use crate::history::{Store, Stored};
 use crate::space::{Params, Value};
-use crate::task::{Likeness, Task, family, free_name};
+use crate::task::{Likeness, Task, original};
 use crate::trial::{State, Trial};
 
 /// Places the tasks of one study of a file.
@@ -30,30 +30,18 @@ impl Placement<'_> {
     pub fn enter(&mut self, batch: &TaskBatch) -> Stored<(i64, Task, bool)> {
         let given = batch.details.task(&batch.name);
         let mut versions = self.store.versions(self.study, &given.name)?;
-        let is_used = |name: &str| versions.iter().any(|(_, task)| task.name == name);
-        let free = match is_used(&given.name) {
-            true => free_name(family(&given.name), is_used),
-            false => given.name.clone(),
-        };
         versions.retain(|(id, task)| {
             !self.taken.contains(id) && given.likeness(task) != Likeness::Different
         });
-        versions.sort_by_key(|(_, task)| task.name != given.name);
+        versions.sort_by_key(|(_, task)| original(&task.name) != original(&given.name));
         let found = self.find(batch, &given, versions)?;
         let is_new = found.is_none();
-        let (id, known) = found.map_or_else(|| self.store.create_task(self.study, free), Ok)?;
+        let (id, known) =
+            found.map_or_else(|| self.store.create_task(self.study, &given.name), Ok)?;
         if is_new && known.name != given.name {
             self.notes.push(format!(
                 "the history has another task `{}`, so the file's is kept apart as `{}`",
                 given.name, known.name
-            ));
-        }
-        if let (Some(own), Some(other)) = (self.store.command(id)?, &batch.details.command)
-            && own != *other
-        {
-            self.notes.push(format!(
-                "task `{}` has results of `{own}`, and the file's are of `{other}`",
-                known.name
             ));
         }
         self.taken.insert(id);
@@ -69,7 +57,7 @@ impl Placement<'_> {
     ) -> Stored<Option<(i64, Task)>> {
         let mut uncontradicted = None;
         for (id, task) in versions {
-            let is_namesake = task.name == given.name;
+            let is_namesake = original(&task.name) == original(&given.name);
             // Where only one of the two records its folds, the same rows prove nothing.
             let has_same_data = given.likeness(&task) == Likeness::Same
                 && given.protocol.is_some() == task.protocol.is_some();

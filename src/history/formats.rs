@@ -3,10 +3,18 @@
 use rusqlite::Connection;
 
 use super::fault::{Fault, NOT_A_HISTORY, Stored};
+use super::sql;
+use super::store::Store;
+use super::workers::Workers;
 
 /// Entry `n` turns format `n` into format `n + 1`, and format 0 is an empty database. The list only
-/// grows. A migration only adds, because workers of the format before may have the file open.
-const MIGRATIONS: &[&str] = &[include_str!("formats/1.sql"), include_str!("formats/2.sql")];
+/// grows.
+const MIGRATIONS: &[&str] =
+    &[include_str!("formats/1.sql"), include_str!("formats/2.sql"), include_str!("formats/3.sql")];
+/// The same on a server, each with the format that it leads to.
+#[cfg(feature = "postgres")]
+pub(super) const ON_SERVER: &[(u32, &str)] =
+    &[(2, include_str!("formats/server-2.sql")), (3, include_str!("formats/server-3.sql"))];
 
 /// The format that this release writes.
 pub(super) const CURRENT: u32 = MIGRATIONS.len() as u32;
@@ -41,11 +49,29 @@ pub(super) fn check(format: i64) -> Stored<u32> {
 pub(super) fn migrate(connection: &Connection) -> Stored<u32> {
     let found = of(connection)?;
     if found < CURRENT {
+        let (file, own) = (
+            connection.path().filter(|path| !path.is_empty()),
+            sql::Connection::Sqlite(connection),
+        );
+        // Such a worker would refuse the new format, with a result in hand.
+        if found > BLANK
+            && Store::new(own, &mut Workers::new(file.map(Into::into)), false).is_in_use()?
+        {
+            let message = "an earlier release of scot is running trials in this history, so it cannot be upgraded; let them end, and try again";
+            return Err(Fault::Unusable(message.into()));
+        }
         for migration in &MIGRATIONS[found as usize..] {
             connection.execute_batch(migration)?;
         }
+        convert(own, found)?;
         connection.pragma_update(None, "application_id", APPLICATION_ID)?;
         connection.pragma_update(None, "user_version", CURRENT)?;
     }
     Ok(found)
+}
+
+/// Once the tables have the current format, brings the rows of the format `found` to it.
+pub(super) fn convert(connection: sql::Connection, found: u32) -> Stored<()> {
+    let mut nobody = Workers::new(None);
+    if found < 3 { Store::new(connection, &mut nobody, false).convert_to_3() } else { Ok(()) }
 }

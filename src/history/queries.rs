@@ -2,7 +2,7 @@
 
 use super::records::Resolution;
 use super::{History, StoredTask, Study};
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 use crate::goal::Goal;
 use crate::measurement::Measurement;
 use crate::space::Params;
@@ -31,7 +31,8 @@ impl History {
         self.read(|store| store.tasks(store.study(study)?.id))
     }
 
-    /// One task of a study.
+    /// One task of a study. Here and in every other method, a bare name such as `acme` means the
+    /// newest version, and `acme@1` the first.
     pub fn task(&self, study: &str, task: &str) -> Result<StoredTask> {
         self.read(|store| store.task(&store.study(study)?, task))
     }
@@ -57,9 +58,9 @@ impl History {
                     goal: Goal::default(),
                 });
             };
-            let (own, name) = match store.find_version(study.id, task)? {
-                Ok((id, stored)) => (Some(id), stored.name),
-                Err(free) => (None, free),
+            let (own, name) = match store.matching_versions(study.id, task)?.into_iter().next() {
+                Some((id, stored)) => (Some(id), stored.name),
+                None => (None, store.free_name(study.id, &task.name)?),
             };
             let versions = store.versions(study.id, &name)?;
             for id in own.into_iter().chain(versions.iter().rev().map(|(id, _)| *id)) {
@@ -73,7 +74,12 @@ impl History {
 
     /// The name of a task's newest version, such as `acme@2`, unless that is the task itself.
     pub fn newer_task(&self, study: &str, task: &str) -> Result<Option<String>> {
-        self.read(|store| store.newer_version(store.study(study)?.id, task))
+        self.read(|store| {
+            let study = store.study(study)?.id;
+            let (named, newest) =
+                (store.named_version(study, task)?, store.versions(study, task)?.pop());
+            Ok(newest.filter(|newest| Some(newest) != named.as_ref()).map(|(_, task)| task.name))
+        })
     }
 
     /// A task's trials, in the order of their numbers.
@@ -161,6 +167,22 @@ impl History {
             // An earlier attempt may have numbered them.
             trials.iter_mut().for_each(|trial| trial.number = 0);
             store.add_trials(task, &mut trials, None)
+        })
+    }
+
+    /// Deletes a task's trial by its number, as when its result is known to be wrong.
+    pub fn delete_trial(&self, study: &str, task: &str, number: usize) -> Result<()> {
+        self.write(|store| {
+            let task = store.task(&store.study(study)?, task)?;
+            let found = store.trials(task.id)?.into_iter().find(|trial| trial.number == number);
+            let missing = || {
+                let message = format!(
+                    "task `{}` has no trial {number}; use a trial's number, and not its id",
+                    task.name()
+                );
+                Error::new(ErrorKind::NotFound, message)
+            };
+            store.delete_trial(found.ok_or_else(missing)?.id, task.id)
         })
     }
 

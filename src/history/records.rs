@@ -42,8 +42,6 @@ pub struct StoredTask {
     pub(crate) task: Task,
     pub(crate) space: Option<Space>,
     pub(crate) neighbours: Vec<Neighbour>,
-    /// The command that gave its latest value.
-    pub(crate) command: Option<String>,
     pub(super) running: usize,
     pub(super) complete: usize,
     pub(super) failed: usize,

@@ -81,7 +81,7 @@ pub(super) fn kind_by_origin(origin: Origin) -> usize {
         Origin::User => 2,
         Origin::Exploration => 3,
         Origin::Model => 4,
-        Origin::WarmStart => 5,
+        Origin::WarmStart | Origin::Rerun => 5,
     }
 }
 

@@ -86,6 +86,12 @@ pub enum Stop {
     Exhausted,
     /// The time budget is spent, or no trial is likely to end within what is left of it.
     Time,
+    /// Nothing can be said until a running trial has shown whether the objective has changed. Ask
+    /// again once it has its result.
+    Checking,
+    /// This tuner's first five trials have failed, and it was told to
+    /// [give up](crate::TunerBuilder::give_up) then.
+    Failing,
 }
 
 pub(crate) struct Suggestion {

@@ -8,7 +8,7 @@ use super::search::{Pool, nearest_rows};
 use crate::model::ranks::{ascending, mean_ranks, rank_correlation, standardise};
 use crate::model::{Matrix, Vector, metric};
 use crate::space::{Point, Space};
-use crate::task::{Task, signals};
+use crate::task::{Task, family, signals};
 
 pub(super) const MOST_SOURCES: usize = 64;
 /// With nothing to describe them, only this many of the newest tasks compete for a place.
@@ -21,6 +21,8 @@ const EVEN_SHARE: f64 = 0.1;
 const LEARNT_POWER: f64 = 0.5;
 /// This many of the user's own tasks weigh as much as all memories together.
 const OWN_TASKS_AT_PAR: f64 = 5.0;
+/// The least weight of the task's own last version, before any result.
+const LAST_VERSION_SHARE: f64 = 0.5;
 
 /// A past task that the prior draws on.
 #[derive(Clone)]
@@ -77,6 +79,9 @@ pub(super) fn sources<'a>(
             older.sort_by_cached_key(|(_, other)| disagreement(other));
         }
     }
+    if let Some(last) = ranked.iter().position(|(_, other)| is_version_of(target, other)) {
+        ranks[last] = 0.0;
+    }
     let mut kept = ascending(&ranks);
     kept.sort_by_key(|&index| ranked[index].1.remoteness);
     kept.truncate(MOST_SOURCES);
@@ -93,6 +98,10 @@ pub(super) fn sources<'a>(
         }
     };
     kept.into_iter().map(source).collect()
+}
+
+fn is_version_of(target: &Task, other: &Observations) -> bool {
+    other.remoteness == 0 && family(other.task.name()) == family(target.name())
 }
 
 /// Rank 1 is the nearest. A task that cannot be compared is placed among the middling ones.
@@ -165,5 +174,21 @@ pub(super) fn favour_own(sources: &mut [&mut SourceTask]) {
     let share = (own / (own + remote)).max(count / (count + OWN_TASKS_AT_PAR));
     for source in sources {
         source.weight *= if is_own(source) { share / own } else { (1.0 - share) / remote };
+    }
+}
+
+/// Gives the target's last version its share of weights that add up to 1.
+pub(super) fn favour_last_version(target: &Task, sources: &mut [&mut SourceTask]) {
+    let versions = sources.iter().filter(|source| is_version_of(target, &source.observations));
+    let Some((age, own)) = versions.map(|last| (last.age, last.weight)).min_by_key(|last| last.0)
+    else {
+        return;
+    };
+    for source in sources.iter_mut().filter(|_| own < LAST_VERSION_SHARE) {
+        source.weight *= if source.age == age {
+            LAST_VERSION_SHARE / own
+        } else {
+            (1.0 - LAST_VERSION_SHARE) / (1.0 - own)
+        };
     }
 }

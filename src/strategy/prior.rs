@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
 
 use super::group::Group;
-use super::nearness::{MOST_SOURCES, SourceTask, favour_own};
+use super::nearness::{MOST_SOURCES, SourceTask, favour_last_version, favour_own};
 use super::observations::Observations;
 use super::results::Results;
 use super::search::Pool;
@@ -85,7 +85,9 @@ impl Scores {
 impl Prior {
     pub fn fit(pool: &Pool, target: &Observations, sources: Vec<SourceTask>) -> Result<Self> {
         let mut groups = Group::fit_all(&pool.space, target, sources)?;
-        favour_own(&mut groups.iter_mut().flat_map(|group| &mut group.sources).collect::<Vec<_>>());
+        let mut all: Vec<_> = groups.iter_mut().flat_map(|group| &mut group.sources).collect();
+        favour_own(&mut all);
+        favour_last_version(&target.task, &mut all);
         let weight = |group: &&Group| group.sources.iter().map(|source| source.weight).sum::<f64>();
         let heaviest = groups.iter().max_by(|a, b| weight(a).total_cmp(&weight(b)));
         let kernel = match (heaviest, || fit_kernel(pool.space.width(), &[])) {

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Profile, Task};
+use super::{Profile, Task, family, original};
+use crate::space::Params;
 
 /// How scot itself scores the trials of a task of a built-in learner.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -33,13 +34,50 @@ pub(crate) enum Likeness {
 }
 
 impl Task {
-    /// Fingerprints decide where both tasks have one, and otherwise profiles do.
+    /// Any known change makes tasks different. Only their data can show that they are the same.
     pub(crate) fn likeness(&self, other: &Self) -> Likeness {
-        if let (Some(own), Some(other)) = (&self.protocol, &other.protocol)
-            && (own.folds, own.seed) != (other.folds, other.seed)
-        {
-            return Likeness::Different;
+        if self.other_change_from(other).is_some() {
+            Likeness::Different
+        } else {
+            self.data_likeness(other)
         }
+    }
+
+    /// What is known to differ from a stored task that this one cannot go on from.
+    pub(crate) fn change_from(&self, stored: &Self) -> String {
+        let data = (self.data_likeness(stored) == Likeness::Different).then_some("its data has");
+        // With no record of the objective's name, the trials have shown it.
+        let what = self.other_change_from(stored).or(data).unwrap_or("its objective has");
+        format!("{what} changed")
+    }
+
+    fn other_change_from(&self, other: &Self) -> Option<&'static str> {
+        fn differ<T>(a: &Option<T>, b: &Option<T>, same: impl Fn(&T, &T) -> bool) -> bool {
+            a.as_ref().zip(b.as_ref()).is_some_and(|(a, b)| !same(a, b))
+        }
+        let same_values = |a: &Params, b: &Params| {
+            a.iter().len() == b.iter().len()
+                && a.iter().all(|(name, value)| b.get(name).is_some_and(|own| own.matches(value)))
+        };
+        let changes = [
+            (
+                differ(&self.protocol, &other.protocol, |a, b| {
+                    (a.folds, a.seed) == (b.folds, b.seed)
+                }),
+                "its folds have",
+            ),
+            (differ(&self.fixed, &other.fixed, same_values), "its fixed values have"),
+            (differ(&self.objective, &other.objective, String::eq), "its objective has"),
+        ];
+        changes.into_iter().find_map(|(differs, what)| differs.then_some(what))
+    }
+
+    pub(crate) fn has_data(&self) -> bool {
+        self.fingerprint.is_some() || self.profile.is_some()
+    }
+
+    /// Fingerprints decide where both tasks have one, and otherwise profiles do.
+    fn data_likeness(&self, other: &Self) -> Likeness {
         let fingerprints = self.fingerprint.as_ref().zip(other.fingerprint.as_ref());
         let by_profile = || Some(self.profile()?.same_data(other.profile()?));
         match fingerprints.map(|(own, other)| own == other).or_else(by_profile) {
@@ -49,36 +87,16 @@ impl Task {
         }
     }
 
-    /// Which of the stored tasks this one goes on from: the first of `name`, `name@2` and so on
-    /// that has its data, or else `name` itself if nothing contradicts that.
-    pub(crate) fn find_among<'a, T>(
-        &self,
-        stored: &'a [T],
-        task: impl Fn(&T) -> &Self,
-    ) -> Option<&'a T> {
-        let is_named = |other: &Self| other.name == self.name;
-        let has_data = |other: &Self| {
-            (is_named(other) || unnumbered(&other.name) == Some(&self.name))
-                && self.likeness(other) == Likeness::Same
-        };
-        let first = |test: &dyn Fn(&Self) -> bool| stored.iter().find(|other| test(task(other)));
-        first(&|other| has_data(other) && other.fingerprint == self.fingerprint)
-            .or_else(|| first(&has_data))
-            .or_else(|| {
-                first(&|other| is_named(other) && self.likeness(other) == Likeness::Unknown)
-            })
-    }
-
     /// Whether a task of another history is to be taken for this one.
     pub(crate) fn is_copied_by(&self, other: &Self) -> bool {
-        self.name == other.name
-            && match self.likeness(other) {
-                Likeness::Same => true,
-                Likeness::Different => false,
-                Likeness::Unknown => {
-                    self.features().zip(other.features()).is_none_or(|(a, b)| a == b)
-                }
+        match self.likeness(other) {
+            Likeness::Same => family(&self.name) == family(&other.name),
+            Likeness::Different => false,
+            Likeness::Unknown => {
+                original(&self.name) == original(&other.name)
+                    && self.features().zip(other.features()).is_none_or(|(a, b)| a == b)
             }
+        }
     }
 
     /// False if `past` may have seen rows that this task holds out. Another version of this task
@@ -99,26 +117,4 @@ impl Task {
                 || is_other_split
                 || family(&past.name) == family(&self.name))
     }
-}
-
-/// `acme` for `acme@2`.
-fn unnumbered(name: &str) -> Option<&str> {
-    let (stem, number) = name.rsplit_once('@')?;
-    let is_number = !number.is_empty() && number.bytes().all(|byte| byte.is_ascii_digit());
-    (is_number && !stem.is_empty()).then_some(stem)
-}
-
-/// The name that all versions of a task share.
-pub(crate) fn family(name: &str) -> &str {
-    std::iter::successors(Some(name), |name| unnumbered(name)).last().unwrap_or(name)
-}
-
-/// The first of `name`, `name@2` and so on that is not taken.
-pub(crate) fn free_name(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
-    let (mut free, mut version) = (name.to_owned(), 1);
-    while is_taken(&free) {
-        version += 1;
-        free = format!("{name}@{version}");
-    }
-    free
 }

@@ -2,12 +2,16 @@
 
 mod digest;
 mod dtw;
+mod files;
 mod identity;
 mod landmarks;
+mod name;
 mod neighbour;
 mod profile;
+mod program;
 #[cfg(feature = "files")]
 mod read;
+pub(crate) mod recheck;
 mod response;
 mod signals;
 mod spectrum;
@@ -15,11 +19,16 @@ mod spectrum;
 pub use neighbour::Neighbour;
 pub use profile::Profile;
 
+pub(crate) use files::{NamedFiles, names_a_script};
 #[cfg(feature = "learners")]
 pub(crate) use identity::WholeData;
-pub(crate) use identity::{Likeness, Protocol, family, free_name};
+pub(crate) use identity::{Likeness, Protocol};
+pub(crate) use name::{family, next_name, original};
 pub(crate) use neighbour::BUILTIN;
+pub(crate) use program::Program;
 pub(crate) use signals::signals;
+
+use crate::space::Params;
 
 /// A study on one data set.
 ///
@@ -34,16 +43,21 @@ pub struct Task {
     pub(crate) features: Option<Vec<f64>>,
     pub(crate) fingerprint: Option<String>,
     pub(crate) protocol: Option<Protocol>,
+    /// What is set and not tuned, if that is known.
+    pub(crate) fixed: Option<Params>,
+    /// The metric that is its trials' value, if that has a name.
+    pub(crate) objective: Option<String>,
 }
 
 impl Task {
     /// A task known only by its name.
     pub fn new(name: impl Into<String>) -> Self {
-        Self { name: name.into(), profile: None, features: None, fingerprint: None, protocol: None }
+        let (profile, features, fingerprint, protocol, fixed, objective) = Default::default();
+        Self { name: name.into(), profile, features, fingerprint, protocol, fixed, objective }
     }
 
     /// Describes the task's data, so that the nearest past tasks count most. Where there is no
-    /// fingerprint to go by, a known name with the profile of other data is a new task.
+    /// fingerprint to go by, a known name with the profile of other data is a new version of that task.
     #[must_use]
     pub fn with_profile(mut self, profile: Profile) -> Self {
         self.profile = Some(profile);
@@ -57,7 +71,7 @@ impl Task {
         self
     }
 
-    /// Identifies the data's contents: a known name with another fingerprint is a new task.
+    /// Identifies the data's contents: a known name with another fingerprint is a new version.
     #[must_use]
     pub fn with_fingerprint(mut self, fingerprint: impl Into<String>) -> Self {
         self.fingerprint = Some(fingerprint.into());

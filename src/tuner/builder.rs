@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::ask::Claims;
 use super::engine::Engine;
 use super::sources::Sources;
+use super::version::{Code, Description};
 use super::view::Past;
 use super::{Job, Tuner};
 use crate::error::{Error, Result};
@@ -33,7 +34,8 @@ pub struct TunerBuilder {
     pub(super) steps: Option<u64>,
     pub(super) detached: bool,
     pub(super) expiry: Option<Duration>,
-    pub(super) command: Option<String>,
+    code: Code,
+    gives_up: bool,
 }
 
 impl Tuner {
@@ -53,7 +55,8 @@ impl Tuner {
             steps: None,
             detached: false,
             expiry: None,
-            command: None,
+            code: Code::default(),
+            gives_up: false,
         }
     }
 }
@@ -137,10 +140,30 @@ impl TunerBuilder {
         self
     }
 
-    /// The command line that runs the trials. It is stored with the task, and a tuner that has
-    /// another one gets a [warning](Tuner::warnings).
+    /// The command line that runs the trials. If it or a file that it names is new to the task, the
+    /// stored best is run again, and another result starts a new version. Only digests are stored.
     pub fn command(mut self, command: impl Into<String>) -> Self {
-        self.command = Some(command.into());
+        self.code.command = Some(command.into());
+        self
+    }
+
+    /// More files that decide the results, watched as those of a [`command`](Self::command) are.
+    pub fn files(mut self, paths: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.code.files.extend(paths.into_iter().map(Into::into));
+        self
+    }
+
+    /// Stands for code that scot cannot see, such as a commit or another framework's experiment. An
+    /// id that is new to the task is checked as a new [`command`](Self::command) is.
+    pub fn experiment(mut self, id: impl Into<String>) -> Self {
+        self.code.experiment = Some(id.into());
+        self
+    }
+
+    /// Ends the search with [`Stop::Failing`](crate::Stop::Failing) if this tuner's first five trials
+    /// fail, since the objective itself is then likely to be broken.
+    pub fn give_up(mut self, give_up: bool) -> Self {
+        self.gives_up = give_up;
         self
     }
 
@@ -174,7 +197,7 @@ impl TunerBuilder {
         let mut shared = None;
         let tuners = jobs.map(|(((job, mut warnings), suggester), borrowed)| {
             warnings.extend(borrowed.warnings);
-            let except = (tasks.len() == 1).then_some(job.task_id);
+            let except = (tasks.len() == 1).then_some(job.first.id);
             let past =
                 shared.get_or_insert_with(|| Arc::new(Mutex::new(Past::new(job.study_id, except))));
             let engine = Mutex::new(Engine::new(suggester, &job, borrowed.tasks, past.clone()));
@@ -190,26 +213,52 @@ impl TunerBuilder {
         Ok(tuners.collect())
     }
 
+    /// The task with all that is known to decide its results.
+    fn describe_task(&self, task: &Task) -> Task {
+        let mut fixed = self
+            .sources
+            .fixed
+            .iter()
+            .filter(|(name, _)| self.lens.space.get(name).is_none())
+            .peekable();
+        let is_said = fixed.peek().is_some() || !self.detached;
+        Task {
+            fixed: is_said.then(|| fixed.map(|(name, value)| (name, value.clone())).collect()),
+            objective: self.lens.goal.objectives.first().map(|first| first.name().to_owned()),
+            ..task.clone()
+        }
+    }
+
     /// Enters the study, its space and the tasks in the history, all or none. Each job comes
     /// with its warnings.
     fn register(&self, tasks: &[Task]) -> Result<Vec<(Job, Vec<String>)>> {
         let history = self.history.clone().unwrap_or_else(History::in_memory);
+        // This reads files, which no other worker should wait for.
+        let describe = |task| {
+            Arc::new(Description::new(
+                self.describe_task(task),
+                &self.code,
+                &self.lens,
+                self.detached,
+            ))
+        };
+        let descriptions: Vec<_> = tasks.iter().map(describe).collect();
         history.write(|store| {
             let (mut near_miss, mut about_place) =
                 (store.near_miss(&self.study)?, history.warning());
             let study = store.enter_study(&self.study, self.lens.direction)?;
-            let (study_id, mut about_goal) = (study.id, self.about_goal(&study));
+            let (study_id, mut about_goal) = (study.id, self.about_goal());
             store.set_study_goal(study_id, &self.lens.goal)?;
             store.set_study_space(study_id, &self.lens.space, false)?;
-            let jobs = tasks.iter().map(|given| {
-                let (task_id, task) = store.enter_task(study_id, given)?;
-                store.set_task_space(task_id, &self.lens.space)?;
-                store.set_goal(task_id, &self.lens.goal)?;
+            let jobs = descriptions.iter().map(|description| {
+                let (mut first, description) =
+                    (description.enter(store, study_id)?, description.clone());
                 let job = Job {
                     history: history.clone(),
                     study_id,
-                    task_id,
-                    task,
+                    notes: Mutex::new(Vec::from_iter(first.note.take())),
+                    description,
+                    first,
                     lens: self.lens.clone(),
                     budget: self.budget,
                     time_budget: self.time_budget,
@@ -217,12 +266,14 @@ impl TunerBuilder {
                     steps: self.steps,
                     detached: self.detached,
                     expiry: self.expiry,
-                    command: self.command.clone(),
+                    gives_up: self.gives_up,
+                    may_reuse_best: self.strategy == Strategy::Scot && self.candidates.is_none(),
+                    tally: Mutex::default(),
                 };
                 let mut warnings =
                     Vec::from_iter(near_miss.take().into_iter().chain(about_place.take()));
                 warnings.append(&mut about_goal);
-                warnings.extend(job.take_stock(store, given)?);
+                warnings.extend(job.take_stock(store)?);
                 Ok((job, warnings))
             });
             jobs.collect()

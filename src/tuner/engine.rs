@@ -1,9 +1,9 @@
 //! A strategy together with all that it may see.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::view::{Past, PastTask, TargetView};
-use super::{Job, Recall};
+use super::{Job, Recall, lock};
 use crate::error::Result;
 use crate::history::{Store, Stored, hold_off_forks};
 use crate::space::Point;
@@ -30,11 +30,6 @@ pub(super) struct Engine {
     informative: Vec<Arc<Observations>>,
 }
 
-/// After a panic in the middle of a `sync`, the next one starts afresh.
-fn lock(past: &Mutex<Past>) -> MutexGuard<'_, Past> {
-    past.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl Engine {
     pub fn new(
         suggester: Suggester,
@@ -45,7 +40,7 @@ impl Engine {
         Self {
             suggester,
             stopper: Stopper::default(),
-            target: TargetView::new(job.task_id, job.task.clone()),
+            target: TargetView::new(job.version().id, job.version().task.clone()),
             assumed: Vec::new(),
             memory,
             past,
@@ -61,12 +56,24 @@ impl Engine {
             .filter(|past| target.may_learn_from(&past.observations.task))
     }
 
+    pub fn sync_target(&mut self, store: &Store, job: &Job) -> Stored<()> {
+        let version = job.version();
+        if (self.target.id, self.target.check) != (version.id, version.check) {
+            // The version that it has left is a past task now.
+            lock(&self.past).replace_target(self.target.id, version.id);
+            self.target = TargetView::new(version.id, version.task.clone());
+            self.target.check = version.check;
+        }
+        self.target.sync(store, &job.lens, None).map(drop)
+    }
+
     pub fn sync(&mut self, store: &Store, job: &Job) -> Stored<()> {
-        self.target.sync(store, &job.lens, None)?;
+        self.sync_target(store, job)?;
+        // After a panic in the middle of a `sync`, the next one starts afresh.
         let mut past = lock(&self.past);
         past.sync(store, &job.lens)?;
         if std::mem::replace(&mut self.version, past.version) != past.version {
-            let others = past.tasks.iter().filter(|(id, _)| **id != job.task_id);
+            let others = past.tasks.iter().filter(|(id, _)| **id != self.target.id);
             self.others = others.map(|(_, task)| task.clone()).collect();
             let all = self.past_tasks().map(|task| &task.observations);
             self.informative =
@@ -81,11 +88,11 @@ impl Engine {
     }
 
     fn consult<T>(&mut self, job: &Job, question: impl FnOnce(&mut Suggester, Snapshot) -> T) -> T {
-        let TargetView { observations: target, next_number: number, seconds, .. } = &self.target;
+        let TargetView { observations: target, next_number: number, .. } = &self.target;
         let extended = (!self.assumed.is_empty()).then(|| target.with(&self.assumed));
         let (target, number) = (extended.as_ref().unwrap_or(target), number + self.assumed.len());
         let time = (job.time_budget)
-            .map(|total| TimeBudget { total: total.as_secs_f64(), spent: *seconds });
+            .map(|total| TimeBudget { total: total.as_secs_f64(), spent: self.target.seconds() });
         let (past, goal) = (&self.informative, &job.lens.goal);
         question(&mut self.suggester, Snapshot { target, past, number, goal, time })
     }

@@ -7,14 +7,17 @@ mod engine;
 mod inspect;
 mod queue;
 mod recommendation;
+mod rerun;
 mod results;
 mod sources;
 mod steps;
+mod tally;
+mod version;
 mod view;
 mod warnings;
 
 use std::fmt;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 pub use builder::TunerBuilder;
@@ -34,6 +37,8 @@ use crate::task::Task;
 use crate::trial::{Trial, TrialId};
 use ask::Claims;
 use engine::Engine;
+pub(crate) use tally::Tally;
+use version::{Description, Version};
 
 /// Tunes one task, drawing on the other tasks of its study.
 ///
@@ -67,8 +72,9 @@ pub struct Tuner {
 struct Job {
     history: History,
     study_id: i64,
-    task_id: i64,
-    task: Task,
+    description: Arc<Description>,
+    /// The version that it began on, which leads to any later one.
+    first: Version,
     lens: Lens,
     budget: Option<usize>,
     time_budget: Option<Duration>,
@@ -77,10 +83,64 @@ struct Job {
     steps: Option<u64>,
     detached: bool,
     expiry: Option<Duration>,
-    command: Option<String>,
+    gives_up: bool,
+    /// Whether a new version may begin with the best setting of the one before.
+    may_reuse_best: bool,
+    notes: Mutex<Vec<String>>,
+    tally: Mutex<Tally>,
+}
+
+fn lock<T>(value: &Mutex<T>) -> MutexGuard<'_, T> {
+    value.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Job {
+    /// Where its trials go, as far as it knows.
+    fn version(&self) -> &Version {
+        self.first.latest()
+    }
+
+    /// Goes on from a version to the one that a committed transaction gave.
+    fn advance(&self, from: &Version, mut next: Version) {
+        let note = next.note.take();
+        if from.lead_to(next) {
+            lock(&self.notes).extend(note);
+        }
+    }
+
+    /// Goes to the version that a check or a result has put this tuner's trials in.
+    fn move_to(&self, store: &mut Store, from: &Version, id: i64) -> Stored<Version> {
+        from.leave(store)?;
+        self.description.trust(store, id, (id != from.id).then_some("its objective has changed"))
+    }
+
+    /// The same as [`version`](Self::version), after looking whether an open check has ended.
+    fn follow(&self) -> Result<&Version> {
+        let version = self.version();
+        if version.check.is_some()
+            && let Some(id) = self.history.read(|store| version.outcome(store))?
+        {
+            self.advance(version, self.write(|store| self.move_to(store, version, id))?);
+        }
+        Ok(self.version())
+    }
+
+    /// Writes while [`version`](Self::version) is sure to be right.
+    fn write_to_version<T>(
+        &self,
+        mut work: impl FnMut(&mut Store, &Version) -> Stored<T>,
+    ) -> Result<T> {
+        loop {
+            let version = self.follow()?;
+            let attempt = |store: &mut Store| {
+                version.outcome(store)?.is_none().then(|| work(store, version)).transpose()
+            };
+            if let Some(outcome) = self.write(attempt)? {
+                return Ok(outcome);
+            }
+        }
+    }
+
     fn write<T>(&self, work: impl FnMut(&mut Store) -> Stored<T>) -> Result<T> {
         self.write_as(true, work)
     }
@@ -136,7 +196,7 @@ impl Tuner {
     /// The strategy fills in the parameters that are left out.
     pub fn enqueue(&self, params: Params) -> Result<()> {
         let params = queue::with_parents(&self.job.lens.space, &params)?;
-        self.job.write(|store| store.enqueue(self.job.task_id, &params))
+        self.job.write_to_version(|store, version| store.enqueue(version.id, &params))
     }
 
     /// Has the strategy reckon with settings that the history does not hold, in place of any given
@@ -153,9 +213,14 @@ impl Tuner {
     }
 
     /// This task's best feasible trial among the settings that today's space allows; the first of
-    /// equals.
+    /// equals. There is none while scot checks whether the objective has changed.
     pub fn best(&self) -> Result<Option<Trial>> {
-        Ok(self.current_target()?.target.best.clone())
+        let (version, mut engine) = (self.job.follow()?, self.engine());
+        self.job.history.read(|store| {
+            engine.sync_target(store, &self.job)?;
+            let best = engine.target.best.clone().filter(|_| version.check.is_none());
+            best.map(|best| store.with_repeat(best, version.id)).transpose()
+        })
     }
 
     /// This task's feasible trials that no other beats on every objective, best first on the first.
@@ -186,12 +251,17 @@ impl Tuner {
     }
 
     fn complete(&self) -> Result<Vec<Trial>> {
-        self.job.history.read(|store| store.complete(self.job.task_id, Some(self.space())))
+        match self.job.follow()? {
+            Version { check: Some(_), .. } => Ok(Vec::new()),
+            version => {
+                self.job.history.read(|store| store.complete(version.id, Some(self.space())))
+            }
+        }
     }
 
     /// The training time of this task's trials that have ended, over all runs and workers.
     pub fn time_spent(&self) -> Result<Duration> {
-        let seconds = self.current_target()?.target.seconds;
+        let seconds = self.current_target()?.target.seconds();
         Ok(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))
     }
 
@@ -202,12 +272,13 @@ impl Tuner {
 
     /// This task's trials, in the order of their numbers.
     pub fn trials(&self) -> Result<Vec<Trial>> {
-        self.job.history.read(|store| store.trials(self.job.task_id))
+        let version = self.job.follow()?;
+        self.job.history.read(|store| store.trials(version.id))
     }
 
     /// This task's trial with this id.
     pub fn trial(&self, id: TrialId) -> Result<Trial> {
-        self.job.history.read(|store| store.whole_trial(id, Some(self.job.task_id)))
+        self.job.history.read(|store| store.whole_trial(id, Some(self.job.version().id)))
     }
 
     /// The past tasks that the strategy draws on now, heaviest first.
@@ -241,13 +312,28 @@ impl Tuner {
         self.stop
     }
 
-    /// The task as it is stored. If its data has changed, it has a new name, such as `wine@2`.
+    /// The task as it is stored. After a change it is a new version, such as `wine@2`. A result can
+    /// show such a change, so the name may change during a run.
     pub fn task(&self) -> &Task {
-        &self.job.task
+        &self.job.version().task
     }
 
-    /// What the user should be told: that the task has a new name or a newer version, that its
-    /// command has changed, or that its budget cannot be met.
+    /// Lines for a log that have come up since the last call, such as that a new version has begun.
+    pub fn take_notes(&self) -> Vec<String> {
+        std::mem::take(&mut lock(&self.job.notes))
+    }
+
+    /// Whether it is still unknown if the stored results are this tuner's objective's.
+    #[cfg(feature = "cli")]
+    pub(crate) fn is_checking(&self) -> Result<bool> {
+        Ok(self.job.follow()?.check.is_some())
+    }
+
+    pub(crate) fn tally(&self) -> Tally {
+        *lock(&self.job.tally)
+    }
+
+    /// What may not be as the user meant, such as a budget that cannot be met.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }
@@ -268,17 +354,17 @@ impl Tuner {
     }
 
     fn engine(&self) -> MutexGuard<'_, Engine> {
-        self.engine.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.engine)
     }
 
     fn current_target(&self) -> Result<MutexGuard<'_, Engine>> {
-        let mut engine = self.engine();
-        self.job.history.read(|store| engine.target.sync(store, &self.job.lens, None))?;
+        let (_, mut engine) = (self.job.follow()?, self.engine());
+        self.job.history.read(|store| engine.sync_target(store, &self.job))?;
         Ok(engine)
     }
 
     fn current_engine(&self) -> Result<MutexGuard<'_, Engine>> {
-        let mut engine = self.engine();
+        let (_, mut engine) = (self.job.follow()?, self.engine());
         self.job.history.read(|store| engine.sync(store, &self.job))?;
         Ok(engine)
     }
@@ -286,7 +372,7 @@ impl Tuner {
 
 impl fmt::Debug for Tuner {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Job { task, history, .. } = &self.job;
+        let (task, history) = (self.task(), self.history());
         (f.debug_struct("Tuner").field("task", &task.name).field("history", history))
             .finish_non_exhaustive()
     }

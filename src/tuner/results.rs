@@ -1,9 +1,10 @@
 //! Ending a trial, giving it back, and storing one that was not asked for.
 
 use std::slice;
-use std::time::Instant;
+use std::time::{Instant, SystemTime};
 
-use super::{Job, Tuner};
+use super::version::Version;
+use super::{Tuner, lock};
 use crate::error::{ErrorKind, Result};
 use crate::history::{Store, Stored, now};
 use crate::measurement::Measurement;
@@ -18,21 +19,38 @@ impl Tuner {
 
     /// Stores a running trial's value together with its metrics, step and training time.
     pub fn report(&self, id: TrialId, result: Measurement) -> Result<Trial> {
-        let Job { task_id, command, .. } = &self.job;
-        self.job.write(|store| {
+        let (job, version) = (&self.job, self.job.version());
+        let (trial, next) = job.write(|store| {
             if result.verdict().is_err() {
                 self.claims.check(store, id)?;
             }
-            let trial = store.finish(id, Some(*task_id), result.clone())?;
-            if let (Some(command), State::Complete) = (command, trial.state) {
-                store.set_command(*task_id, command)?;
-            }
-            Ok(trial)
-        })
+            let before = store.trial(id, Some(version.id))?.1;
+            let trial = store.finish(id, Some(version.id), result.clone())?;
+            job.description.learn_from(store, version, &trial)?;
+            let moved =
+                Some(store.trial(id, None)?.1).filter(|&now| now != before && now != version.id);
+            let next =
+                version.outcome(store)?.or(moved).map(|next| job.move_to(store, version, next));
+            Ok((trial, next.transpose()?))
+        })?;
+        next.into_iter().for_each(|next| job.advance(version, next));
+        lock(&job.tally).count(trial.state);
+        Ok(trial)
     }
 
     fn write_own<T>(&self, id: TrialId, work: impl Fn(&Store) -> Stored<T>) -> Result<T> {
         self.job.write(|store| self.claims.check(store, id).and_then(|()| work(store)))
+    }
+
+    /// Ends a run that gave no result. Unless the trial is detached, it has trained until now.
+    fn interrupt<T>(&self, id: TrialId, work: impl Fn(&Store) -> Stored<T>) -> Result<T> {
+        let now = SystemTime::now();
+        self.write_own(id, |store| {
+            if self.claims.owner.as_ref().map_or(Ok(false), |own| store.is_owner(id, own))? {
+                store.charge(id, now)?;
+            }
+            work(store)
+        })
     }
 
     /// Ends a running trial without a value. The search avoids regions where trials fail.
@@ -40,38 +58,50 @@ impl Tuner {
         self.report(id, Measurement::failed(reason))
     }
 
-    /// Gives a running trial back, to be handed out again. Dropping a tuner does this to all of
-    /// its trials, unless it is detached.
+    /// Gives a running trial back, to be handed out again. Its time so far counts in a time budget.
+    /// Dropping a tuner gives back all of its trials, unless it is detached.
     pub fn release(&self, id: TrialId) -> Result<()> {
-        self.write_own(id, |store| store.release(id, Some(self.job.task_id)))
+        self.interrupt(id, |store| store.release(id, Some(self.job.version().id)))
     }
 
     /// Gives back a trial whose setting may be why it was cut off. This counts as an attempt, as
     /// the death of its worker does, and the third attempt fails it.
     pub fn abandon(&self, id: TrialId, cause: &str) -> Result<Trial> {
-        self.write_own(id, |store| store.count_attempt(id, self.job.task_id, cause))
+        let trial =
+            self.interrupt(id, |store| store.count_attempt(id, self.job.version().id, cause))?;
+        lock(&self.job.tally).count(trial.state);
+        Ok(trial)
     }
 
     /// For a task on which nothing has worked, as when the objective itself was broken: has its
     /// failed trials handed out again, and gives their number. Those outside today's space or out
     /// of attempts stay failed. Does nothing once a trial is complete, or while one is being run.
     pub fn retry_failures(&self) -> Result<usize> {
-        let Job { task_id: task, lens, .. } = &self.job;
-        self.job.write(|store| {
-            let all_in_vain = store.count_trials(*task, State::Complete)? == 0
-                && store.count_trials(*task, State::Running)? == store.abandoned(*task)?.len();
-            if all_in_vain { store.reopen_failures(*task, &lens.space) } else { Ok(0) }
-        })
+        let retried = self.job.write_to_version(|store, &Version { id, check, .. }| {
+            let is_complete = |trial: &Trial| trial.state == State::Complete;
+            let has_worked = match check {
+                Some(check) => store.waiting(id, check)?.iter().any(is_complete),
+                None => store.count_trials(id, State::Complete)? > 0,
+            };
+            let is_idle = store.count_trials(id, State::Running)? == store.abandoned(id)?.len();
+            if is_idle && !has_worked {
+                store.reopen_failures(id, self.space(), check)
+            } else {
+                Ok(0)
+            }
+        })?;
+        lock(&self.job.tally).retried += retried;
+        Ok(retried)
     }
 
     /// Deletes a running trial, which then counts for nothing. Its id and number are not used again.
     pub fn discard(&self, id: TrialId) -> Result<()> {
-        self.write_own(id, |store| store.discard(id, self.job.task_id))
+        self.write_own(id, |store| store.discard(id, self.job.version().id))
     }
 
     /// Replaces a running trial's setting by the one really used, which may lie outside the space.
     pub fn amend(&self, id: TrialId, params: Params) -> Result<()> {
-        self.job.write(|store| store.amend(id, self.job.task_id, &params))
+        self.job.write(|store| store.amend(id, self.job.version().id, &params))
     }
 
     /// Stores the result of a setting that was not asked for. It may repeat an earlier one.
@@ -94,9 +124,9 @@ impl Tuner {
     pub fn adopt_from(&self, origin: Origin, params: Params, result: Measurement) -> Result<Trial> {
         let result = self.job.lens.goal.judge(result.checked()?);
         let unsaved = Trial { finished: now(), ..Trial::unsaved(params, origin).measured(result) };
-        self.job.write(|store| {
-            let mut trial = unsaved.clone();
-            store.add_trials(self.job.task_id, slice::from_mut(&mut trial), None).map(|()| trial)
+        self.job.write_to_version(|store, version| {
+            let mut trial = Trial { check: version.check, ..unsaved.clone() };
+            store.add_trials(version.id, slice::from_mut(&mut trial), None).map(|()| trial)
         })
     }
 
@@ -134,16 +164,19 @@ impl Tuner {
 
 impl Drop for Tuner {
     fn drop(&mut self) {
-        let Some(owner) = &self.claims.owner else { return };
-        let Job { task_id, .. } = &self.job;
+        let (owner, version) = (self.claims.owner.as_ref(), self.job.version());
+        if owner.is_none() && !version.runs_a_command() {
+            return;
+        }
         // If this fails, the trials come free when the history is closed.
         let _ = self.job.write(|store| {
-            if !store.workers.has_enlisted(owner) {
+            version.leave(store)?;
+            let Some(owner) = owner.filter(|owner| store.workers.has_enlisted(owner)) else {
                 return Ok(());
-            }
-            for id in store.owned_by(*task_id, owner)? {
+            };
+            for (id, task) in store.owned_by(owner)? {
                 if std::thread::panicking() {
-                    store.count_attempt(id, *task_id, "its worker panicked")?;
+                    store.count_attempt(id, task, "its worker panicked")?;
                 } else {
                     store.release(id, None)?;
                 }

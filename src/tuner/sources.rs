@@ -23,7 +23,7 @@ pub(super) struct Sources {
     files: Vec<Memory>,
     model: Option<String>,
     kind: Option<Kind>,
-    fixed: Params,
+    pub(crate) fixed: Params,
 }
 
 /// The past tasks that one target gets from them.

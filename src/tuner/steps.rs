@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
+use super::Tuner;
 use super::view::TargetView;
-use super::{Job, Tuner};
 use crate::error::Result;
 use crate::history::{History, Store, Stored};
 use crate::measurement::Measurement;
@@ -113,14 +113,17 @@ impl Tuner {
     /// As [`step`](Self::step), but the trial goes on running whatever the answer. To stop it,
     /// [report](Self::report) [`Measurement::stopped`].
     pub fn observe(&self, id: TrialId, step: u64, value: f64) -> Result<bool> {
-        let (job @ Job { task_id, stop_early, .. }, mut engine) = (&self.job, self.engine());
+        let (job, version, mut engine) = (&self.job, self.job.version(), self.engine());
         let verdict = job.write_as(false, |store| {
             if store.is_repeat {
                 engine.forget();
             }
             self.claims.check(store, id)?;
-            match add_step(store, id, Some(*task_id), step, value)? {
-                Some(_) if *stop_early => engine.verdict(store, job, id),
+            match add_step(store, id, Some(version.id), step, value)? {
+                // Until a check has ended, there is no curve that it may be compared with.
+                Some(task) if job.stop_early && task == version.id && version.check.is_none() => {
+                    engine.verdict(store, job, id)
+                }
                 task => Ok(task.is_none()),
             }
         });

@@ -9,14 +9,16 @@ use crate::history::{History, Store, Stored};
 use crate::space::Point;
 use crate::strategy::{Lens, Observations};
 use crate::task::Task;
-use crate::trial::{State, Trial, TrialId};
+use crate::trial::{Origin, State, Trial, TrialId};
 
 /// Lower than any revision.
 const NEVER: i64 = -1;
 
 /// The task being tuned.
 pub(super) struct TargetView {
-    id: i64,
+    pub id: i64,
+    /// The open check that the tuner's own trials wait for.
+    pub check: Option<i64>,
     seen: i64,
     pub observations: Observations,
     pub next_number: usize,
@@ -24,8 +26,10 @@ pub(super) struct TargetView {
     pub finished: usize,
     /// How many of the finished trials have a place in the space.
     pub usable: usize,
-    /// The time that the finished trials took.
-    pub seconds: f64,
+    /// Whether it has a trial that was not the user's own idea.
+    pub is_opened: bool,
+    /// The time that the finished trials took, and that runs with no result did.
+    seconds: (f64, f64),
     running: HashSet<TrialId>,
     pub curves: RunningCurves,
 }
@@ -34,13 +38,15 @@ impl TargetView {
     pub fn new(id: i64, task: Task) -> Self {
         Self {
             id,
+            check: None,
             seen: NEVER,
             observations: Observations::new(task),
             next_number: 0,
             best: None,
             finished: 0,
             usable: 0,
-            seconds: 0.0,
+            is_opened: false,
+            seconds: (0.0, 0.0),
             running: HashSet::new(),
             curves: RunningCurves::new(id),
         }
@@ -56,6 +62,11 @@ impl TargetView {
         self.finished + self.running.len()
     }
 
+    /// The training time so far.
+    pub fn seconds(&self) -> f64 {
+        self.seconds.0 + self.seconds.1
+    }
+
     /// Catches up, and says whether `wanted` is among the settings just read.
     pub fn sync(&mut self, store: &Store, lens: &Lens, wanted: Option<&Point>) -> Stored<bool> {
         let progress = store.progress(self.id)?;
@@ -63,7 +74,8 @@ impl TargetView {
             return Ok(false);
         }
         if progress.rewritten > self.seen {
-            *self = Self::new(self.id, self.observations.task.clone());
+            *self =
+                Self { check: self.check, ..Self::new(self.id, self.observations.task.clone()) };
         }
         // After a read that fails halfway, the next one starts afresh.
         let seen = std::mem::replace(&mut self.seen, NEVER);
@@ -73,20 +85,28 @@ impl TargetView {
             self.add(lens, trial);
         })?;
         (self.seen, self.next_number) = (progress.revision, progress.next_number);
+        self.seconds.1 = progress.interrupted;
         Ok(taken)
     }
 
     fn add(&mut self, lens: &Lens, trial: Trial) {
-        let usable = self.observations.record(lens, &trial);
+        self.is_opened |= trial.origin != Origin::User;
         if trial.state == State::Running {
+            self.observations.record(lens, &trial);
             self.running.insert(trial.id);
             return;
         }
         self.running.remove(&trial.id);
         self.curves.remove(trial.id);
+        self.seconds.0 += trial.time_spent().unwrap_or(0.0);
+        // Another program's result may be another objective's, and the tuner's own has to wait.
+        let trial = match trial.check {
+            None => trial,
+            check if check == self.check => Trial { state: State::Running, value: None, ..trial },
+            _ => return,
+        };
         self.finished += 1;
-        self.usable += usize::from(usable);
-        self.seconds += trial.time_spent().unwrap_or(0.0);
+        self.usable += usize::from(self.observations.record(lens, &trial));
         let Lens { space, direction, goal } = lens;
         if goal.prefers(&trial, self.best.as_ref(), *direction)
             && space.check_point(&trial.params).is_ok()
@@ -149,6 +169,13 @@ impl Past {
         })
     }
 
+    pub fn replace_target(&mut self, old: i64, new: i64) {
+        if self.except == old {
+            self.except = new;
+        }
+        self.forget();
+    }
+
     /// Makes the next `sync` read every task again.
     pub fn forget(&mut self) {
         self.seen = NEVER;
@@ -184,7 +211,7 @@ impl Past {
             let mut copy =
                 (past.observations.task != task).then(|| Observations::clone(&past.observations));
             store.changed_trials(id, if rewritten { NEVER } else { seen }, |trial| {
-                if trial.state != State::Running {
+                if trial.state != State::Running && trial.check.is_none() {
                     let copy = copy.get_or_insert_with(|| Observations::clone(&past.observations));
                     copy.record(lens, &trial);
                     past.finished += 1;

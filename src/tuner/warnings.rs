@@ -1,24 +1,15 @@
 //! What the user should know about a task before it is tuned.
 
 use super::{Job, TunerBuilder};
-use crate::history::{MOST_TRIALS, Store, Stored, Study};
+use crate::history::{MOST_TRIALS, Store, Stored};
 use crate::strategy::Strategy;
 use crate::task::{Likeness, Task};
 use crate::trial::State;
 
 impl TunerBuilder {
     /// What is amiss with the objectives, the constraints or the early stopping that were asked for.
-    pub(super) fn about_goal(&self, study: &Study) -> Vec<String> {
+    pub(super) fn about_goal(&self) -> Vec<String> {
         let (goal, mut warnings) = (&self.lens.goal, Vec::new());
-        if let (Some(old), Some(new)) = (study.goal.objectives.first(), goal.objectives.first())
-            && old != new
-        {
-            warnings.push(format!(
-                "the first objective of study `{}` was `{old}`, and is now `{new}`; a past trial \
-                 that lacks the new metric counts with its old value",
-                study.name
-            ));
-        }
         if self.strategy != Strategy::Scot && goal.further_outputs().next().is_some() {
             warnings.push(format!(
                 "the strategy `{}` steers by the first objective alone; only `scot` also models \
@@ -37,63 +28,37 @@ impl TunerBuilder {
 
 impl Job {
     /// Takes stock of the stored task before the first ask, and gives the warnings.
-    pub(super) fn take_stock(&self, store: &Store, given: &Task) -> Stored<Vec<String>> {
-        let name = &self.task.name;
-        let mut warnings = Vec::from_iter(self.about_name(store, given)?);
-        for trial in store.count_lost_attempts(self.task_id)? {
+    pub(super) fn take_stock(&self, store: &Store) -> Stored<Vec<String>> {
+        let name = &self.version().task.name;
+        let mut warnings = Vec::new();
+        for trial in store.count_lost_attempts(self.version().id)? {
             let (number, reason) = (trial.number, trial.failure.unwrap_or_default());
             warnings.push(format!("trial {number} of task `{name}` has failed: {reason}"));
         }
         warnings.extend(self.about_holdout(store)?);
-        warnings.extend(self.about_command(store)?);
         warnings.extend(self.about_budget(store)?);
         Ok(warnings)
     }
 
-    fn about_name(&self, store: &Store, given: &Task) -> Stored<Option<String>> {
-        let name = &self.task.name;
-        if *name != given.name {
-            let other = if given.protocol.is_some() { "rows or folds" } else { "data" };
-            return Ok(Some(format!(
-                "task `{}` was tuned on other {other}, so this is task `{name}`",
-                given.name
-            )));
-        }
-        if given.likeness(&self.task) == Likeness::Same {
-            return Ok(None);
-        }
-        Ok(store.newer_version(self.study_id, name)?.map(|newer| {
-            format!(
-                "with no data given, this is task `{name}` and not the newer `{newer}`; \
-                 to tune that one, use its name or give its data"
-            )
-        }))
-    }
-
     fn about_holdout(&self, store: &Store) -> Stored<Option<String>> {
-        if self.task.protocol.as_ref().is_none_or(|protocol| protocol.split_from.is_none()) {
+        if self
+            .version()
+            .task
+            .protocol
+            .as_ref()
+            .is_none_or(|protocol| protocol.split_from.is_none())
+        {
             return Ok(None);
         }
         let left_out: Vec<String> = (store.tasks(self.study_id)?.iter())
-            .filter(|past| !self.task.may_learn_from(&past.task))
+            .filter(|past| !self.version().task.may_learn_from(&past.task))
             .map(|past| format!("`{}`", past.name()))
             .collect();
         Ok((!left_out.is_empty()).then(|| {
             format!(
                 "task `{}` does not learn from {}, which may have seen its held-out rows",
-                self.task.name,
+                self.version().task.name,
                 left_out.join(", ")
-            )
-        }))
-    }
-
-    fn about_command(&self, store: &Store) -> Stored<Option<String>> {
-        let Some(command) = &self.command else { return Ok(None) };
-        Ok(store.command(self.task_id)?.filter(|earlier| earlier != command).map(|earlier| {
-            format!(
-                "task `{}` has results of `{earlier}`, and the command is now `{command}`; \
-                 if it measures something else, use another study",
-                self.task.name
             )
         }))
     }
@@ -103,23 +68,24 @@ impl Job {
         if budget > MOST_TRIALS {
             return Ok(Some(format!(
                 "a task holds at most {MOST_TRIALS} trials, so `{}` stops there and not at {budget}",
-                self.task.name
+                self.version().task.name
             )));
         }
-        let count = |state| store.count_trials(self.task_id, state);
-        if store.progress(self.task_id)?.next_number < budget {
+        let count = |state| store.count_trials(self.version().id, state);
+        if store.progress(self.version().id)?.next_number < budget {
             return Ok(None);
         }
         let complete = count(State::Complete)?;
         let finished = complete + count(State::Failed)? + count(State::Stopped)?;
         let has_lost_its_best = complete > 0
+            && self.version().check.is_none()
             && finished >= budget
-            && store.complete(self.task_id, Some(&self.lens.space))?.is_empty();
+            && store.complete(self.version().id, Some(&self.lens.space))?.is_empty();
         Ok(has_lost_its_best.then(|| {
             format!(
                 "task `{}` has used up its budget, and none of its results lies in this space; \
                  raise the budget above {finished}, or use a new task name",
-                self.task.name
+                self.version().task.name
             )
         }))
     }

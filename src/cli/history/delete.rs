@@ -7,15 +7,20 @@ use crate::StoredTask;
 use super::Scope;
 use crate::cli::output::{self, Failure, Outcome, counted};
 use crate::cli::table::one_line;
+use crate::cli::trial_log;
 
 const LONGEST_ANSWER: u64 = 100;
 
-/// Delete a task, or a whole study, after asking
+/// Delete a trial, a task or a whole study, after asking
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   scot history delete --study churn --task acme
+  scot history delete --study churn --task acme --trial 7
   scot history delete --study churn --yes")]
 pub struct Args {
+    /// Only the task's trial with this number
+    #[arg(long, value_name = "N")]
+    trial: Option<usize>,
     /// Do not ask
     #[arg(long, short)]
     yes: bool,
@@ -25,19 +30,38 @@ pub(super) fn run(args: &Args, scope: &Scope) -> Outcome {
     if scope.study.is_none() && scope.task.is_none() {
         return Err(Failure::Usage("say what to delete: a --study, or a --task of it".into()));
     }
+    if args.trial.is_some() && scope.task.is_none() {
+        return Err(Failure::Usage("say which --task the --trial belongs to".into()));
+    }
     let history = scope.history.open_existing()?;
     let (study, tasks) = scope.select_one(&history)?;
     let trials = counted(tasks.iter().map(StoredTask::total).sum(), "trial");
-    let what = one_line(&match &scope.task {
-        Some(task) => format!("task `{task}` of study `{}` ({trials})", study.name()),
-        None => format!("study `{}` ({}, {trials})", study.name(), counted(tasks.len(), "task")),
+    // A bare name stands for one version, which the question must name.
+    let task = scope.task.as_ref().and(tasks.first()).map(StoredTask::name);
+    let what = one_line(&match (task, args.trial) {
+        (Some(task), Some(number)) => {
+            format!("trial {number} of task `{task}` of study `{}`", study.name())
+        }
+        (Some(task), None) => format!("task `{task}` of study `{}` ({trials})", study.name()),
+        (None, _) => {
+            format!("study `{}` ({}, {trials})", study.name(), counted(tasks.len(), "task"))
+        }
     });
     if !args.yes && !confirm(&what) {
         return Err(Failure::Failed("nothing was deleted; answer `y`, or pass --yes".into()));
     }
-    history.delete(study.name(), scope.task.as_deref())?;
-    let logs = scope.history.logs(study.name(), scope.task.as_deref())?;
-    if let Err(cause) = std::fs::remove_dir_all(&logs)
+    let logs = scope.history.logs(study.name(), task)?;
+    let removal = match task.zip(args.trial) {
+        Some((task, number)) => {
+            history.delete_trial(study.name(), task, number)?;
+            std::fs::remove_file(trial_log::file(&logs, number))
+        }
+        None => {
+            history.delete(study.name(), task)?;
+            std::fs::remove_dir_all(&logs)
+        }
+    };
+    if let Err(cause) = removal
         && cause.kind() != ErrorKind::NotFound
     {
         output::warn(format_args!("cannot remove the logs in {}: {cause}", logs.display()));

@@ -26,7 +26,7 @@ pub fn document<'a>(
 fn task_json(history: &History, study: &str, task: &str) -> Outcome<Json> {
     let (best, stored) = (history.best(study, task)?, history.task(study, task)?);
     let mut document = json!({
-        "task": task,
+        "task": stored.name(),
         "best_value": best.as_ref().and_then(Trial::value),
         "best_params": best.as_ref().map(Trial::params),
         "neighbours": stored.neighbours(),
@@ -54,12 +54,16 @@ fn trial_json(trial: &Trial) -> Json {
         "value": trial.value(),
         "id": trial.id(),
         "origin": trial.origin(),
+        "repeat": trial.repeat(),
         "metrics": trial.metrics(),
         "seconds": trial.seconds(),
         "step": trial.step(),
     });
     if !trial.curve().is_empty() {
         document["curve"] = json!(trial.curve());
+    }
+    if trial.check.is_some() {
+        document["unchecked"] = true.into();
     }
     if let Some(reason) = trial.failure() {
         document["failure"] = reason.into();
@@ -93,7 +97,7 @@ fn front_lines(task: &StoredTask, front: &[Trial]) -> Vec<String> {
 /// A few lines on one task: its counts, its best trial and the past tasks that it drew on.
 pub fn text(history: &History, study: &str, task: &str) -> Outcome<String> {
     let stored = history.task(study, task)?;
-    let mut heading = format!("{task}: {}", counted(stored.total(), "trial"));
+    let mut heading = format!("{}: {}", stored.name(), counted(stored.total(), "trial"));
     for state in [State::Stopped, State::Failed, State::Running] {
         if stored.count(state) > 0 {
             heading += &format!(", {} {state}", stored.count(state));

@@ -24,7 +24,6 @@ pub fn run(args: &Args) -> Outcome {
     // All input is checked before the history is touched.
     let plan = Plan::new(args)?;
     let history = args.history.open()?;
-    plan.claim_tasks(&history)?;
     let mut runs: Vec<TaskRun> = (plan.tasks.iter())
         .map(|task| TaskRun::open(&plan, task, &history, args))
         .collect::<Outcome<_>>()?;

@@ -109,13 +109,6 @@ impl Plan {
         })
     }
 
-    /// Finds the stored tasks that were scored on today's folds but do not say so.
-    pub fn claim_tasks(&self, history: &History) -> Outcome {
-        let Objective::Learner(trainer) = &self.objective else { return Ok(()) };
-        let mut pairs = trainer.problems.iter().zip(&self.tasks);
-        Ok(pairs.try_for_each(|(problem, planned)| problem.claim(history, &planned.task))?)
-    }
-
     /// Runs one trial of the task with this index.
     pub fn evaluate(
         &self,

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use crate::{Params, State, Trial, Value};
 use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressState, ProgressStyle};
 
-use super::task_run::{Tally, TaskRun};
+use super::task_run::{TaskRun, tally};
 use super::watchdog::Watchdog;
 use crate::cli::output::{self, Failure, Outcome, rounded};
 
@@ -21,7 +21,7 @@ pub struct Progress {
     time_budget: Option<Duration>,
     /// Each task's finished trials, with other workers' as far as the trials' numbers show them.
     finished: Vec<usize>,
-    finished_at_start: usize,
+    earlier: Vec<usize>,
     expected_end: Arc<Mutex<Option<Instant>>>,
 }
 
@@ -47,10 +47,10 @@ impl Progress {
         let style = ProgressStyle::with_template(time_budget.map_or(LAYOUT, |_| TIMED_LAYOUT))
             .map_err(|cause| Failure::Failed(format!("cannot draw the progress bar: {cause}")))?;
         let finished: Vec<usize> = runs.iter().map(|t| t.earlier.min(budget)).collect();
-        let finished_at_start = finished.iter().sum();
+        let earlier = runs.iter().map(|run| run.earlier).collect();
         let bar = ProgressBar::new(budget.saturating_mul(runs.len()) as u64)
             .with_style(style.with_key("left", time_left).with_key("spent", spent))
-            .with_position(finished_at_start as u64)
+            .with_position(finished.iter().sum::<usize>() as u64)
             .with_finish(ProgressFinish::AndClear);
         if let [only] = runs {
             bar.set_message(best_so_far(only, only.tuner.best()?.as_ref()));
@@ -58,7 +58,7 @@ impl Progress {
         if !bar.is_hidden() {
             bar.enable_steady_tick(Duration::from_millis(120));
         }
-        let progress = Self { bar, budget, time_budget, finished, finished_at_start, expected_end };
+        let progress = Self { bar, budget, time_budget, finished, earlier, expected_end };
         progress.advance(runs).map(|()| progress)
     }
 
@@ -112,10 +112,12 @@ impl Progress {
         }
 
         let by_number = (number + 1).saturating_sub(run.running);
-        self.finished[task] =
-            self.finished[task].max(run.finished()).max(by_number).min(self.budget);
+        // A new version of the task counts from nothing.
+        let known = if run.earlier == self.earlier[task] { self.finished[task] } else { 0 };
+        self.earlier[task] = run.earlier;
+        self.finished[task] = known.max(run.finished()).max(by_number).min(self.budget);
         self.expect_end(watchdog);
-        let failures = match Tally::of(runs).failed {
+        let failures = match tally(runs).failed {
             0 => String::new(),
             failed => format!("  {failed} failed"),
         };
@@ -125,7 +127,12 @@ impl Progress {
 
     /// Assumes that the remaining trials go at this run's mean pace.
     fn expect_end(&self, watchdog: &Watchdog) {
-        let done = (self.finished.iter().sum::<usize>() - self.finished_at_start) as f64;
+        let done = self
+            .finished
+            .iter()
+            .sum::<usize>()
+            .saturating_sub(self.earlier.iter().map(|&count| count.min(self.budget)).sum())
+            as f64;
         let remaining: f64 = self.finished.iter().map(|done| (self.budget - done) as f64).sum();
         let by_pace =
             Duration::try_from_secs_f64(self.bar.elapsed().as_secs_f64() * remaining / done);

@@ -4,21 +4,22 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{SyncSender, sync_channel};
 use std::thread::{self, Scope};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use crate::{ErrorKind, Measurement, State, Trial, TrialId};
+use crate::{ErrorKind, Measurement, State, Stop, Trial, TrialId};
 
 use super::args::Args;
 use super::external::StepLine;
 use super::plan::Plan;
 use super::progress::Progress;
-use super::task_run::{Tally, TaskRun};
+use super::task_run::{TaskRun, tally};
 use super::watchdog::{Ending, Watchdog};
 use crate::cli::output::{self, Failure, Outcome};
-use crate::cli::trial_log;
 
 /// A trial that prints steps faster than they are stored waits once this many batches are queued.
 const MOST_QUEUED: usize = 256;
+/// How often to look whether another worker's check has ended.
+const CHECK_PAUSE: Duration = Duration::from_millis(200);
 
 enum Event {
     Steps { task: usize, id: TrialId, steps: Vec<(u64, f64)>, should_stop: Arc<AtomicBool> },
@@ -38,15 +39,14 @@ struct Schedule<'a> {
     watchdog: &'a Watchdog,
     runs: &'a mut [TaskRun],
     progress: Progress,
-    jobs: usize,
+    args: &'a Args,
     /// No trial starts until the running ones have ended.
     is_draining: bool,
 }
 
 pub fn run(plan: &Plan, runs: &mut [TaskRun], args: &Args, watchdog: &Watchdog) -> Outcome {
     let progress = Progress::new(runs, args.goal.time_budget, watchdog)?;
-    let mut schedule =
-        Schedule { plan, watchdog, runs, progress, jobs: args.jobs, is_draining: false };
+    let mut schedule = Schedule { plan, watchdog, runs, progress, args, is_draining: false };
     thread::scope(|scope| schedule.work(scope).inspect_err(|_| watchdog.cancel()))
 }
 
@@ -63,6 +63,9 @@ impl<'a> Schedule<'a> {
                 && let Ok(event) = results.recv()
             {
                 self.handle(event)?;
+            } else if self.awaits_a_check() {
+                thread::sleep(CHECK_PAUSE);
+                self.runs.iter_mut().for_each(|run| run.has_news = true);
             } else {
                 return Ok(());
             }
@@ -73,11 +76,24 @@ impl<'a> Schedule<'a> {
         self.runs.iter().map(|run| run.running).sum()
     }
 
+    fn is_over(&self) -> bool {
+        self.watchdog.is_due() || self.watchdog.is_out_of_time() || tally(self.runs).is_hopeless()
+    }
+
+    fn awaits_a_check(&self) -> bool {
+        !self.is_over() && self.runs.iter().any(|run| run.tuner.stop() == Some(Stop::Checking))
+    }
+
+    fn follow(&mut self, task: usize) -> Outcome {
+        let run = &mut self.runs[task];
+        self.progress.aside(|| run.tuner.take_notes().iter().for_each(output::note));
+        run.follow(&self.plan.study, &self.args.history)
+    }
+
     /// The task that is furthest behind, so that a resumed run keeps to the same turns.
     fn next_task(&self) -> Option<usize> {
-        let is_over = self.watchdog.is_due() || self.watchdog.is_out_of_time();
-        let is_full = self.is_draining || self.running() >= self.jobs;
-        if is_over || is_full || Tally::of(self.runs).is_hopeless() {
+        let is_full = self.is_draining || self.running() >= self.args.jobs;
+        if self.is_over() || is_full {
             return None;
         }
         let open = self.runs.iter().enumerate().filter(|(_, run)| run.wants_trials());
@@ -91,15 +107,17 @@ impl<'a> Schedule<'a> {
         sender: SyncSender<Event>,
     ) -> Outcome {
         let has_company = self.running() > 0;
+        self.runs[task].has_news = false;
+        let trial = self.runs[task].tuner.ask()?;
+        self.follow(task)?;
         let (plan, watchdog, run) = (self.plan, self.watchdog, &mut self.runs[task]);
-        run.has_news = false;
-        let Some(trial) = run.tuner.ask()? else { return Ok(()) };
+        let Some(trial) = trial else { return Ok(()) };
         // A last attempt runs alone, so that no trial fails because its neighbour kills scot.
         self.is_draining = trial.is_last_attempt();
         if self.is_draining && has_company {
             return Ok(run.tuner.release(trial.id())?);
         }
-        let log = trial_log::file(&run.logs, trial.number());
+        let log = run.log_of(&trial);
         let evaluate = move || {
             let (id, should_stop) = (trial.id(), Arc::<AtomicBool>::default());
             let (line, flag) = (sender.clone(), should_stop.clone());
@@ -182,15 +200,11 @@ impl<'a> Schedule<'a> {
         if trial.state() == State::Running {
             return Ok(());
         }
-        if trial.value().is_some() {
-            run.tally.complete += 1;
-            run.tally.silent += usize::from(trial.curve().is_empty());
-        } else if trial.state() == State::Stopped {
-            run.tally.stopped += 1;
-        } else {
-            run.tally.failed += 1;
+        run.silent += usize::from(trial.value().is_some() && trial.curve().is_empty());
+        if trial.state() == State::Failed {
             run.last_failure = Some(trial.clone());
         }
+        self.follow(task)?;
         self.progress.show(self.runs, task, &trial, self.watchdog)
     }
 }

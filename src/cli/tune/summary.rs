@@ -7,11 +7,13 @@ use serde_json::json;
 use super::args::Args;
 use super::learner::Rows;
 use super::plan::{Objective, Plan};
-use super::task_run::{Tally, TaskRun};
+use super::task_run::{TaskRun, tally};
 use super::watchdog::{Ending, Watchdog};
 use crate::cli::history::summary;
 use crate::cli::output::{self, Failure, Outcome, counted, rounded, shell_word};
+use crate::cli::table::one_line;
 use crate::cli::trial_log;
+use crate::tuner::Tally;
 
 const SHOWN_LOG_LINES: usize = 12;
 
@@ -21,6 +23,8 @@ struct Summary<'a> {
     best: Option<Trial>,
     /// Whether there are complete trials, and all break a constraint.
     is_infeasible: bool,
+    /// Whether the run ended before it knew if the stored results are its objective's.
+    is_checking: bool,
     /// The best setting in the reference tool's terms.
     reference: Option<String>,
     /// Its score on the held-out rows, and how many they are.
@@ -61,7 +65,8 @@ pub fn conclude(
             run.tuner.time_spent()?.as_secs_f64()
         ));
     }
-    let Tally { complete, silent, stopped, .. } = Tally::of(runs);
+    let Tally { complete, stopped, .. } = tally(runs);
+    let silent: usize = runs.iter().map(|run| run.silent).sum();
     if args.goal.stop_early && complete > 0 && silent == complete && stopped == 0 {
         output::warn("--stop-early had no effect, as no trial printed `scot-step: STEP VALUE`");
     }
@@ -86,12 +91,13 @@ pub fn conclude(
     if watchdog.is_interrupted() {
         return Err(Failure::Interrupted);
     }
-    diagnose(plan, &summaries, Tally::of(runs), was_cut_short)
+    diagnose(plan, &summaries, tally(runs), was_cut_short)
         .map_or(Ok(()), |cause| Err(Failure::Failed(cause)))
 }
 
 impl<'a> Summary<'a> {
     fn new(plan: &Plan, task: usize, run: &'a TaskRun, watchdog: &Watchdog) -> Outcome<Self> {
+        let is_checking = run.tuner.is_checking()?;
         let stored = run.tuner.history().task(&plan.study, run.name())?;
         let best = run.tuner.best()?;
         let (mut reference, mut held_out) = (None, None);
@@ -110,11 +116,17 @@ impl<'a> Summary<'a> {
             }
         }
         let is_infeasible = best.is_none() && run.tuner.nearest_infeasible()?.is_some();
-        Ok(Self { run, stored, best, is_infeasible, reference, held_out })
+        Ok(Self { run, stored, best, is_infeasible, is_checking, reference, held_out })
     }
 
     fn print(&self, study: &str) -> Outcome {
-        let mut text = summary::text(self.run.tuner.history(), study, self.run.name())?;
+        let mut text = match self.is_checking {
+            true => format!(
+                "{}\n  no best: the stored results may be another objective's, and no trial has told yet",
+                one_line(self.run.name())
+            ),
+            false => summary::text(self.run.tuner.history(), study, self.run.name())?,
+        };
         if let Some(reference) = &self.reference {
             text += &format!("\n  same as       {reference}");
         }
@@ -131,13 +143,14 @@ impl<'a> Summary<'a> {
     fn dead_end(&self) -> Option<String> {
         let running = self.stored.count(State::Running);
         let is_awaited = running > 0 && self.stored.total() - running < self.run.budget();
-        if self.best.is_some() || is_awaited {
+        if self.best.is_some() || is_awaited || self.is_checking {
             return None;
         }
         let way_on = match self.run.tuner.stop()? {
             Stop::Budget => format!("raise --trials above {}", self.stored.total()),
             Stop::Exhausted => "widen the space".to_owned(),
             Stop::Time => "raise --time-budget".to_owned(),
+            Stop::Checking | Stop::Failing => return None,
         };
         let name = self.run.name();
         Some(match self.is_infeasible {
@@ -152,7 +165,7 @@ impl<'a> Summary<'a> {
 
     /// Whether all that this run tried failed, with no sign that anything else will succeed.
     fn has_failed(&self) -> bool {
-        let tally = self.run.tally;
+        let tally = self.run.tuner.tally();
         let is_last_word =
             self.best.is_none() && !self.is_infeasible && self.stored.count(State::Running) == 0;
         tally.is_hopeless() || (tally.failed > 0 && is_last_word)
@@ -165,6 +178,10 @@ fn document(plan: &Plan, summaries: &[Summary], history: &History) -> Outcome<se
     let mut document = summary::document(history, &plan.study, names)?;
     for (index, summary) in summaries.iter().enumerate() {
         let task = &mut document["tasks"][index];
+        if summary.is_checking {
+            (task["best_value"], task["best_params"], task["front"]) =
+                (json!(null), json!(null), json!([]));
+        }
         if let Some(reference) = &summary.reference {
             task["reference"] = json!(reference);
         }
@@ -176,7 +193,7 @@ fn document(plan: &Plan, summaries: &[Summary], history: &History) -> Outcome<se
 }
 
 fn say_what_next(plan: &Plan, runs: &[TaskRun], args: &Args, watchdog: &Watchdog) -> Outcome {
-    let (tally, history) = (Tally::of(runs), args.history.shown()?);
+    let (tally, history) = (tally(runs), args.history.shown()?);
     let (trials, seconds) = (tally.total(), watchdog.elapsed().as_secs_f64());
     output::note(format_args!("Ran {} in {seconds:.1} s.", counted(trials, "trial")));
     output::note(format_args!("  history     {history}"));
@@ -213,7 +230,7 @@ fn diagnose(plan: &Plan, summaries: &[Summary], all: Tally, was_cut_short: bool)
         return summaries.iter().find_map(Summary::dead_end);
     };
     let names: Vec<String> = failing.iter().map(|run| format!("`{}`", run.name())).collect();
-    let failures = counted(failing.iter().map(|run| run.tally.failed).sum(), "trial");
+    let failures = counted(failing.iter().map(|run| run.tuner.tally().failed).sum(), "trial");
     let mut cause = format!(
         "{failures} of {} failed and none succeeded; fix the cause and run again\nThe last: {}",
         names.join(", "),

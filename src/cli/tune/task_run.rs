@@ -3,37 +3,32 @@
 use std::ops::Add;
 use std::path::PathBuf;
 
-use crate::{History, State, Stop, Trial, Tuner, TunerBuilder};
+use crate::cli::trial_log;
+use crate::tuner::Tally;
+use crate::{History, State, Trial, TrialId, Tuner, TunerBuilder};
 
 use super::args::Args;
 use super::plan::{Plan, PlannedTask};
+use crate::cli::history_option::HistoryOption;
 use crate::cli::output::{self, Outcome, counted, shell_word};
-
-/// After this many failures and no success, the fault is not likely to lie in the settings.
-const FIRST_FEW: usize = 5;
 
 pub struct TaskRun {
     pub tuner: Tuner,
+    /// The version of the task that `logs` and `earlier` are about.
+    name: String,
     pub logs: PathBuf,
+    /// The logs of this run's trials, which follow them to a new version.
+    written: Vec<(TrialId, PathBuf)>,
     /// The trials that were over before this run, or that somebody else ended during it.
     pub earlier: usize,
-    pub tally: Tally,
-    pub running: usize,
-    /// Whether a trial has ended since the last ask, which may have freed some of the time budget.
-    pub has_news: bool,
-    pub last_failure: Option<Trial>,
-}
-
-/// This run's own results.
-#[derive(Clone, Copy, Default)]
-pub struct Tally {
-    pub complete: usize,
-    pub failed: usize,
-    pub stopped: usize,
     /// The complete trials that reported no step.
     pub silent: usize,
-    /// Earlier failures that are run again. They may well fail again, which proves nothing new.
-    retried: usize,
+    /// The tally when it came to this version.
+    base: Tally,
+    pub running: usize,
+    /// Whether a trial has ended since the last ask, which may have changed the answer.
+    pub has_news: bool,
+    pub last_failure: Option<Trial>,
 }
 
 impl TaskRun {
@@ -46,6 +41,7 @@ impl TaskRun {
     ) -> Outcome<Self> {
         let mut builder = Tuner::builder(&plan.study, plan.space.clone(), plan.direction)
             .history(history)
+            .give_up(true)
             .seed(args.seed)
             .strategy(args.strategy);
         builder = args.budget().into_iter().fold(args.goal.apply(builder), TunerBuilder::budget);
@@ -58,17 +54,23 @@ impl TaskRun {
         }
         if !args.command.is_empty() {
             let words: Vec<String> = args.command.iter().map(|word| shell_word(word)).collect();
-            builder = builder.command(words.join(" "));
+            let filled =
+                args.command.iter().map(|word| word.replace("{task}", planned.task.name()));
+            builder = builder.command(words.join(" ")).files(filled);
         }
         let tuner = builder.build(planned.task.clone())?;
         tuner.warnings().iter().for_each(output::warn);
-        let retried = tuner.retry_failures()?;
+        tuner.take_notes().iter().for_each(output::note);
+        tuner.retry_failures()?;
         let name = tuner.task().name();
         let stored = history.task(&plan.study, name)?;
         let run = Self {
             logs: args.history.logs(&plan.study, Some(name))?,
             earlier: stored.total() - stored.count(State::Running),
-            tally: Tally { retried, ..Tally::default() },
+            name: name.to_owned(),
+            written: Vec::new(),
+            silent: 0,
+            base: Tally::default(),
             running: 0,
             has_news: false,
             last_failure: None,
@@ -81,12 +83,15 @@ impl TaskRun {
     fn introduce(&self) -> Outcome {
         let budget = self.budget();
         let note = |message: String| output::note(format_args!("{}: {message}", self.name()));
-        if self.tally.retried > 0 {
-            let failures = counted(self.tally.retried, "failed trial");
+        let retried = self.tuner.tally().retried;
+        if retried > 0 {
+            let failures = counted(retried, "failed trial");
             note(format!("nothing has succeeded yet, so running {failures} again"));
         }
         let earlier = counted(self.earlier, "trial");
-        if self.earlier >= budget {
+        if self.tuner.is_checking()? {
+            return Ok(());
+        } else if self.earlier >= budget {
             note(format!("already has {earlier}; raise --trials for more"));
             return Ok(());
         } else if self.earlier > 0 {
@@ -113,6 +118,31 @@ impl TaskRun {
         Ok(())
     }
 
+    /// Where a trial that is about to start writes its log.
+    pub fn log_of(&mut self, trial: &Trial) -> PathBuf {
+        let log = trial_log::file(&self.logs, trial.number());
+        self.written.push((trial.id(), log.clone()));
+        log
+    }
+
+    /// Catches up with the tuner, which an ask or a result may have moved to a new version.
+    pub fn follow(&mut self, study: &str, place: &HistoryOption) -> Outcome {
+        if self.name == self.name() {
+            return Ok(());
+        }
+        self.name = self.name().to_owned();
+        self.logs = place.logs(study, Some(&self.name))?;
+        let trials = self.tuner.trials()?;
+        for (id, log) in std::mem::take(&mut self.written) {
+            if let Some(trial) = trials.iter().find(|trial| trial.id() == id) {
+                trial_log::relocate(&log, &self.log_of(trial));
+            }
+        }
+        self.base = self.tuner.tally();
+        self.earlier = trials.iter().filter(|trial| trial.state() != State::Running).count();
+        Ok(())
+    }
+
     /// The name in the history.
     pub fn name(&self) -> &str {
         self.tuner.task().name()
@@ -124,40 +154,15 @@ impl TaskRun {
 
     /// The trials that are over, as far as this process knows.
     pub fn finished(&self) -> usize {
-        self.earlier + self.tally.total()
+        self.earlier + self.tuner.tally().total() - self.base.total()
     }
 
     pub fn wants_trials(&self) -> bool {
-        self.tuner.stop().is_none_or(|stop| stop == Stop::Time && self.has_news)
-            && !self.tally.is_hopeless()
+        self.tuner.stop().is_none_or(|_| self.has_news)
     }
 }
 
-impl Tally {
-    pub fn of(runs: &[TaskRun]) -> Self {
-        runs.iter().map(|run| run.tally).fold(Self::default(), Add::add)
-    }
-
-    pub fn total(self) -> usize {
-        self.complete + self.failed + self.stopped
-    }
-
-    /// No trial starts while this holds, but one that is still running can yet end it.
-    pub fn is_hopeless(self) -> bool {
-        self.complete == 0 && self.failed >= self.retried + FIRST_FEW
-    }
-}
-
-impl Add for Tally {
-    type Output = Self;
-
-    fn add(self, other: Self) -> Self {
-        Self {
-            complete: self.complete + other.complete,
-            failed: self.failed + other.failed,
-            stopped: self.stopped + other.stopped,
-            silent: self.silent + other.silent,
-            retried: self.retried + other.retried,
-        }
-    }
+/// The results of this run, over all its tasks.
+pub fn tally(runs: &[TaskRun]) -> Tally {
+    runs.iter().map(|run| run.tuner.tally()).fold(Tally::default(), Add::add)
 }

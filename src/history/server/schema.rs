@@ -1,34 +1,43 @@
-//! Laying out a history's tables on a server.
+//! Laying out a history's tables on a server, and upgrading them.
 
 use super::session::Session;
 use crate::error::{Error, ErrorKind};
 use crate::history::fault::{Fault, Stored};
 use crate::history::formats;
+use crate::history::sql::Connection;
 
-/// With `may_create`, lays the tables out if they are not there. `begin` starts a transaction that
-/// shuts out every other writer.
+/// Brings the tables to the current format, and with `may_create` lays them out if they are not
+/// there. `begin` starts a transaction that shuts out every other writer.
 pub(super) fn prepare(
     session: &Session,
     may_create: bool,
     begin: impl Fn() -> Stored<()>,
 ) -> Stored<()> {
     let has = |what: &str| Ok::<_, Fault>(!session.numbers(what, &[])?.is_empty());
-    let has_tables = || {
-        has("SELECT 1::bigint FROM pg_tables WHERE schemaname = 'scot' AND tablename = 'format'")
+    let format = || {
+        if !has(
+            "SELECT 1::bigint FROM pg_tables WHERE schemaname = 'scot' AND tablename = 'format'",
+        )? {
+            return Ok(formats::BLANK);
+        }
+        formats::check(session.numbers("SELECT version FROM format", &[])?.pop().unwrap_or(0))
     };
-    if !has_tables()? {
-        if !may_create {
+    match format()? {
+        formats::CURRENT => return Ok(()),
+        formats::BLANK if !may_create => {
             let message = "this database has no history yet; tune or import something first";
             return Err(Error::new(ErrorKind::NotFound, message).into());
         }
-        begin()?;
-        if !has("SELECT 1::bigint FROM pg_namespace WHERE nspname = 'scot'")? {
-            session.run("CREATE SCHEMA scot")?;
-        }
-        if !has_tables()? {
-            session.run(include_str!("../formats/server-2.sql"))?;
-        }
-        session.run("COMMIT")?;
+        _ => begin()?,
     }
-    formats::check(session.numbers("SELECT version FROM format", &[])?.pop().unwrap_or(0)).map(drop)
+    if !has("SELECT 1::bigint FROM pg_namespace WHERE nspname = 'scot'")? {
+        session.run("CREATE SCHEMA scot")?;
+    }
+    // Another worker may have been quicker.
+    let found = format()?;
+    for (_, migration) in formats::ON_SERVER.iter().filter(|(format, _)| *format > found) {
+        session.run(migration)?;
+    }
+    formats::convert(Connection::Server(session), found)?;
+    session.run("COMMIT")
 }

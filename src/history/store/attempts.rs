@@ -56,7 +56,7 @@ impl Store<'_> {
 
     /// Gives a trial back after a run with no result, or fails it if that was its last attempt.
     pub fn count_attempt(&self, id: TrialId, task: i64, cause: &str) -> Stored<Trial> {
-        let (trial, _) = self.running_trial(id, Some(task))?;
+        let (trial, task) = self.running_trial(id, Some(task))?;
         let attempts = trial.attempts.saturating_add(1);
         self.execute("UPDATE trials SET attempts = ? WHERE id = ?", (attempts, id.0))?;
         if attempts >= MOST_ATTEMPTS {
@@ -73,6 +73,7 @@ impl Store<'_> {
         let sql = "UPDATE trials SET owner = ?, started = ?, expires = NULL, stopping = NULL
                    WHERE id = ?";
         self.execute(sql, (owner, to_micros(trial.started), trial.id.0))?;
+        self.set_check(&trial)?;
         if self.delete_steps(trial.id)? {
             self.mark_rewritten(task)?;
         }
@@ -86,11 +87,13 @@ impl Store<'_> {
     }
 
     /// Gives back the task's failed trials that fit a space and have attempts left, and counts
-    /// them. Each keeps its reason until it has a new result, for `withdraw`.
-    pub fn reopen_failures(&self, task: i64, space: &Space) -> Stored<usize> {
+    /// them. Each keeps its reason until it has a new result, for `withdraw`. Only those that
+    /// wait for `check` are the caller's objective's.
+    pub fn reopen_failures(&self, task: i64, space: &Space, check: Option<i64>) -> Stored<usize> {
         let mut failures = self.trials(task)?;
         failures.retain(|trial| {
             trial.state == State::Failed
+                && trial.check == check
                 && trial.attempts < MOST_ATTEMPTS
                 && space.check(&trial.params).is_ok()
         });
@@ -121,6 +124,13 @@ impl Store<'_> {
         self.execute(sql, (NOBODY, id.0)).map(drop)
     }
 
+    /// Charges a running trial's task for the time from its start until it was cut off.
+    pub fn charge(&self, id: TrialId, until: SystemTime) -> Stored<()> {
+        let (trial, task) = self.running_trial(id, None)?;
+        let time = trial.started.and_then(|started| until.duration_since(started).ok());
+        time.map_or(Ok(()), |time| self.add_interrupted(task, time.as_secs_f64()))
+    }
+
     /// Refuses a trial that has been handed out again since `owner` had it.
     pub fn check_owner(&self, id: TrialId, owner: &str) -> Stored<()> {
         let now: Option<Option<String>> =
@@ -133,9 +143,14 @@ impl Store<'_> {
         Ok(())
     }
 
-    /// The trials that a tuner is running.
-    pub fn owned_by(&self, task: i64, owner: &str) -> Stored<Vec<TrialId>> {
-        let sql = "SELECT id FROM trials INDEXED BY owned_trials WHERE task = ? AND owner = ?";
-        self.all(sql, (task, owner), |row| Ok(TrialId(row.get(0)?)))
+    pub fn is_owner(&self, id: TrialId, owner: &str) -> Stored<bool> {
+        let sql = "SELECT id FROM trials WHERE id = ? AND owner = ?";
+        Ok(self.first(sql, (id.0, owner), |_| Ok(()))?.is_some())
+    }
+
+    /// The trials that a tuner is running, each with its task.
+    pub fn owned_by(&self, owner: &str) -> Stored<Vec<(TrialId, i64)>> {
+        let sql = "SELECT id, task FROM trials INDEXED BY owned_trials WHERE owner = ? AND state = 'running'";
+        self.all(sql, (owner,), |row| Ok((TrialId(row.get(0)?), row.get(1)?)))
     }
 }

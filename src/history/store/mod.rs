@@ -1,11 +1,14 @@
 //! All the SQL, as the methods of one open transaction.
 
 mod attempts;
+mod checks;
+mod programs;
 mod queue;
 mod steps;
 mod studies;
 mod tasks;
 mod trials;
+mod upgrade;
 mod versions;
 
 use rusqlite::types::ValueRef;

@@ -1,5 +1,8 @@
 //! The `tasks` table.
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
 use super::{Row, Store, count, from_json, from_json_or_empty, from_word, to_json, to_json_unless};
 use crate::error::{Error, ErrorKind, name_hint};
 use crate::goal::Goal;
@@ -14,9 +17,14 @@ pub(crate) struct Progress {
     pub revision: i64,
     pub rewritten: i64,
     pub next_number: usize,
+    /// The training time of runs that ended with no result.
+    pub interrupted: f64,
 }
 
-/// Reads `id, name, fingerprint, profile, recipe, features, protocol`.
+/// The columns that [`read_task`] reads.
+pub(super) const TASK: &str =
+    "tasks.id, name, fingerprint, profile, recipe, features, protocol, fixed, objective";
+
 pub(super) fn read_task(row: &Row) -> Stored<(i64, Task)> {
     // Spectra from two recipes cannot be compared.
     let comparable = row.get::<Option<i64>>(4)? == Some(Profile::RECIPE.into());
@@ -26,6 +34,8 @@ pub(super) fn read_task(row: &Row) -> Stored<(i64, Task)> {
         profile: if comparable { from_json(row, 3)? } else { None },
         features: from_json(row, 5)?,
         protocol: from_json(row, 6)?,
+        fixed: from_json(row, 7)?,
+        objective: row.get(8)?,
     };
     Ok((row.get(0)?, task))
 }
@@ -35,18 +45,17 @@ fn read_stored_task(row: &Row) -> Stored<StoredTask> {
     Ok(StoredTask {
         id,
         task,
-        space: from_json(row, 7)?,
-        neighbours: from_json(row, 8)?,
-        command: row.get(9)?,
-        running: count(row, 10)?,
-        complete: count(row, 11)?,
-        failed: count(row, 12)?,
-        stopped: count(row, 13)?,
-        goal: from_json_or_empty(row, 14)?,
+        space: from_json(row, 9)?,
+        neighbours: from_json(row, 10)?,
+        running: count(row, 11)?,
+        complete: count(row, 12)?,
+        failed: count(row, 13)?,
+        stopped: count(row, 14)?,
+        goal: from_json_or_empty(row, 15)?,
     })
 }
 
-fn deleted() -> Error {
+pub(super) fn deleted() -> Error {
     let message = "the task was deleted from the history during this run; start it again";
     Error::new(ErrorKind::NotFound, message)
 }
@@ -54,8 +63,7 @@ fn deleted() -> Error {
 impl Store<'_> {
     fn stored_tasks(&self, only: &str, params: impl super::Arguments) -> Stored<Vec<StoredTask>> {
         let sql = format!(
-            "SELECT tasks.id, name, fingerprint, profile, recipe, features, protocol, space,
-                    neighbours, command,
+            "SELECT {TASK}, space, neighbours,
                     count(*) FILTER (WHERE state = 'running'),
                     count(*) FILTER (WHERE state = 'complete'),
                     count(*) FILTER (WHERE state = 'failed'),
@@ -72,7 +80,9 @@ impl Store<'_> {
     }
 
     pub fn task(&self, study: &Study, name: &str) -> Stored<StoredTask> {
-        if let Some(task) = self.stored_tasks("study = ? AND name = ?", (study.id, name))?.pop() {
+        if let Some((id, _)) = self.named_version(study.id, name)?
+            && let Some(task) = self.stored_tasks("tasks.id = ?", [id])?.pop()
+        {
             return Ok(task);
         }
         let hint = name_hint(name, self.tasks(study.id)?.iter().map(StoredTask::name));
@@ -91,12 +101,12 @@ impl Store<'_> {
         after: i64,
         except: i64,
     ) -> Stored<Vec<(i64, Task, bool)>> {
-        let sql =
-            "SELECT id, name, fingerprint, profile, recipe, features, protocol, rewritten > ?2
-                   FROM tasks WHERE study = ?1 AND revision > ?2 AND id != ?3";
-        self.all(sql, [study, after, except], |row| {
+        let sql = format!(
+            "SELECT {TASK}, rewritten > ?2 FROM tasks WHERE study = ?1 AND revision > ?2 AND id != ?3"
+        );
+        self.all(&sql, [study, after, except], |row| {
             let (id, task) = read_task(row)?;
-            Ok((id, task, row.get(7)?))
+            Ok((id, task, row.get(9)?))
         })
     }
 
@@ -127,15 +137,24 @@ impl Store<'_> {
         Ok(self.first(sql, [task], |row| from_word(row, 0))?.ok_or_else(deleted)?)
     }
 
-    /// The command that gave the task's latest value.
-    pub fn command(&self, task: i64) -> Stored<Option<String>> {
-        let sql = "SELECT command FROM tasks WHERE id = ?";
-        Ok(self.first(sql, [task], |row| row.get(0))?.flatten())
+    /// What the task was last tuned with beside its own history.
+    pub fn sources<T: DeserializeOwned>(&self, task: i64) -> Stored<Option<T>> {
+        let sql = "SELECT sources FROM tasks WHERE id = ?";
+        Ok(self.first(sql, [task], |row| from_json(row, 0))?.flatten())
     }
 
-    pub fn set_command(&self, task: i64, command: &str) -> Stored<()> {
-        let sql = "UPDATE tasks SET command = ?2 WHERE id = ?1 AND command IS DISTINCT FROM ?2";
-        self.execute(sql, (task, command)).map(drop)
+    pub fn set_sources(&self, task: i64, sources: &impl Serialize) -> Stored<()> {
+        let sql = "UPDATE tasks SET sources = ?2 WHERE id = ?1 AND sources IS DISTINCT FROM ?2";
+        self.execute(sql, (task, to_json(sources)?)).map(drop)
+    }
+
+    /// Charges the task for training that gave no result.
+    pub fn add_interrupted(&self, task: i64, seconds: f64) -> Stored<()> {
+        self.execute(
+            "UPDATE tasks SET interrupted = interrupted + ? WHERE id = ?",
+            (seconds, task),
+        )?;
+        self.touch(task).map(drop)
     }
 
     pub fn set_neighbours(&self, task: i64, neighbours: &[Neighbour]) -> Stored<()> {
@@ -144,10 +163,15 @@ impl Store<'_> {
     }
 
     pub fn progress(&self, task: i64) -> Stored<Progress> {
-        let sql = "SELECT revision, rewritten, next_number FROM tasks WHERE id = ?";
+        let sql = "SELECT revision, rewritten, next_number, interrupted FROM tasks WHERE id = ?";
         let progress = self.first(sql, [task], |row| {
             let next_number = count(row, 2)?;
-            Ok(Progress { revision: row.get(0)?, rewritten: row.get(1)?, next_number })
+            Ok(Progress {
+                revision: row.get(0)?,
+                rewritten: row.get(1)?,
+                next_number,
+                interrupted: row.get(3)?,
+            })
         })?;
         Ok(progress.ok_or_else(deleted)?)
     }

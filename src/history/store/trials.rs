@@ -1,13 +1,17 @@
 //! The `trials` table.
 
+use std::collections::HashMap;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use xxhash_rust::xxh3::xxh3_128;
 
 use super::{Row, Store, count, from_json, from_json_or_empty, from_word, to_json, to_json_unless};
 use crate::error::{Error, ErrorKind};
 use crate::history::Stored;
 use crate::measurement::Measurement;
+use crate::secret::masked;
 use crate::space::{Params, Space};
-use crate::trial::{State, Trial, TrialId};
+use crate::trial::{Origin, State, Trial, TrialId};
 
 pub(crate) const MOST_TRIALS: usize = 100_000;
 
@@ -15,7 +19,7 @@ macro_rules! select_trials {
     ($rest:literal) => {
         concat!(
             "SELECT id, number, state, origin, params, value, failure, started, finished, \
-             metrics, step, seconds, attempts, task, curve FROM trials ",
+             metrics, step, seconds, attempts, task, curve, recheck FROM trials ",
             $rest
         )
     };
@@ -38,10 +42,12 @@ fn read_trial(row: &Row) -> Stored<Trial> {
     let mut trial = Trial::unsaved(from_json(row, 4)?, from_word(row, 3)?);
     (trial.id, trial.number) = (TrialId(row.get(0)?), count(row, 1)?);
     (trial.state, trial.attempts) = (from_word(row, 2)?, row.get(12)?);
-    trial.started = to_time(row.get(7)?);
+    (trial.started, trial.check) = (to_time(row.get(7)?), row.get(15)?);
     // A failure that is to be run again keeps its old result in the row.
     if trial.state != State::Running {
-        (trial.value, trial.failure) = (row.get(5)?, row.get(6)?);
+        trial.value = row.get(5)?;
+        // Earlier formats stored it as it was printed.
+        trial.failure = row.get::<Option<String>>(6)?.as_deref().map(masked);
         trial.finished = to_time(row.get(8)?);
         trial.metrics = from_json_or_empty(row, 9)?;
         trial.curve = from_json_or_empty(row, 14)?;
@@ -79,8 +85,11 @@ impl Store<'_> {
         for id in self.all(with_steps, [task], |row| Ok(TrialId(row.get(0)?)))? {
             running.push((id, self.steps(id)?));
         }
+        let mut runs: HashMap<u128, usize> = HashMap::new();
         self.each(sql, [task], |row| {
             let mut trial = read_trial(row)?;
+            let earlier = runs.entry(xxh3_128(row.get_ref(4)?.as_bytes()?)).or_default();
+            (trial.repeat, *earlier) = (*earlier, *earlier + 1);
             if let Some(index) = running.iter().position(|(id, _)| *id == trial.id) {
                 trial.curve = running.swap_remove(index).1;
                 trial.step = trial.curve.last_step();
@@ -109,11 +118,11 @@ impl Store<'_> {
         self.each(sql, [task, after], |row| read_trial(row).map(&mut visit))
     }
 
-    /// A trial and its task, which must be `within` if that is given.
+    /// A trial and its task, which must be a version of `within` if that is given.
     pub fn trial(&self, id: TrialId, within: Option<i64>) -> Stored<(Trial, i64)> {
         let read = |row: &Row| Ok((read_trial(row)?, row.get(13)?));
         let message = match self.first(select_trials!("WHERE id = ?"), [id.0], read)? {
-            Some((trial, task)) if within.is_none_or(|own| own == task) => {
+            Some((trial, task)) if within.map_or(Ok(true), |own| self.are_kin(own, task))? => {
                 return Ok((trial, task));
             }
             Some(_) => format!("trial {id} belongs to another task; use that task's tuner"),
@@ -122,14 +131,43 @@ impl Store<'_> {
         Err(Error::new(ErrorKind::NotFound, message).into())
     }
 
-    /// The same with a running trial's steps so far.
+    /// How many of a task's trials before this number have a setting.
+    pub fn count_runs(&self, task: i64, params: &Params, before: usize) -> Stored<usize> {
+        let sql = "SELECT count(*) FROM trials WHERE task = ? AND number < ? AND params = ?";
+        let arguments = (task, before as i64, params_json(params)?);
+        Ok(self.first(sql, arguments, |row| count(row, 0))?.unwrap_or(0))
+    }
+
+    /// Fills in [`Trial::repeat`]. No strategy suggests a setting twice.
+    pub fn with_repeat(&self, mut trial: Trial, task: i64) -> Stored<Trial> {
+        if matches!(trial.origin, Origin::User | Origin::Rerun) {
+            trial.repeat = self.count_runs(task, &trial.params, trial.number)?;
+        }
+        Ok(trial)
+    }
+
+    /// The trials that wait for a check, in the order of their numbers.
+    pub fn waiting(&self, task: i64, check: i64) -> Stored<Vec<Trial>> {
+        self.all(
+            select_trials!("WHERE task = ? AND recheck = ? ORDER BY number"),
+            [task, check],
+            read_trial,
+        )
+    }
+
+    pub(super) fn set_check(&self, trial: &Trial) -> Stored<()> {
+        self.execute("UPDATE trials SET recheck = ? WHERE id = ?", (trial.check, trial.id.0))
+            .map(drop)
+    }
+
+    /// The same as [`trial`](Self::trial), with a running trial's steps so far.
     pub fn whole_trial(&self, id: TrialId, within: Option<i64>) -> Stored<Trial> {
-        let (mut trial, _) = self.trial(id, within)?;
+        let (mut trial, task) = self.trial(id, within)?;
         if trial.state == State::Running {
             trial.curve = self.steps(id)?;
             trial.step = trial.curve.last_step();
         }
-        Ok(trial)
+        self.with_repeat(trial, task)
     }
 
     pub fn running_trial(&self, id: TrialId, within: Option<i64>) -> Stored<(Trial, i64)> {
@@ -181,6 +219,9 @@ impl Store<'_> {
                     curve_json(trial)?,
                 ),
             )?);
+            if trial.check.is_some() {
+                self.set_check(trial)?;
+            }
             for &(step, value) in trial.curve().iter().filter(|_| trial.state == State::Running) {
                 self.add_step(trial.id, task, step, value.unwrap_or(f64::NAN))?;
             }
@@ -190,10 +231,11 @@ impl Store<'_> {
         self.execute(sql, [next_number as i64, task]).map(drop)
     }
 
-    /// Gives a running trial its result.
+    /// Gives a running trial its result, which may move it to another version of its task.
     pub fn finish(&self, id: TrialId, within: Option<i64>, result: Measurement) -> Stored<Trial> {
         let (trial, task) = self.running_trial(id, within)?;
         let result = self.goal(task)?.judge(result.checked()?);
+        let metric = result.value_of.clone();
         let trial = Trial { curve: self.steps(id)?, finished: now(), ..trial }.measured(result);
         if !trial.curve.is_empty() {
             self.delete_steps(id)?;
@@ -216,11 +258,15 @@ impl Store<'_> {
                 id.0,
             ),
         )?;
-        Ok(trial)
+        match self.review(&trial, task, metric.as_deref())? {
+            true => self.whole_trial(id, None),
+            false => self.with_repeat(trial, task),
+        }
     }
 
     pub fn amend(&self, id: TrialId, task: i64, params: &Params) -> Stored<()> {
-        if self.running_trial(id, Some(task))?.0.params == *params {
+        let (trial, task) = self.running_trial(id, Some(task))?;
+        if trial.params == *params {
             return Ok(());
         }
         self.execute("UPDATE trials SET params = ? WHERE id = ?", (params_json(params)?, id.0))?;
@@ -228,9 +274,27 @@ impl Store<'_> {
     }
 
     pub fn discard(&self, id: TrialId, task: i64) -> Stored<()> {
-        self.running_trial(id, Some(task))?;
+        self.delete_trial(id, self.running_trial(id, Some(task))?.1)
+    }
+
+    pub fn delete_trial(&self, id: TrialId, task: i64) -> Stored<()> {
         self.execute("DELETE FROM trials WHERE id = ?", [id.0])?;
         self.mark_rewritten(task)
+    }
+
+    /// Puts a later record of a trial in its place, under the same number.
+    #[cfg(feature = "files")]
+    pub fn replace_trial(&self, task: i64, old: &Trial, new: Trial) -> Stored<()> {
+        let (sql, next) =
+            ("UPDATE tasks SET next_number = ? WHERE id = ?", self.progress(task)?.next_number);
+        self.delete_trial(old.id, task)?;
+        self.execute(sql, [0, task])?;
+        self.add_trials(
+            task,
+            &mut [Trial { number: old.number, ..new }],
+            Some(crate::history::NOBODY),
+        )?;
+        self.execute(sql, [next as i64, task]).map(drop)
     }
 
     pub fn count_trials(&self, task: i64, state: State) -> Stored<usize> {
@@ -238,10 +302,17 @@ impl Store<'_> {
         Ok(self.first(sql, (task, state.name()), |row| count(row, 0))?.unwrap_or(0))
     }
 
-    /// The task's complete trials within a space.
+    /// Whether some trial's result or curve counts.
+    pub fn has_results(&self, task: i64) -> Stored<bool> {
+        let sql = "SELECT id FROM trials WHERE task = ? AND state IN ('complete', 'stopped')
+                     AND recheck IS NULL LIMIT 1";
+        Ok(self.first(sql, [task], |_| Ok(()))?.is_some())
+    }
+
+    /// The task's complete trials within a space, but for those that wait for a check.
     pub fn complete(&self, task: i64, space: Option<&Space>) -> Stored<Vec<Trial>> {
-        let sql = select_trials!("WHERE task = ? AND state = 'complete' ORDER BY number");
-        let mut trials = self.all(sql, [task], read_trial)?;
+        let mut trials = self.trials(task)?;
+        trials.retain(|trial| trial.state == State::Complete && trial.check.is_none());
         trials.retain(|trial| space.is_none_or(|space| space.check(&trial.params).is_ok()));
         Ok(trials)
     }

@@ -1,0 +1,78 @@
+//! Whether a setting's reruns show that the objective has changed. docs/versions.md has the rule.
+
+/// A check never needs more.
+pub(crate) const MOST_RERUNS: usize = 3;
+/// Two results that differ by this share are one result, summed in another order.
+const ROUNDING: f64 = 1e-9;
+/// The stored best was lucky, by about two deviations of the noise. A shift within this many is noise.
+const SURELY_NOISE: f64 = 5.0;
+/// A shift past this many deviations is a change. The noise is known from a few runs only.
+const SURELY_CHANGE: f64 = 12.0;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Verdict {
+    Same,
+    Changed,
+    /// Another rerun will tell.
+    Open,
+}
+
+/// All are losses, so lower is better.
+pub(crate) struct Evidence<'a> {
+    /// What the setting gave before.
+    pub stored: f64,
+    /// What it gives today. There is at least one.
+    pub reruns: &'a [f64],
+    /// The task's earlier results, a list for each setting.
+    pub settings: &'a [Vec<f64>],
+}
+
+pub(crate) fn are_equal(a: f64, b: f64) -> bool {
+    (a - b).abs() <= ROUNDING * a.abs().max(b.abs())
+}
+
+fn mean(values: &[f64]) -> f64 {
+    values.iter().map(|value| value / values.len() as f64).sum()
+}
+
+impl Evidence<'_> {
+    pub fn verdict(&self) -> Verdict {
+        if self.reruns.iter().any(|&rerun| are_equal(rerun, self.stored)) {
+            return Verdict::Same;
+        }
+        let shift = (mean(self.reruns) - self.stored).abs();
+        let mut results: Vec<f64> = self.settings.iter().map(|runs| mean(runs)).collect();
+        results.sort_by(f64::total_cmp);
+        let (noise, repeats) = self.noise();
+        // Scores such as an accuracy can come out equal by chance.
+        let needed = if results.windows(2).any(|pair| pair[0] == pair[1]) { 2 } else { 1 };
+        let is_exact = repeats >= needed && noise <= ROUNDING * self.stored.abs();
+        if repeats > 0 && shift <= SURELY_NOISE * noise {
+            Verdict::Same
+        } else if is_exact || shift > widest_noise(&results) {
+            Verdict::Changed
+        } else if self.reruns.len() < MOST_RERUNS {
+            Verdict::Open
+        } else if shift <= SURELY_CHANGE * noise {
+            Verdict::Same
+        } else {
+            Verdict::Changed
+        }
+    }
+
+    /// The pooled standard deviation of the runs of one setting, and its degrees of freedom.
+    fn noise(&self) -> (f64, usize) {
+        let groups = || self.settings.iter().map(Vec::as_slice).chain([self.reruns]);
+        let squares = |runs: &[f64]| runs.iter().map(|run| (run - mean(runs)).powi(2)).sum::<f64>();
+        let repeats: usize = groups().map(|runs| runs.len() - 1).sum();
+        ((groups().map(squares).sum::<f64>() / repeats.max(1) as f64).sqrt(), repeats)
+    }
+}
+
+/// The most that noise could move the best, if all of the gap to the median were noise. Few results
+/// show that gap poorly.
+fn widest_noise(ascending: &[f64]) -> f64 {
+    let upper_half = &ascending[ascending.len() / 2..];
+    let gap = upper_half.iter().map(|result| result - ascending[0]).find(|&gap| gap > 0.0);
+    gap.map_or(f64::INFINITY, |gap| gap * (2.0 + 20.0 / ascending.len() as f64))
+}
