@@ -80,7 +80,8 @@ fn service(name: &str, environment: Environment) -> Read<spelling::Pairs> {
             Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => continue,
             read => read.map_err(|cause| format!("cannot read {}: {cause}", file.display()))?,
         };
-        let (text, heading) = (String::from_utf8_lossy(&text), format!("[{name}]"));
+        let text = String::from_utf8_lossy(&text).replace("\r\n", "\n").replace('\r', "\n");
+        let heading = format!("[{name}]");
         let mut lines = (1..).zip(text.trim_start_matches('\u{feff}').lines().map(str::trim));
         if lines.any(|(_, line)| line.starts_with(&heading)) {
             let section = lines.take_while(|(_, line)| !line.starts_with('['));
