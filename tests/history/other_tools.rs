@@ -188,6 +188,8 @@ fn short_runs_that_nothing_explains_are_the_users_to_judge() {
         let error = Imported::of(table, ImportOptions::new()).err().unwrap().to_string();
         assert!(error.contains("short_runs_are_complete=True"), "{error}");
     }
+    let diverged = table.replace("0.5", "nan");
+    assert_eq!(Imported::text(&diverged, by("loss").short_runs_are_stopped()).best(), None);
     assert_eq!(Imported::text(table, by("loss").short_runs_are_stopped()).best(), Some(0.5));
     assert_eq!(Imported::text(table, by("loss").short_runs_are_complete()).best(), Some(0.2));
     assert_eq!(

@@ -122,12 +122,13 @@ fn of_text(cells: &[&str], is_suspect: bool) -> Verdict {
     // `relu`, `tanh` and `gelu` may each be tried once, but hardly eight such words.
     let is_coded = |cell: &&str| cell.contains(|letter: char| letter.is_numeric() || letter == '/');
     let least = if cells.iter().all(is_coded) { 4 } else { 8 };
+    let is_remark = |cell: &&str| cell.contains(' ') && !cell.starts_with(['(', '[']);
     let are_names = cells.len() >= least
         && distinct(cells) == cells.len()
         && !cells.iter().any(|cell| cell.starts_with(['(', '[']) || cell.parse::<f64>().is_ok());
     match () {
         () if are_names || cells.iter().all(|cell| is_path(cell)) => Verdict::LikelyOther,
-        () if is_suspect && cells.iter().any(|cell| cell.starts_with('{')) => Verdict::LikelyOther,
+        () if is_suspect && cells.iter().any(is_remark) => Verdict::LikelyOther,
         () if is_suspect => Verdict::LikelyParam,
         () => Verdict::Param,
     }

@@ -32,8 +32,17 @@ use crate::history::is_database;
 use crate::trial::Direction;
 
 /// Names that mark the header of any of the tables, under a title.
-const HEADER_NAMES: [&str; 8] =
-    ["task", "loss", "number", "value", "state", "params", "mean_test_score", "study_details"];
+const HEADER_NAMES: [&str; 9] = [
+    "task",
+    "loss",
+    "number",
+    "value",
+    "state",
+    "params",
+    "config",
+    "mean_test_score",
+    "study_details",
+];
 
 /// The way out of a file in any other format.
 const FORMATS: &str = "scot reads tables of runs (CSV, xlsx or Parquet), Optuna's database, journal \

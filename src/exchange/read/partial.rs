@@ -68,7 +68,7 @@ fn longest<'a>(runs: impl Iterator<Item = &'a Run>) -> HashMap<String, Option<u6
     let mut longest = HashMap::new();
     for run in runs {
         let length: &mut Option<u64> = longest.entry(run.task.clone()).or_default();
-        *length = run.length().max(*length);
+        *length = run.trial.step.max(*length);
     }
     longest
 }

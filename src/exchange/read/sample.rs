@@ -129,7 +129,9 @@ fn join_headers(header: &[String], rows: &mut Vec<Row>) -> Vec<String> {
     let is_name = |cell: &str| {
         !is_missing(cell) && !cell.starts_with(['{', '[']) && cell.parse::<f64>().is_err()
     };
-    if !first_param.zip(rows.first()).is_some_and(|(column, second)| is_name(second.cell(column))) {
+    let is_optunas = header.iter().any(|name| ["value", "values"].contains(&folded(name).as_str()));
+    let second = first_param.zip(rows.first()).filter(|_| is_optunas);
+    if !second.is_some_and(|(column, second)| is_name(second.cell(column))) {
         return header.to_vec();
     }
     let (second, mut group) = (rows.remove(0), "");
