@@ -80,11 +80,13 @@ impl Dataset {
     }
 
     /// The number of rows in each of the [`classes`](Self::classes).
+    #[doc(hidden)]
     pub fn class_counts(&self) -> Vec<usize> {
         count_codes(&self.labels, self.classes.len())
     }
 
     /// How each of the file's columns was understood, in the file's order.
+    #[doc(hidden)]
     pub fn summaries(&self) -> &[ColumnSummary] {
         &self.reading.summaries
     }
@@ -95,12 +97,14 @@ impl Dataset {
     }
 
     /// How the file was understood.
+    #[doc(hidden)]
     pub fn reading(&self) -> &Reading {
         &self.reading
     }
 
     /// The rows with these indices, in this order. An index past the last row selects nothing.
     #[must_use]
+    #[doc(hidden)]
     pub fn select_rows(&self, rows: &[usize]) -> Self {
         let rows: Vec<usize> = rows.iter().copied().filter(|&row| row < self.rows()).collect();
         let select = |column: &Column| Column {
@@ -161,16 +165,19 @@ impl Reading {
     }
 
     /// What a target of numbers was taken for, if the options did not say.
+    #[doc(hidden)]
     pub fn assumed_kind(&self) -> Option<Kind> {
         self.assumed_kind
     }
 
     /// Each class that the file has, with its number of rows. A quantity has none.
+    #[doc(hidden)]
     pub fn class_counts(&self) -> &[(String, usize)] {
         &self.class_counts
     }
 
     /// How each of the file's columns was understood, in the file's order.
+    #[doc(hidden)]
     pub fn summaries(&self) -> &[ColumnSummary] {
         &self.summaries
     }

@@ -18,7 +18,9 @@ mod sheet;
 mod source;
 
 pub use columns::Columns;
-pub use dataset::{ColumnKind, ColumnSummary, Dataset, Reading};
+pub use dataset::Dataset;
+#[doc(hidden)]
+pub use dataset::{ColumnKind, ColumnSummary, Reading};
 pub use kind::Kind;
 #[cfg(feature = "files")]
 pub use options::ReadOptions;

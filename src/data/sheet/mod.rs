@@ -230,14 +230,10 @@ impl Sheet {
 
     /// Whether a row could be a remark, a source or a total under the table.
     fn is_note(&self, row: &Row) -> bool {
-        const TOTALS: [&str; 4] = ["total", "totals", "grand total", "sum"];
         let first = row.cell(0);
         let alone = (row.width() == 1 && self.least_width > 1) || self.least_width > 2;
         (alone && row.is_blank_from(1) && self.numbers.parse(first).is_none())
-            || (!self.strict
-                && TOTALS
-                    .iter()
-                    .any(|total| first.trim_end_matches(':').eq_ignore_ascii_case(total)))
+            || (!self.strict && row.is_total())
     }
 
     fn only_notes_follow(&mut self) -> Result<bool> {

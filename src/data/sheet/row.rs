@@ -35,6 +35,14 @@ impl Row {
         self.record.iter().map(trim)
     }
 
+    /// Whether the row is labelled as a spreadsheet's sum.
+    pub fn is_total(&self) -> bool {
+        let label = self.cell(0).trim_end_matches(':');
+        ["total", "totals", "grand total", "sum"]
+            .iter()
+            .any(|word| label.eq_ignore_ascii_case(word))
+    }
+
     /// The same line with other cells.
     pub fn with_cells<'a>(&self, cells: impl Iterator<Item = &'a str>) -> Self {
         Self { record: cells.collect(), line: self.line }

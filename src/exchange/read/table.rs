@@ -55,7 +55,8 @@ pub(super) fn read(sheet: &mut Sheet, request: &mut Request) -> Result<Batch> {
     let rest = rows.map(|row| row.map(|row| table.plain(row)));
     let mut rows = table.rows.iter().cloned().map(Ok).chain(rest).peekable();
     while let Some(row) = rows.next().transpose()? {
-        if rows.peek().is_none() && is_total(&row, &reader.batch) {
+        let is_task = || reader.batch.tasks.iter().any(|task| task.name == row.cell(0));
+        if rows.peek().is_none() && row.is_total() && !is_task() {
             request.notes.push(format!("skipped line {}, which looks like a total", row.line()));
             break;
         }
@@ -270,13 +271,6 @@ impl Reader<'_> {
         let Run { line, task, trial, .. } = run;
         trial.add_to(&mut self.batch, &task).map_err(|error| error.at(format_args!("line {line}")))
     }
-}
-
-/// Whether a last row is a spreadsheet's sum, and not a trial of a task that is called so.
-fn is_total(row: &Row, batch: &Batch) -> bool {
-    let label = row.cell(0);
-    ["total", "totals", "grand total", "sum"].iter().any(|word| label.eq_ignore_ascii_case(word))
-        && batch.tasks.iter().all(|task| task.name != label)
 }
 
 /// A cell that must be a number or missing.
