@@ -1,12 +1,13 @@
 //! A history as one CSV table, a trial to a row.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io::{self, Write};
 use std::path::Path;
 
 use super::cell::{write_json, write_text, write_time, write_value};
 use super::details::{
-    ADDED, FORMAT, LEADING, METRIC_PREFIX, PARAM_PREFIX, StudyDetails, TRAILING, TaskDetails,
+    ADDED, FORMAT, LEADING, METRIC_PREFIX, PARAM_PREFIX, ROWS, ROWS_END, StudyDetails, TRAILING,
+    TaskDetails,
 };
 use crate::error::{Error, ErrorKind, Result};
 use crate::history::{History, Store, Stored, StoredTask, Study, once};
@@ -24,7 +25,12 @@ pub fn export(
 ) -> Result<usize> {
     history.read(once(|store| {
         let selected = select(store, study, task)?;
-        let mut table = Table::start(output, names(store, &selected)?)?;
+        // A study or a task with nothing in it still gets a row.
+        let rows = |tasks: &[StoredTask]| {
+            tasks.iter().map(|task| task.total().max(1)).sum::<usize>().max(1)
+        };
+        let rows = selected.iter().map(|(_, tasks)| rows(tasks)).sum();
+        let mut table = Table::start(output, names(store, &selected)?, rows)?;
         for (study, tasks) in &selected {
             table.write_study(store, study, tasks)?;
         }
@@ -93,6 +99,44 @@ fn names(store: &Store, selected: &Selection) -> Stored<Names> {
     Ok(names)
 }
 
+fn details(store: &Store, stored: &StoredTask) -> Stored<TaskDetails> {
+    // The checks' ids mean nothing in another history, so they are numbered afresh.
+    let mut open: HashMap<i64, usize> = HashMap::new();
+    let mut number = |check: i64| {
+        let next = open.len();
+        *open.entry(check).or_insert(next)
+    };
+    let programs = store.programs(stored.id)?.into_iter().rev();
+    let programs: Vec<_> = programs.map(|one| (one.program, one.check.map(&mut number))).collect();
+    let mut checks = BTreeMap::new();
+    if programs.iter().any(|(_, check)| check.is_some()) {
+        store.each_trial(stored.id, |trial| {
+            checks.extend(trial.check.map(|check| (trial.number, number(check))));
+            Ok(())
+        })?;
+    }
+    let task = stored.task.clone();
+    let versions = store.versions(store.version(stored.id)?.0, &task.name)?;
+    Ok(TaskDetails {
+        fingerprint: task.fingerprint,
+        profile: task.profile,
+        recipe: Profile::RECIPE,
+        features: task.features,
+        protocol: task.protocol,
+        fixed: task.fixed,
+        objective: task.objective,
+        goal: stored.goal.clone(),
+        space: stored.space.clone(),
+        neighbours: stored.neighbours.clone(),
+        queue: store.queued(stored.id)?,
+        recency: versions.iter().take_while(|(id, _)| *id != stored.id).count() as i64,
+        interrupted: store.progress(stored.id)?.interrupted,
+        programs,
+        checks,
+        command: None,
+    })
+}
+
 fn write_number(number: f64) -> String {
     format!("{number:?}")
 }
@@ -104,6 +148,7 @@ fn unwritten(cause: impl Into<io::Error>) -> Error {
 struct Table<W: Write> {
     writer: csv::Writer<W>,
     names: Names,
+    rows: usize,
     /// The numbers of the trials on the current task's front.
     front: BTreeSet<usize>,
     /// Details that wait for the next row.
@@ -112,24 +157,25 @@ struct Table<W: Write> {
 }
 
 impl<W: Write> Table<W> {
-    fn start(output: W, names: Names) -> Result<Self> {
+    fn start(output: W, names: Names, rows: usize) -> Result<Self> {
         let mut writer = csv::Writer::from_writer(output);
         let column = |prefix, name| format!("{prefix}{}", write_text(name));
         let header = (LEADING.map(String::from).into_iter())
             .chain(names.params.iter().map(|name| column(PARAM_PREFIX, name)))
             .chain(TRAILING.into_iter().chain(ADDED).map(String::from))
-            .chain(names.metrics.iter().map(|name| column(METRIC_PREFIX, name)));
+            .chain(names.metrics.iter().map(|name| column(METRIC_PREFIX, name)))
+            .chain([ROWS.to_owned()]);
         writer.write_record(header).map_err(unwritten)?;
         Ok(Self {
             writer,
             names,
+            rows,
             front: BTreeSet::new(),
             task_details: String::new(),
             study_details: String::new(),
         })
     }
 
-    /// A study or a task with nothing in it still gets a row.
     fn write_study(&mut self, store: &Store, study: &Study, tasks: &[StoredTask]) -> Stored<()> {
         let (space, space_inferred) = (study.space.clone(), study.space_inferred);
         let goal = study.goal.clone();
@@ -139,20 +185,8 @@ impl<W: Write> Table<W> {
             self.write_row(study, None, None)?;
         }
         for stored in tasks {
-            let task = stored.task.clone();
-            self.task_details = write_json(&TaskDetails {
-                fingerprint: task.fingerprint,
-                profile: task.profile,
-                recipe: Profile::RECIPE,
-                features: task.features,
-                protocol: task.protocol,
-                fixed: task.fixed,
-                objective: task.objective,
-                goal: stored.goal.clone(),
-                space: stored.space.clone(),
-                neighbours: stored.neighbours.clone(),
-                queue: store.queued(stored.id)?,
-            });
+            let task = &stored.task;
+            self.task_details = write_json(&details(store, stored)?);
             let front =
                 stored.goal.front(store.complete(stored.id, stored.space())?, study.direction);
             self.front = front.iter().map(Trial::number).collect();
@@ -206,7 +240,13 @@ impl<W: Write> Table<W> {
             .map(|name| of_trial(&|trial| trial.metrics.get(name).copied().map(write_number)));
         self.writer
             .write_record(
-                leading.into_iter().chain(params).chain(trailing).chain(added).chain(metrics),
+                leading
+                    .into_iter()
+                    .chain(params)
+                    .chain(trailing)
+                    .chain(added)
+                    .chain(metrics)
+                    .chain([format!("{}{ROWS_END}", self.rows)]),
             )
             .map_err(unwritten)
     }

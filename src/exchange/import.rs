@@ -1,19 +1,18 @@
 //! Storing a file's trials in a history, all or none.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::batch::{Batch, Columns, Entry, Fidelity, TaskBatch};
+use super::details::TaskDetails;
 use super::doubt::Doubt;
-use super::placement::{Placement, digest};
+use super::merge::merge;
+use super::placement::Placement;
 use super::{ImportOptions, ImportReport, ImportedTask, conform, infer, read};
 use crate::error::Result;
-use crate::history::{History, NOBODY, Store, Stored, Study, once};
+use crate::history::{History, Store, Stored, Study, once};
 use crate::space::{Params, Space};
-use crate::trial::{Direction, State, Trial};
-
-/// Trials go from their compact form to the database this many at a time.
-const CHUNK: usize = 1_000;
+use crate::trial::{Direction, Origin, State, Trial};
 
 /// A file of trials that has been read and checked, but not yet stored.
 ///
@@ -118,16 +117,28 @@ impl Importer<'_> {
             columns: &batch.columns,
             has_whole_tasks: batch.fidelity == Fidelity::Exact,
             is_directed: self.is_directed,
-            taken: HashSet::new(),
+            placed: Vec::new(),
             notes: Vec::new(),
         };
         let checked = trusted.filter(|_| batch.fidelity != Fidelity::Exact);
-        let mut outside = 0;
+        let (mut outside, mut tasks) = (0, Vec::new());
         for task in batch.tasks {
-            self.store_task(&study, &mut placement, task, |trial| {
+            let checked =
+                checked.filter(|_| self.given_space.is_some() || task.details.space.is_none());
+            tasks.push(self.store_task(&study, &mut placement, task, |trial| {
                 let fits = |space: &Space| space.check_point(&trial.params).is_ok();
                 outside += usize::from(trial.state == State::Complete && !checked.is_none_or(fits));
-            })?;
+            })?);
+        }
+        if batch.fidelity == Fidelity::Exact {
+            let grown = tasks.iter().filter(|(_, outcome)| outcome.added > 0).map(|(id, _)| *id);
+            placement.order_versions(&Vec::from_iter(grown))?;
+        }
+        for (id, outcome) in tasks {
+            // A later version of the file may have renamed it.
+            self.report
+                .tasks
+                .push(ImportedTask { task: self.store.version(id)?.1.name, ..outcome });
         }
         self.report.notes.append(&mut placement.notes);
         if outside > 0 {
@@ -147,6 +158,10 @@ impl Importer<'_> {
             }
             None if batch.fidelity == Fidelity::Exact => Ok(()),
             _ => self.infer_space(&study),
+        }?;
+        match batch.fidelity == Fidelity::Exact || self.given_space.is_some() {
+            true => Ok(()),
+            false => self.keep_bests(&study, is_settled),
         }
     }
 
@@ -169,62 +184,133 @@ impl Importer<'_> {
         placement: &mut Placement,
         batch: TaskBatch,
         mut inspect: impl FnMut(&Trial),
-    ) -> Stored<()> {
-        let (id, task, is_new) = placement.enter(&batch)?;
-        let TaskBatch { details, entries, skipped, .. } = batch;
+    ) -> Stored<(i64, ImportedTask)> {
+        let (store, (id, is_new)) = (self.store, placement.enter(&batch)?);
+        let TaskBatch { name, details, entries, skipped } = batch;
         if is_new {
-            details.space.iter().try_for_each(|space| self.store.set_task_space(id, space))?;
-            details.queue.iter().try_for_each(|params| self.store.enqueue(id, params))?;
-            self.store.set_goal(id, &details.goal)?;
-            self.store.set_neighbours(id, &details.neighbours)?;
+            details.queue.iter().try_for_each(|params| store.enqueue(id, params))?;
+            store.set_goal(id, &details.goal)?;
+            store.set_neighbours(id, &details.neighbours)?;
         }
-        let mut known: HashMap<_, usize> = HashMap::new();
-        self.store.each_trial(id, |trial| {
-            *known.entry(digest(&trial)).or_default() += 1;
-            Ok(())
-        })?;
-        let (study, task) = (study.name.clone(), task.name);
+        // A study of Optuna's may have widened its ranges since it was last imported.
+        if let Some(space) = &details.space
+            && (is_new || (!placement.has_whole_tasks && self.is_imported(id)?))
+        {
+            store.set_task_space(id, space)?;
+        }
+        let (mut kin, mut checks) = (Vec::new(), HashMap::new());
+        if placement.has_whole_tasks {
+            kin.extend(
+                store.versions(study.id, &name)?.iter().map(|(id, _)| *id).filter(|own| *own != id),
+            );
+            checks = self.store_programs(id, &details)?;
+            store.add_interrupted(
+                id,
+                (details.interrupted - store.progress(id)?.interrupted).max(0.0),
+            )?;
+        }
+        let trials = entries.into_iter().map(|Entry { trial, cells }| {
+            let check = details.checks.get(&trial.number).and_then(|check| checks.get(check));
+            Trial { params: placement.columns.params(cells), check: check.copied(), ..trial }
+        });
+        let (study, task) = (study.name.clone(), name);
         let mut outcome =
             ImportedTask { study, task, added: 0, complete: 0, failed: 0, stopped: 0, skipped };
-        let mut chunk = Vec::new();
-        for Entry { trial, cells } in entries {
-            let trial = Trial { params: placement.columns.params(cells), ..trial };
-            // Each stored trial stands for one in the file, so the file's own repeats are kept.
-            if let Some(left) = known.get_mut(&digest(&trial)).filter(|left| **left > 0) {
-                *left -= 1;
-                *outcome.skipped.entry("already in the history").or_default() += 1;
-                continue;
-            }
-            inspect(&trial);
+        let known = merge(store, id, &kin, trials, |trial| {
+            inspect(trial);
             outcome.added += 1;
             outcome.complete += usize::from(trial.state == State::Complete);
             outcome.failed += usize::from(trial.state == State::Failed);
             outcome.stopped += usize::from(trial.state == State::Stopped);
-            chunk.push(trial);
-            if chunk.len() == CHUNK {
-                self.store.add_trials(id, &mut std::mem::take(&mut chunk), Some(NOBODY))?;
+        })?;
+        outcome.skipped.extend((known > 0).then_some(("already in the history", known)));
+        Ok((id, outcome))
+    }
+
+    /// Adds the programs that a task lacks. Gives the ids here of the file's open checks.
+    fn store_programs(&self, task: i64, details: &TaskDetails) -> Stored<HashMap<usize, i64>> {
+        let (known, mut checks) = (self.store.programs(task)?, HashMap::new());
+        for (program, check) in &details.programs {
+            match (known.iter().find(|own| own.program == *program), *check) {
+                (Some(own), Some(check)) => checks.extend(own.check.map(|id| (check, id))),
+                (Some(own), None) if own.owner.is_none() => {
+                    self.store.set_program_check(own.id, None)?
+                }
+                (Some(_), None) => {}
+                (None, check) => {
+                    let id = self.store.add_program(task, program)?;
+                    self.store.set_program_check(
+                        id,
+                        check.map(|check| *checks.entry(check).or_insert(id)),
+                    )?;
+                }
             }
         }
-        if !chunk.is_empty() {
-            self.store.add_trials(id, &mut chunk, Some(NOBODY))?;
+        Ok(checks)
+    }
+
+    /// Whether scot has suggested none of a task's trials, so that its space is an import's to set.
+    fn is_imported(&self, task: i64) -> Stored<bool> {
+        let mut is_imported = true;
+        self.store.each_trial(task, |trial| {
+            is_imported &= trial.origin == Origin::User;
+            Ok(())
+        })?;
+        Ok(is_imported)
+    }
+
+    /// A trial outside its task's space is never the best. So an imported task gets a space of its
+    /// own if the one that it would go on in leaves its best out, unless that is the user's.
+    fn keep_bests(&self, study: &Study, is_settled: bool) -> Stored<()> {
+        let shared = self.store.study(&study.name)?.space.filter(|_| !is_settled);
+        for task in self.store.tasks(study.id)? {
+            let Some(space) = task.space().or(shared.as_ref()) else { continue };
+            let mut best = None;
+            self.store.each_trial(task.id, |trial| {
+                if task.goal.prefers(&trial, best.as_ref(), study.direction) {
+                    best = Some(trial);
+                }
+                Ok(())
+            })?;
+            let Some(best) = best.filter(|best| space.check(&best.params).is_err()) else {
+                continue;
+            };
+            if !self.is_imported(task.id)? {
+                continue;
+            }
+            // If a parameter was added halfway, only the trials that are like the best can stay.
+            let is_alike = |trial: &Trial| {
+                trial.params.iter().map(|own| own.0).eq(best.params.iter().map(|own| own.0))
+            };
+            let mut own = self.space_of(&[task.id], None, |_| true)?.ok();
+            if own.as_ref().is_none_or(|own| own.check(&best.params).is_err()) {
+                own = self.space_of(&[task.id], None, is_alike)?.ok();
+            }
+            if let Some(own) = own.filter(|own| own.check(&best.params).is_ok()) {
+                self.store.set_task_space(task.id, &own)?;
+            }
         }
-        self.report.tasks.push(outcome);
         Ok(())
     }
 
-    /// From the whole study, so that the space grows with each import.
-    fn infer_space(&mut self, study: &Study) -> Stored<()> {
+    /// The space of those of some tasks' trials that `counts` picks, with room for a `known` one.
+    fn space_of(
+        &self,
+        tasks: &[i64],
+        known: Option<&Space>,
+        counts: impl Fn(&Trial) -> bool,
+    ) -> Stored<Result<Space>> {
         let mut columns = Columns::default();
         let mut to_cells = |params: Params| {
             columns.cells(params.iter().map(|(name, value)| (name, value.clone())))
         };
-        let hints = study.space.iter().flat_map(infer::extremes);
+        let hints = known.into_iter().flat_map(infer::extremes);
         let mut hints = hints.map(&mut to_cells).collect::<Result<Vec<_>>>()?;
         let mut rows = Vec::new();
-        for task in self.store.task_ids(study.id)? {
+        for &task in tasks {
             self.store.each_trial(task, |trial| {
                 match trial.state {
-                    State::Complete => rows.push(to_cells(trial.params)?),
+                    State::Complete if counts(&trial) => rows.push(to_cells(trial.params)?),
                     // It may lack parameters, but still shows how wide the search was.
                     State::Stopped => hints.push(to_cells(trial.params)?),
                     _ => {}
@@ -232,8 +318,13 @@ impl Importer<'_> {
                 Ok(())
             })?;
         }
-        let rows: Vec<_> = rows.iter().collect();
-        let note = match infer::space(&columns, &rows, &hints, &HashMap::new()) {
+        Ok(infer::space(&columns, &Vec::from_iter(&rows), &hints, &HashMap::new()))
+    }
+
+    /// From the whole study, so that the space grows with each import.
+    fn infer_space(&mut self, study: &Study) -> Stored<()> {
+        let tasks = self.store.task_ids(study.id)?;
+        let note = match self.space_of(&tasks, study.space.as_ref(), |_| true)? {
             Ok(space) if study.space.as_ref() == Some(&space) => return Ok(()),
             Ok(space) => {
                 self.store.set_study_space(study.id, &space, true)?;

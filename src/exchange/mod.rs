@@ -22,6 +22,7 @@ mod doubt;
 mod export;
 mod import;
 mod infer;
+mod merge;
 mod options;
 mod placement;
 mod read;

@@ -3,7 +3,8 @@
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 use scot::exchange::{Import, ImportOptions, export, export_to_file};
-use scot::{Direction, ErrorKind, History, Measurement, Params, Task, Tuner, Value};
+use scot::{Constraint, Direction, ErrorKind, History, Measurement, Params, Task, Tuner, Value};
+use serde_json::Value as Json;
 
 use crate::support::*;
 
@@ -139,6 +140,125 @@ fn awkward_names_and_values_come_back_and_are_never_formulas() {
 }
 
 #[test]
+fn a_cut_export_is_refused_and_one_that_was_saved_again_is_not() {
+    let history = fresh();
+    let tuner = builder(&history)
+        .constraints([Constraint::at_most("size", 100.0)])
+        .build(Task::new("a"))
+        .unwrap();
+    for step in 0..11 {
+        let result = Measurement::new(-f64::from(step)).with_metric("size", f64::from(step * 11));
+        tuner.adopt_measured(point(0.5, f64::from(step) / 16.0), result).unwrap();
+    }
+    let new = String::from_utf8(exported(&history)).unwrap();
+    let outcome = |text: &str| import(text.as_bytes(), &ImportOptions::new(), &fresh());
+    // Near the end of a line, where what is left looks most like a whole file.
+    for end in (0..new.len() - 1).filter(|&end| new[end.max(1) - 1..].find('\n') < Some(16)) {
+        assert!(outcome(&new[..end]).is_err(), "{}", &new[..end]);
+    }
+    let old: String =
+        new.lines().map(|line| format!("{}\n", line.rsplit_once(',').unwrap().0)).collect();
+    let lines = |text: &str, count| text.split_inclusive('\n').take(count).collect::<String>();
+    for cut in [
+        lines(&new, 1),
+        lines(&new, 11),
+        lines(&old, 1),
+        lines(&old, 10),
+        old[..old.len() - 3].to_owned(),
+    ] {
+        assert_refused(outcome(&cut), ErrorKind::InvalidData, "cut short");
+    }
+    for whole in [&new, &old] {
+        let mut rows: Vec<&str> = whole.lines().collect();
+        rows[1..].reverse();
+        assert_eq!(outcome(&rows.join("\r\n")).unwrap(), 11);
+    }
+    assert_eq!(outcome(new.trim_end()).unwrap(), 11);
+}
+
+/// Exports after each step of two runs, of which the second has an edited command.
+fn exports_during_runs() -> (History, Vec<Vec<u8>>) {
+    let (history, mut exports) = (fresh(), Vec::new());
+    for (command, offset) in [("train --api-key=sk-1", 0.0), ("mended", 9.0)] {
+        let mut tuner = builder(&history).command(command).build(Task::new("acme")).unwrap();
+        for _ in 0..2 {
+            let pair = [tuner.ask().unwrap().unwrap(), tuner.ask().unwrap().unwrap()];
+            exports.push(exported(&history));
+            for trial in pair.iter().rev() {
+                tuner.tell(trial.id(), bowl(trial.params()) + offset).unwrap();
+                exports.push(exported(&history));
+            }
+        }
+    }
+    (history, exports)
+}
+
+#[test]
+fn exports_of_one_run_add_up_to_the_last_in_either_order() {
+    let (history, exports) = exports_during_runs();
+    assert_eq!(history.tasks(STUDY).unwrap().len(), 2);
+    let last = exports.last().unwrap();
+    let trials = |history: &History| {
+        let of = |task| {
+            format!(
+                "{:?}",
+                Vec::from_iter(history.trials(STUDY, task).unwrap().iter().map(|t| (
+                    t.number(),
+                    t.value(),
+                    t.repeat()
+                )))
+            )
+        };
+        (["acme@1", "acme@2", "acme"].map(of), history.tasks(STUDY).unwrap().len())
+    };
+    for (step, earlier) in exports.iter().enumerate() {
+        let restored = fresh();
+        import(earlier, &ImportOptions::new(), &restored).unwrap();
+        assert_eq!(str::from_utf8(&exported(&restored)), str::from_utf8(earlier));
+        for order in [[earlier, last], [last, earlier]] {
+            let copy = fresh();
+            for bytes in order {
+                import(bytes, &ImportOptions::new(), &copy).unwrap();
+            }
+            assert_eq!(trials(&copy), trials(&history), "step {step}");
+        }
+    }
+}
+
+#[test]
+fn versions_come_back_with_the_newest_and_what_tells_them_apart() {
+    let (history, copy) = (fresh(), fresh());
+    let tune = |history: &History, trees: i64| {
+        let builder = builder(history).fixed(Params::new().with("trees", trees)).command("train");
+        let mut tuner = builder.build(Task::new("acme")).unwrap();
+        tuner.optimize(2, |params| Ok(bowl(params) + trees as f64)).unwrap();
+        tuner.task().name().to_owned()
+    };
+    assert_eq!([1, 2, 1].map(|trees| tune(&history, trees)), ["acme", "acme@2", "acme@1"]);
+    for added in [6, 0] {
+        assert_eq!(import(&exported(&history), &ImportOptions::new(), &copy).unwrap(), added);
+        assert_eq!(exported(&copy), exported(&history));
+        assert_eq!(copy.task(STUDY, "acme").unwrap().name(), "acme@1");
+    }
+    assert_eq!(tune(&copy, 2), "acme@2");
+    let part = fresh();
+    assert_eq!(import(&exported(&history), &ImportOptions::new().task("acme"), &part).unwrap(), 4);
+}
+
+#[test]
+fn a_command_in_an_old_export_is_kept_only_as_a_digest() {
+    let old = std::fs::read_to_string(fixture("export-1.csv")).unwrap();
+    let old = old.replace(r#"{""fingerprint"#, r#"{""command"":""train sk-1"",""fingerprint"#);
+    let history = fresh();
+    for added in [5, 0] {
+        assert_eq!(import(old.as_bytes(), &ImportOptions::new(), &history).unwrap(), added);
+        assert_eq!(history.task("svm", "wine").unwrap().name(), "wine@2");
+    }
+    let text = String::from_utf8(exported(&history)).unwrap();
+    assert!(text.contains("digest") && !text.contains("sk-1"), "{text}");
+}
+
+#[test]
 fn no_database_is_overwritten() {
     let folder = tempfile::tempdir().unwrap();
     let path = |name: &str| folder.path().join(name);
@@ -178,7 +298,7 @@ fn everything_in_format_1_comes_back() {
         ErrorKind::NotFound,
         "`svm`",
     );
-    let newer = str::from_utf8(&bytes).unwrap().replace("format\"\":2", "format\"\":3");
+    let newer = str::from_utf8(&bytes).unwrap().replace("format\"\":3", "format\"\":4");
     assert_refused(
         import(newer.as_bytes(), &ImportOptions::new(), &part),
         ErrorKind::InvalidData,
@@ -202,5 +322,27 @@ fn the_export_of_each_format_imports_whole() {
     let trial = &history.trials("s", "t").unwrap()[1];
     assert_eq!((trial.metrics()["latency"], trial.seconds()), (12.5, Some(840.0)));
     assert!(history.trials("s", "t").unwrap()[2].is_last_attempt());
+    let cells = |bytes: &[u8]| -> Vec<csv::StringRecord> {
+        csv::Reader::from_reader(bytes).into_records().map(Result::unwrap).collect()
+    };
+    let (old, new) = (cells(&bytes), cells(&exported(&history)));
+    assert_eq!(old.len(), new.len());
+    for (old, new) in
+        old.iter().flatten().zip(new.iter().flat_map(|row| row.iter().take(row.len() - 1)))
+    {
+        let Ok(Json::Object(details)) = serde_json::from_str(old) else {
+            assert_eq!(old, new);
+            continue;
+        };
+        let new: Json = serde_json::from_str(new).unwrap();
+        for (key, value) in
+            details.iter().filter(|(key, _)| !["format", "command"].contains(&key.as_str()))
+        {
+            assert_eq!(value, &new[key], "{key}");
+        }
+    }
+
+    let (bytes, history) = read("export-3.csv");
+    assert_eq!(history.task("s", "acme").unwrap().name(), "acme@2");
     assert_eq!(str::from_utf8(&exported(&history)), str::from_utf8(&bytes));
 }

@@ -84,7 +84,7 @@ mod imports {
             assert_eq!(mine.best(STUDY, "acme").unwrap(), best);
             assert_eq!(
                 import(&exported(&mine), ImportOptions::new(), &mine),
-                ["acme +0", "acme@2 +0"]
+                ["acme@1 +0", "acme@2 +0"]
             );
         }
     }
@@ -97,13 +97,13 @@ mod imports {
             tune(&theirs, acme(rows), 1, 0.5);
         }
         let placed = import(&exported(&theirs), ImportOptions::new(), &mine);
-        assert_eq!(placed, ["acme@2 +3", "acme +3", "acme@3 +3"]);
+        assert_eq!(placed, ["acme@2 +3", "acme@1 +3", "acme@3 +3"]);
 
         let plain = fresh();
         tune(&plain, Task::new("acme"), 2, 0.25);
         assert_eq!(
             import(&exported(&plain), ImportOptions::new().task("acme"), &mine),
-            ["acme +3"]
+            ["acme@3 +3"]
         );
     }
 

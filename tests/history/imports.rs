@@ -135,6 +135,32 @@ fn optunas_database_brings_its_ranges_and_direction() {
 }
 
 #[test]
+fn tasks_with_different_parameters_go_on_in_their_own_and_keep_their_bests() {
+    let folder = tempfile::tempdir().unwrap();
+    let (database, table) = (folder.path().join("two.db"), folder.path().join("two.csv"));
+    fs::copy(fixture("optuna.db"), &database).unwrap();
+    let rename = "UPDATE trial_params SET param_name = 'cost' WHERE param_name = 'C'
+                  AND trial_id IN (SELECT trial_id FROM trials WHERE study_id = 2)";
+    rusqlite::Connection::open(&database).unwrap().execute_batch(rename).unwrap();
+    fs::write(&table, "task,C,cost,loss\nglass,0.1,,3\nglass,0.2,,2\nwine,,0.3,1\nwine,,0.4,4\n")
+        .unwrap();
+    for file in [database, table] {
+        let history = fresh();
+        import(&history, &file, &ImportOptions::new().study("svm")).unwrap();
+        for task in ["glass", "wine"] {
+            let best = history.best("svm", task).unwrap().unwrap();
+            let space = history.task("svm", task).unwrap().space().unwrap().clone();
+            assert_ne!(space.get("C").is_some(), space.get("cost").is_some());
+            let builder = Tuner::builder("svm", space, history.study("svm").unwrap().direction());
+            assert_eq!(
+                builder.history(&history).build(Task::new(task)).unwrap().best().unwrap(),
+                Some(best)
+            );
+        }
+    }
+}
+
+#[test]
 fn a_replay_table_brings_its_space_and_features() {
     let folder = tempfile::tempdir().unwrap();
     let table = folder.path().join("grid");

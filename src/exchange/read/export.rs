@@ -1,12 +1,13 @@
 //! scot's own export.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use jiff::tz::TimeZone;
 use serde::de::DeserializeOwned;
 
 use super::Request;
 use super::columns::after;
+use super::length::Length;
 use super::table::read_number;
 use crate::curve::Curve;
 use crate::data::{Numbers, Row, Sheet, is_missing};
@@ -14,10 +15,11 @@ use crate::error::{Error, Result};
 use crate::exchange::batch::{Batch, Fidelity};
 use crate::exchange::cell::{Clock, read_text, read_value};
 use crate::exchange::details::{
-    ADDED, FORMAT, LEADING, METRIC_PREFIX, PARAM_PREFIX, StudyDetails, TRAILING,
+    ADDED, FORMAT, LEADING, METRIC_PREFIX, PARAM_PREFIX, StudyDetails, TRAILING, TaskDetails,
 };
 use crate::measurement::Measurement;
 use crate::space::Params;
+use crate::task::{Program, family};
 use crate::trial::{MOST_ATTEMPTS, State, Trial};
 
 pub(super) fn is_export(sheet: &Sheet) -> bool {
@@ -30,16 +32,39 @@ pub(super) fn read(sheet: &mut Sheet, request: &mut Request) -> Result<Vec<Batch
     }
     let mut reader = Reader::new(sheet)?;
     let (mut batches, mut index) = (Vec::new(), HashMap::new());
-    while sheet.read_row(&mut reader.row)? {
+    let mut length = Length::new(sheet);
+    while sheet.read_row(&mut reader.row).map_err(damaged)? {
         let study = reader.cell("study", read_text)?;
+        length.see(&reader.row, &study, reader.optional("task", read_text)?);
         let position = *index.entry(study).or_insert_with_key(|study| {
             batches.push(Batch::new(study, Fidelity::Exact));
             batches.len() - 1
         });
         reader.add_row(&mut batches[position])?;
     }
+    length.check(sheet, request.path, &batches)?;
+    batches.iter_mut().for_each(number_first_versions);
     request.notes.extend(reader.clock.note());
     Ok(batches)
+}
+
+fn damaged(cause: Error) -> Error {
+    cause.at("the export is damaged or cut short")
+}
+
+/// Formats 1 and 2 call a first version `acme` beside `acme@2`, where that now means the newest.
+fn number_first_versions(batch: &mut Batch) {
+    let names: HashSet<String> = batch.tasks.iter().map(|task| task.name.clone()).collect();
+    let mut firsts: HashSet<&str> =
+        names.iter().filter(|name| family(name) != *name).map(|name| family(name)).collect();
+    firsts.retain(|first| names.contains(*first) && !names.contains(&format!("{first}@1")));
+    for task in &mut batch.tasks {
+        let neighbours = task.details.neighbours.iter_mut().map(|neighbour| &mut neighbour.task);
+        for name in neighbours.chain([&mut task.name]).filter(|name| firsts.contains(name.as_str()))
+        {
+            *name += "@1";
+        }
+    }
 }
 
 struct Reader {
@@ -49,6 +74,7 @@ struct Reader {
     metrics: Vec<(usize, String)>,
     numbers: Numbers,
     clock: Clock,
+    format: u32,
 }
 
 impl Reader {
@@ -78,6 +104,7 @@ impl Reader {
             metrics: prefixed(METRIC_PREFIX)?,
             numbers: sheet.numbers(),
             clock: Clock::new(TimeZone::UTC),
+            format: FORMAT,
         })
     }
 
@@ -107,7 +134,7 @@ impl Reader {
         }
         if let Some(details) = self.optional("study_details", read_study_details)? {
             (batch.space, batch.space_inferred) = (details.space, details.space_inferred);
-            batch.goal = details.goal;
+            (batch.goal, self.format) = (details.goal, details.format);
         }
         if self.optional("number", |_| Ok(()))?.is_none()
             && self.optional("state", |_| Ok(()))?.is_none()
@@ -131,7 +158,13 @@ impl Reader {
 
     fn add_details(&self, batch: &mut Batch, task: &str) -> Result<()> {
         let task = batch.task(task);
-        if let Some(details) = self.optional("task_details", read_json)? {
+        if let Some(mut details) = self.optional("task_details", read_json::<TaskDetails>)? {
+            if self.format < 3 {
+                let program = details.command.take().map(|text| Program::new(&text));
+                details.programs.extend(program.map(|program| (program, None)));
+                details.objective =
+                    details.goal.objectives.first().map(|first| first.name().to_owned());
+            }
             task.details = details;
         }
         Ok(())

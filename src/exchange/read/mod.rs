@@ -4,6 +4,7 @@ mod columns;
 mod dict;
 mod export;
 mod guess;
+mod length;
 mod optuna_database;
 mod optuna_journal;
 mod optuna_json;
@@ -23,12 +24,13 @@ use std::path::Path;
 use encoding_rs::UTF_8;
 
 use super::ImportOptions;
-use super::batch::{Batch, Entry, Fidelity};
+use super::batch::{Batch, Entry, Fidelity, TaskBatch};
 use super::doubt::Doubt;
 use crate::data::Sheet;
 use crate::error::{Error, ErrorKind, Result, name_hint};
 use crate::goal::{Goal, Objective};
 use crate::history::is_database;
+use crate::task::family;
 use crate::trial::Direction;
 
 /// Names that mark the header of any of the tables, under a title.
@@ -148,13 +150,19 @@ fn select(mut batches: Vec<Batch>, options: &ImportOptions) -> Result<Vec<Batch>
         (Some(name), _) => batches.retain(|batch| batch.study == *name),
     }
     if let Some(name) = &options.task {
+        let is_named = |task: &TaskBatch| task.name == *name || family(&task.name) == name;
         let mut tasks: Vec<_> = batches.iter_mut().flat_map(|batch| &mut batch.tasks).collect();
         if let [only] = &mut tasks[..] {
             only.name.clone_from(name);
-        } else if tasks.iter().all(|task| task.name != *name) {
+        } else if tasks.iter().all(|task| !is_named(task)) {
             return absent("task", name, tasks.iter().map(|task| task.name.as_str()).collect());
         }
-        batches.iter_mut().for_each(|batch| batch.tasks.retain(|task| task.name == *name));
+        for batch in &mut batches {
+            // A bare name means the newest version.
+            batch.tasks.retain(is_named);
+            batch.tasks.sort_by_key(|task| (task.name == *name, task.details.recency));
+            batch.tasks = Vec::from_iter(batch.tasks.pop());
+        }
         batches.retain(|batch| !batch.tasks.is_empty());
     }
     for batch in &mut batches {
