@@ -1,10 +1,8 @@
-//! The Rust examples of the README and of `docs/library.md`, word for word.
+//! The Rust examples of the README and of `docs/`, word for word.
 
 use std::process::Command;
 
 use scot::{Direction, History, Param, Params, Space, Task, Tuner};
-
-const PAGES: [&str; 2] = [include_str!("../../README.md"), include_str!("../../docs/library.md")];
 
 fn train(c: f64) -> f64 {
     c.ln().abs()
@@ -85,7 +83,10 @@ fn the_first_examples_run() {
 #[test]
 fn every_example_of_the_pages_is_in_this_file() {
     let squeezed = |code: &str| code.split_whitespace().collect::<String>();
-    for rest in PAGES.iter().flat_map(|page| page.split("```rust").skip(1)) {
+    let docs = std::fs::read_dir("docs").unwrap().map(|entry| entry.unwrap().path());
+    let pages = docs.chain(["README.md".into()]).filter(|page| page.is_file());
+    let pages: Vec<String> = pages.map(|page| std::fs::read_to_string(page).unwrap()).collect();
+    for rest in pages.iter().flat_map(|page| page.split("```rust").skip(1)) {
         let example = rest.split("```").next().unwrap();
         assert!(squeezed(include_str!("manual.rs")).contains(&squeezed(example)), "{example}");
     }
