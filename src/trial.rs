@@ -163,6 +163,11 @@ impl Trial {
         }
     }
 
+    /// A trial of which nothing else is known while its history is away.
+    pub(crate) fn unknown(id: TrialId) -> Self {
+        Self { id, ..Self::unsaved(Params::new(), Origin::User) }
+    }
+
     /// This trial with its whole result.
     pub(crate) fn measured(self, result: Measurement) -> Self {
         let (state, value, failure) = match result.verdict() {

@@ -58,6 +58,11 @@ impl HistoryOption {
         Ok(History::open_existing(self.path()?)?)
     }
 
+    /// For a step or a result, which waits in a local file if the history is away.
+    pub fn open_for_change(&self) -> Outcome<History> {
+        Ok(History::open_for_change(self.path()?)?)
+    }
+
     /// For a command that can do without: a missing file reads as an empty history.
     pub fn open_or_empty(&self) -> Outcome<History> {
         match History::open_existing(self.path()?) {

@@ -89,6 +89,7 @@ fn dispatch(command: Command) -> Outcome {
 pub fn run(program: Vec<OsString>, arguments: Vec<OsString>) -> u8 {
     let parsed = Invocation::try_parse_from([OsString::from("scot")].iter().chain(&arguments));
     process::remember_start(program, arguments);
+    crate::History::on_outage(|line| output::warn(line), || false);
     let outcome = match parsed {
         Ok(Invocation::Public(command)) => dispatch(*command),
         Ok(Invocation::Guard) => process::guard::run(),

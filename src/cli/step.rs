@@ -25,6 +25,6 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let stop = args.history.open_existing()?.step(args.id.into(), args.step, args.value)?;
+    let stop = args.history.open_for_change()?.step(args.id.into(), args.step, args.value)?;
     output::print_json(&json!({ "stop": stop }))
 }

@@ -54,10 +54,10 @@ fn number(text: &str) -> Result<Number, &'static str> {
 pub fn run(args: Args) -> Outcome {
     let id = args.id.into();
     if args.release {
-        return Ok(args.history.open_existing()?.release(id)?);
+        return Ok(args.history.open_for_change()?.release(id)?);
     }
     let result = args.seconds.into_iter().fold(args.result()?, Measurement::with_seconds);
-    let trial = args.history.open_existing()?.report(id, result.clone())?;
+    let trial = args.history.open_for_change()?.report(id, result.clone())?;
     output::warn_of_lost_metrics(&format!("trial {id}"), &result);
     if let (Some(reason), None) = (trial.failure(), &args.fail) {
         output::warn(format_args!("trial {id} is stored as failed: {reason}"));

@@ -16,6 +16,7 @@ use super::store::Store;
 use super::workers::HEARTBEAT;
 use super::{forks, waiting};
 use crate::error::{Error, Result};
+use crate::secret::masked;
 
 /// The longest that a change waits before it goes to the journal.
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -117,6 +118,7 @@ impl Access {
         study: Option<i64>,
         mut then: impl FnMut(&mut Store, Applied) -> Stored<T>,
     ) -> Result<Option<T>> {
+        change.check().map_err(|fault| fault.explain(&self.name))?;
         let writing = Writing { study, is_durable: change.is_durable() };
         let work = |store: &mut Store| change.apply(store).and_then(|done| then(store, done));
         // Another process may have waited already, as each `scot step` would.
@@ -304,7 +306,7 @@ impl Access {
                         continue;
                     }
                 };
-                let line = String::from_utf8_lossy(line);
+                let line = masked(&String::from_utf8_lossy(line));
                 refusals.push(format!("a result that waited was not stored ({cause}): {line}"));
             }
             Ok(())
@@ -343,7 +345,8 @@ impl Access {
             backend.iter_mut().for_each(Backend::disconnect);
             let memory = std::mem::take(&mut *self.journal.memory());
             for line in String::from_utf8_lossy(&memory).lines().filter(|line| !line.is_empty()) {
-                let lost = format!("no disk had room for this change to {}: {line}", self.name);
+                let lost =
+                    format!("no disk had room for this change to {}: {}", self.name, masked(line));
                 self.state(|state| state.news.push(lost));
             }
         });

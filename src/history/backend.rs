@@ -62,6 +62,15 @@ impl Backend {
         }
     }
 
+    /// A server is upgraded when it is opened. Gives once the format that it had then.
+    pub fn upgraded_from(&mut self) -> Option<u32> {
+        match self {
+            Self::Sqlite(_) => None,
+            #[cfg(feature = "postgres")]
+            Self::Server(server) => server.upgraded_from.take(),
+        }
+    }
+
     pub fn keep_alive(&mut self) {
         #[cfg(feature = "postgres")]
         if let Self::Server(server) = self {

@@ -65,7 +65,7 @@ impl<'a> Transaction<'a> {
     }
 
     fn store<'s>(&'s self, workers: &'s mut Workers) -> Store<'s> {
-        Store::new(sql::Connection::Sqlite(self.0), workers, false)
+        Store::new(sql::Connection::Sqlite(self.0), workers)
     }
 }
 

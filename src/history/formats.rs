@@ -54,9 +54,7 @@ pub(super) fn migrate(connection: &Connection) -> Stored<u32> {
             sql::Connection::Sqlite(connection),
         );
         // Such a worker would refuse the new format, with a result in hand.
-        if found > BLANK
-            && Store::new(own, &mut Workers::new(file.map(Into::into)), false).is_in_use()?
-        {
+        if found > BLANK && Store::new(own, &mut Workers::new(file.map(Into::into))).is_in_use()? {
             let message = "an earlier release of scot is running trials in this history, so it cannot be upgraded; let them end, and try again";
             return Err(Fault::Unusable(message.into()));
         }
@@ -73,5 +71,5 @@ pub(super) fn migrate(connection: &Connection) -> Stored<u32> {
 /// Once the tables have the current format, brings the rows of the format `found` to it.
 pub(super) fn convert(connection: sql::Connection, found: u32) -> Stored<()> {
     let mut nobody = Workers::new(None);
-    if found < 3 { Store::new(connection, &mut nobody, false).convert_to_3() } else { Ok(()) }
+    if found < 3 { Store::new(connection, &mut nobody).convert_to_3() } else { Ok(()) }
 }

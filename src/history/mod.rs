@@ -56,10 +56,9 @@ use std::sync::Arc;
 pub use records::{Resolution, StoredTask, Study};
 
 pub(crate) use backend::Writing;
-pub(crate) use change::{Applied, Change};
+pub(crate) use change::{Applied, Change, Deed, Run};
 pub(crate) use fault::{NOT_A_HISTORY, Stored};
 pub(crate) use forks::hold_off as hold_off_forks;
-#[allow(unused_imports)]
 pub(crate) use snapshot::is_database;
 pub(crate) use store::{MOST_TRIALS, Store, now};
 pub(crate) use waiting::without_waiting;
@@ -119,8 +118,8 @@ impl History {
     pub const FORMAT: u32 = formats::CURRENT;
 
     /// Opens a history file, and creates it and its folder if they are not there. The path may be
-    /// a URL such as `sqlite:///team.db`, or `postgresql://user@host/database` for a server. That
-    /// takes its password from the URL or from `PGPASSWORD`.
+    /// a URL such as `sqlite:///team.db`. A server is named as in `psql`, by
+    /// `postgresql://user@host/database` or by `host=db dbname=tuning`.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Self::open_as(path.as_ref(), Opening::Create)
     }
@@ -188,7 +187,7 @@ impl History {
 
     /// If a place is a PostgreSQL server, its URL with no password: what may be shown of it.
     pub fn server_of(place: impl AsRef<Path>) -> Option<String> {
-        location::server_url(place.as_ref()).map(|url| location::split_password(url).0)
+        location::server_url(place.as_ref()).map(location::shown)
     }
 
     /// The file that a path or a URL such as `sqlite:///team.db` names.
@@ -245,6 +244,7 @@ impl History {
             formats::BLANK | Self::FORMAT => Ok(Self::FORMAT),
             _ => open::migrate(connection),
         })?;
+        let found = found.or(self.0.access.with(|backend| Ok(backend.upgraded_from()))?);
         Ok(found.filter(|found| *found < Self::FORMAT))
     }
 
@@ -257,10 +257,16 @@ impl History {
         ))
     }
 
-    /// Sets, once for the whole process, how scot tells of an outage and what ends a wait for one.
+    /// Sets, for the whole process, how scot tells of an outage and what ends a wait for one.
     /// Both are called on the waiting thread. The default prints to stderr, and waits to the end.
-    pub fn on_outage(say: fn(&str), is_interrupted: fn() -> bool) {
-        let _ = waiting::HOOKS.set(waiting::Hooks { say, is_interrupted });
+    pub fn on_outage(
+        say: impl Fn(&str) + Send + Sync + 'static,
+        is_interrupted: impl Fn() -> bool + Send + Sync + 'static,
+    ) {
+        waiting::set_hooks(waiting::Hooks {
+            say: Box::new(say),
+            is_interrupted: Box::new(is_interrupted),
+        });
     }
 
     /// Waits out an outage between calls of `work` and not within one, so that the locks that it

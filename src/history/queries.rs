@@ -1,7 +1,8 @@
 //! What a history answers and accepts without a tuner.
 
 use super::records::Resolution;
-use super::{History, StoredTask, Study};
+use super::{Change, Deed, History, StoredTask, Study};
+use crate::curve::Curve;
 use crate::error::{Error, ErrorKind, Result};
 use crate::goal::Goal;
 use crate::measurement::Measurement;
@@ -127,7 +128,9 @@ impl History {
 
     /// Gives a running trial its value together with its metrics, step and training time.
     pub fn report(&self, id: TrialId, result: Measurement) -> Result<Trial> {
-        self.write(|store| store.finish(id, None, result.clone()))
+        let change = Change::new(id, Deed::Finish(result.clone(), Curve::default()));
+        let stored = self.submit(&change, None, |_, applied| Ok(applied.trial))?;
+        Ok(stored.unwrap_or_else(|| Trial::unknown(id).measured(result)))
     }
 
     /// Ends a running trial without a value.
@@ -137,7 +140,7 @@ impl History {
 
     /// Gives back a running trial whose job is lost. The next ask on its task hands it out again.
     pub fn release(&self, id: TrialId) -> Result<()> {
-        self.write(|store| store.release(id, None))
+        self.submit(&Change::new(id, Deed::Release), None, |_, _| Ok(())).map(drop)
     }
 
     /// Adds finished trials to a task, all or none, and creates the study and the task if need be.

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 use std::io::Write;
-use std::sync::OnceLock;
+use std::sync::{Arc, PoisonError, RwLock};
 use std::time::Duration;
 
 use super::forks;
@@ -12,18 +12,26 @@ use crate::error::Result;
 pub(super) const PAUSE: Duration = Duration::from_millis(25);
 
 pub(super) struct Hooks {
-    pub say: fn(&str),
-    pub is_interrupted: fn() -> bool,
+    pub say: Box<dyn Fn(&str) + Send + Sync>,
+    pub is_interrupted: Box<dyn Fn() -> bool + Send + Sync>,
 }
 
-pub(super) static HOOKS: OnceLock<Hooks> = OnceLock::new();
+static HOOKS: RwLock<Option<Arc<Hooks>>> = RwLock::new(None);
+
+pub(super) fn set_hooks(hooks: Hooks) {
+    *HOOKS.write().unwrap_or_else(PoisonError::into_inner) = Some(Arc::new(hooks));
+}
+
+fn hooks() -> Option<Arc<Hooks>> {
+    HOOKS.read().unwrap_or_else(PoisonError::into_inner).clone()
+}
 
 thread_local! {
     static IS_IMPATIENT: Cell<bool> = const { Cell::new(false) };
 }
 
 pub(super) fn say(line: &str) {
-    match HOOKS.get() {
+    match hooks() {
         Some(hooks) => (hooks.say)(line),
         None => drop(writeln!(std::io::stderr(), "scot: {line}")),
     }
@@ -31,7 +39,7 @@ pub(super) fn say(line: &str) {
 
 /// The hook may wait for a thread that is forking, and so must not hold that off.
 pub(super) fn is_interrupted() -> bool {
-    !forks::are_held_off() && HOOKS.get().is_some_and(|hooks| (hooks.is_interrupted)())
+    !forks::are_held_off() && hooks().is_some_and(|hooks| (hooks.is_interrupted)())
 }
 
 pub(super) fn is_impatient() -> bool {

@@ -1,9 +1,9 @@
 //! Handing out a trial: take a snapshot, think outside any lock, then reserve.
 
-use std::collections::HashSet;
 use std::slice;
 use std::sync::PoisonError;
 
+use super::claims::Claims;
 use super::engine::Engine;
 use super::rerun::Need;
 use super::version::Version;
@@ -12,28 +12,10 @@ use crate::error::Result;
 use crate::history::{MOST_TRIALS, Store, Stored, now};
 use crate::space::Params;
 use crate::task::Neighbour;
-use crate::trial::{Origin, Trial, TrialId};
+use crate::trial::{Origin, Trial};
 
 /// After losing this many races a worker thinks while it holds the lock, so that none starves.
 const POLITE_ATTEMPTS: usize = 3;
-
-/// What a tuner remembers from one ask to the next.
-#[derive(Default)]
-pub(super) struct Claims {
-    /// The name that it owns trials under, once it has asked for one.
-    pub owner: Option<String>,
-    stored_neighbours: Option<(i64, Vec<Neighbour>)>,
-    handed_out: HashSet<TrialId>,
-}
-
-impl Claims {
-    /// Refuses a trial that this tuner handed out, and that another has taken over since: this one
-    /// was cut off, or too slow. Only a value is still welcome then, if it is the first.
-    pub fn check(&self, store: &Store, id: TrialId) -> Stored<()> {
-        let owner = self.owner.as_ref().filter(|_| self.handed_out.contains(&id));
-        owner.map_or(Ok(()), |owner| store.check_owner(id, owner))
-    }
-}
 
 type Answer = std::result::Result<Trial, Stop>;
 
@@ -70,8 +52,10 @@ impl Tuner {
         }
         let engine = self.engine.get_mut().unwrap_or_else(PoisonError::into_inner);
         let mut asking = Asking { job: &self.job, engine, claims: &mut self.claims };
-        let answer = asking.ask().inspect_err(|_| asking.forget())?;
-        self.claims.handed_out.extend(answer.as_ref().map(Trial::id));
+        let answer = asking.ask().inspect_err(|_| asking.forget());
+        self.claims.may_have_strays = answer.is_err();
+        let answer = answer?;
+        answer.iter().for_each(|trial| self.claims.add(trial.clone(), self.job.version().id));
         self.stop = answer.as_ref().err().copied();
         Ok(answer.ok())
     }
@@ -80,6 +64,9 @@ impl Tuner {
 impl Asking<'_> {
     fn ask(&mut self) -> Result<Answer> {
         let job = self.job;
+        if self.claims.may_have_strays {
+            job.write_as(false, |store| self.claims.release_strays(store))?;
+        }
         let version = job.follow()?;
         if job.description.was_edited() {
             let reenter = |store: &mut Store| {

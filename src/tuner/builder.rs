@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use super::ask::Claims;
+use super::claims::Claims;
 use super::engine::Engine;
 use super::sources::Sources;
 use super::version::{Code, Description};

@@ -2,6 +2,7 @@
 
 mod ask;
 mod builder;
+mod claims;
 mod engine;
 #[cfg(feature = "report")]
 mod inspect;
@@ -35,7 +36,7 @@ use crate::strategy::{Lens, Stop};
 use crate::task::Neighbour;
 use crate::task::Task;
 use crate::trial::{Trial, TrialId};
-use ask::Claims;
+use claims::Claims;
 use engine::Engine;
 pub(crate) use tally::Tally;
 use version::{Description, Version};

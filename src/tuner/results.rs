@@ -1,12 +1,11 @@
 //! Ending a trial, giving it back, and storing one that was not asked for.
 
-use std::slice;
-use std::time::{Instant, SystemTime};
+use std::time::Instant;
 
 use super::version::Version;
 use super::{Tuner, lock};
 use crate::error::{ErrorKind, Result};
-use crate::history::{Store, Stored, now};
+use crate::history::{Deed, Store, without_waiting};
 use crate::measurement::Measurement;
 use crate::space::Params;
 use crate::trial::{Origin, State, Trial, TrialId};
@@ -18,39 +17,28 @@ impl Tuner {
     }
 
     /// Stores a running trial's value together with its metrics, step and training time.
+    ///
+    /// While the history is away, the result waits in a local file, and this gives the trial as it
+    /// will be stored. The same goes for a step, and for every other way to end a trial.
     pub fn report(&self, id: TrialId, result: Measurement) -> Result<Trial> {
         let (job, version) = (&self.job, self.job.version());
-        let (trial, next) = job.write(|store| {
-            if result.verdict().is_err() {
-                self.claims.check(store, id)?;
-            }
-            let before = store.trial(id, Some(version.id))?.1;
-            let trial = store.finish(id, Some(version.id), result.clone())?;
-            job.description.learn_from(store, version, &trial)?;
-            let moved =
-                Some(store.trial(id, None)?.1).filter(|&now| now != before && now != version.id);
+        let change = self.change(id, Deed::Finish(result.clone(), self.claims.steps(id)));
+        let stored = self.submit(&change, |store, applied| {
+            job.description.learn_from(store, version, &applied.trial)?;
+            let moved = Some(store.trial(id, None)?.1);
+            let moved = moved.filter(|&now| now != applied.task && now != version.id);
             let next =
                 version.outcome(store)?.or(moved).map(|next| job.move_to(store, version, next));
-            Ok((trial, next.transpose()?))
+            Ok((applied.trial, next.transpose()?))
         })?;
+        let (trial, next) = stored.unwrap_or_else(|| {
+            let running = Trial { finished: change.at, ..self.claims.trial(id) };
+            (running.measured(job.lens.goal.judge(result)), None)
+        });
+        self.claims.remove(id);
         next.into_iter().for_each(|next| job.advance(version, next));
         lock(&job.tally).count(trial.state);
         Ok(trial)
-    }
-
-    fn write_own<T>(&self, id: TrialId, work: impl Fn(&Store) -> Stored<T>) -> Result<T> {
-        self.job.write(|store| self.claims.check(store, id).and_then(|()| work(store)))
-    }
-
-    /// Ends a run that gave no result. Unless the trial is detached, it has trained until now.
-    fn interrupt<T>(&self, id: TrialId, work: impl Fn(&Store) -> Stored<T>) -> Result<T> {
-        let now = SystemTime::now();
-        self.write_own(id, |store| {
-            if self.claims.owner.as_ref().map_or(Ok(false), |own| store.is_owner(id, own))? {
-                store.charge(id, now)?;
-            }
-            work(store)
-        })
     }
 
     /// Ends a running trial without a value. The search avoids regions where trials fail.
@@ -61,14 +49,14 @@ impl Tuner {
     /// Gives a running trial back, to be handed out again. Its time so far counts in a time budget.
     /// Dropping a tuner gives back all of its trials, unless it is detached.
     pub fn release(&self, id: TrialId) -> Result<()> {
-        self.interrupt(id, |store| store.release(id, Some(self.job.version().id)))
+        self.make(id, Deed::Release).map(drop)
     }
 
     /// Gives back a trial whose setting may be why it was cut off. This counts as an attempt, as
     /// the death of its worker does, and the third attempt fails it.
     pub fn abandon(&self, id: TrialId, cause: &str) -> Result<Trial> {
-        let trial =
-            self.interrupt(id, |store| store.count_attempt(id, self.job.version().id, cause))?;
+        let trial = self.make(id, Deed::Abandon(cause.to_owned()))?;
+        let trial = trial.unwrap_or_else(|| self.claims.trial(id));
         lock(&self.job.tally).count(trial.state);
         Ok(trial)
     }
@@ -96,12 +84,12 @@ impl Tuner {
 
     /// Deletes a running trial, which then counts for nothing. Its id and number are not used again.
     pub fn discard(&self, id: TrialId) -> Result<()> {
-        self.write_own(id, |store| store.discard(id, self.job.version().id))
+        self.make(id, Deed::Discard).map(|_| self.claims.remove(id))
     }
 
     /// Replaces a running trial's setting by the one really used, which may lie outside the space.
     pub fn amend(&self, id: TrialId, params: Params) -> Result<()> {
-        self.job.write(|store| store.amend(id, self.job.version().id, &params))
+        self.make(id, Deed::Amend(params)).map(drop)
     }
 
     /// Stores the result of a setting that was not asked for. It may repeat an earlier one.
@@ -122,12 +110,10 @@ impl Tuner {
 
     /// The same for a setting that was not the user's idea, such as a [`FirstTrial`](crate::FirstTrial)'s.
     pub fn adopt_from(&self, origin: Origin, params: Params, result: Measurement) -> Result<Trial> {
-        let result = self.job.lens.goal.judge(result.checked()?);
-        let unsaved = Trial { finished: now(), ..Trial::unsaved(params, origin).measured(result) };
-        self.job.write_to_version(|store, version| {
-            let mut trial = Trial { check: version.check, ..unsaved.clone() };
-            store.add_trials(version.id, slice::from_mut(&mut trial), None).map(|()| trial)
-        })
+        let (result, program) = (self.job.lens.goal.judge(result), self.job.version().in_doubt());
+        let unsaved = Trial::unsaved(params.clone(), origin).measured(result.clone());
+        let adopted = self.make(unsaved.id, Deed::Adopt { origin, params, result, program })?;
+        Ok(adopted.unwrap_or(unsaved))
     }
 
     /// Runs and times up to `trials` more trials, and gives the best so far. An error from the
@@ -169,7 +155,7 @@ impl Drop for Tuner {
             return;
         }
         // If this fails, the trials come free when the history is closed.
-        let _ = self.job.write(|store| {
+        let leave = |store: &mut Store| {
             version.leave(store)?;
             let Some(owner) = owner.filter(|owner| store.workers.has_enlisted(owner)) else {
                 return Ok(());
@@ -178,10 +164,11 @@ impl Drop for Tuner {
                 if std::thread::panicking() {
                     store.count_attempt(id, task, "its worker panicked")?;
                 } else {
-                    store.release(id, None)?;
+                    store.release(id)?;
                 }
             }
             Ok(())
-        });
+        };
+        let _ = without_waiting(|| self.job.write(leave));
     }
 }

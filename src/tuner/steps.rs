@@ -4,8 +4,9 @@ use std::collections::HashMap;
 
 use super::Tuner;
 use super::view::TargetView;
-use crate::error::Result;
-use crate::history::{History, Store, Stored};
+use crate::curve::Curve;
+use crate::error::{ErrorKind, Result};
+use crate::history::{Applied, Change, Deed, History, Store, Stored};
 use crate::measurement::Measurement;
 use crate::strategy::{Leader, Lens, Progress, StoppingRule};
 use crate::task::Task;
@@ -61,23 +62,6 @@ impl RunningCurves {
     }
 }
 
-/// Stores a step, and gives its trial's task. `None` if the trial has been stopped already.
-fn add_step(
-    store: &Store,
-    id: TrialId,
-    within: Option<i64>,
-    step: u64,
-    value: f64,
-) -> Stored<Option<i64>> {
-    let (trial, task) = store.trial(id, within)?;
-    match trial.state {
-        State::Stopped => return Ok(None),
-        State::Running => {}
-        _ => drop(store.running_trial(id, within)?),
-    }
-    store.add_step(id, task, step, value).map(|()| Some(task))
-}
-
 impl Tuner {
     /// Stores the first objective's value after a step of a running trial, such as an epoch.
     /// With [`stop_early`](super::TunerBuilder::stop_early), true means that the trial is unlikely
@@ -103,47 +87,48 @@ impl Tuner {
     /// # Ok::<(), scot::Error>(())
     /// ```
     pub fn step(&self, id: TrialId, step: u64, value: f64) -> Result<bool> {
-        let is_hopeless = self.observe(id, step, value)?;
-        if is_hopeless {
-            self.job.write(|store| stop(store, id))?;
+        if !self.observe(id, step, value)? {
+            return Ok(false);
         }
-        Ok(is_hopeless)
+        match self.make(id, Deed::Finish(Measurement::stopped(), Curve::default())) {
+            // It has ended already.
+            Err(error) if error.kind() == ErrorKind::Conflict => Ok(true),
+            stopped => stopped.map(|_| self.claims.remove(id)).map(|()| true),
+        }
     }
 
     /// As [`step`](Self::step), but the trial goes on running whatever the answer. To stop it,
     /// [report](Self::report) [`Measurement::stopped`].
     pub fn observe(&self, id: TrialId, step: u64, value: f64) -> Result<bool> {
         let (job, version, mut engine) = (&self.job, self.job.version(), self.engine());
-        let verdict = job.write_as(false, |store| {
+        let change = self.change(id, Deed::step(step, value));
+        let verdict = self.submit(&change, |store, Applied { trial, task, is_late }| {
             if store.is_repeat {
                 engine.forget();
             }
-            self.claims.check(store, id)?;
-            match add_step(store, id, Some(version.id), step, value)? {
-                // Until a check has ended, there is no curve that it may be compared with.
-                Some(task) if job.stop_early && task == version.id && version.check.is_none() => {
-                    engine.verdict(store, job, id)
-                }
-                task => Ok(task.is_none()),
+            // Until a check has ended, there is no curve that it may be compared with.
+            let is_comparable = task == version.id && version.check.is_none() && !is_late;
+            match trial.state {
+                State::Running if job.stop_early && is_comparable => engine.verdict(store, job, id),
+                state => Ok(state != State::Running),
             }
         });
-        verdict.inspect_err(|_| engine.forget())
+        if !matches!(verdict, Ok(Some(_))) {
+            engine.forget();
+        }
+        Ok(verdict?.unwrap_or(false))
     }
-}
-
-fn stop(store: &Store, id: TrialId) -> Stored<()> {
-    if store.trial(id, None)?.0.state != State::Stopped {
-        store.finish(id, None, Measurement::stopped())?;
-    }
-    Ok(())
 }
 
 impl History {
     /// As [`Tuner::step`], for a [detached](super::TunerBuilder::detached) trial. Its tuner has
     /// left the rule for stopping it in the history.
     pub fn step(&self, id: TrialId, step: u64, value: f64) -> Result<bool> {
-        self.write(|store| {
-            let Some(task) = add_step(store, id, None, step, value)? else { return Ok(true) };
+        let change = Change::new(id, Deed::step(step, value));
+        let verdict = self.submit(&change, None, |store, Applied { trial, task, .. }| {
+            if trial.state == State::Stopped {
+                return Ok(true);
+            }
             let (Some(rule), Some(space)) = (store.stopping(id)?, store.task_space(task)?) else {
                 return Ok(false);
             };
@@ -153,7 +138,9 @@ impl History {
             let leader = Leader::of(&target.observations, &lens.goal);
             let is_hopeless =
                 target.curves.verdict(store, lens.direction, id, (&rule, leader.as_ref()))?;
-            if is_hopeless { stop(store, id).map(|()| true) } else { Ok(false) }
-        })
+            let stop = || store.finish(id, Measurement::stopped(), change.at);
+            Ok(is_hopeless.then(stop).transpose()?.is_some())
+        });
+        Ok(verdict?.unwrap_or(false))
     }
 }

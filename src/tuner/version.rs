@@ -57,9 +57,14 @@ impl Version {
 
     /// If its check has ended, the version that its trials are in now.
     pub fn outcome(&self, store: &Store) -> Stored<Option<i64>> {
-        let (Some((id, _)), Some(_)) = (&self.program, self.check) else { return Ok(None) };
-        let stored = store.program(*id)?;
+        let Some(id) = self.in_doubt() else { return Ok(None) };
+        let stored = store.program(id)?;
         Ok(stored.check.is_none().then_some(stored.task))
+    }
+
+    /// Its program, while that waits for a check.
+    pub fn in_doubt(&self) -> Option<i64> {
+        self.check.and(self.program.as_ref()).map(|(id, _)| *id)
     }
 
     pub fn runs_a_command(&self) -> bool {

@@ -48,6 +48,7 @@ impl Desk {
     pub fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.0.path()).env("SCOT_HISTORY", "history.db");
+        command.env("XDG_DATA_HOME", self.path("data"));
         command.env_remove("NO_COLOR").env_remove("CLICOLOR_FORCE");
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command

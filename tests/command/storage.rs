@@ -23,17 +23,45 @@ fn third(deed: &str) -> String {
 }
 
 #[test]
-fn nothing_is_acknowledged_once_the_file_is_moved_and_the_moved_file_has_the_rest() {
+fn a_moved_file_ends_the_run_and_takes_in_the_results_that_were_in_hand() {
     let desk = Desk::new();
-    run(desk.tune("--trials 20", &third("mv history.db moved.db")))
-        .expect(1)
-        .says("moved, replaced or deleted");
+    let script = "[ $SCOT_TRIAL = 2 ] && mv history.db moved.db
+        [ $SCOT_TRIAL = 0 ] && until [ -e moved.db ]; do sleep 0.05; done && sleep 1; echo scot: {x}";
+    run(desk.tune("--trials 20 --jobs 2", script)).expect(1).says("moved, replaced or deleted");
     let trials = run(desk.scot("history show --history moved.db --json")).expect(0).trials();
-    assert_eq!(column(&trials, "state"), ["complete", "complete", "running"]);
+    assert_eq!(column(&trials, "state"), ["complete"; 3]);
 
     for deed in ["rm history.db", "cp history.db copy && mv copy history.db", "rm history.db-wal"] {
         let desk = Desk::new();
         run(desk.tune("--trials 20", &third(deed))).expect(1).says("deleted");
+    }
+}
+
+#[test]
+fn results_outlast_a_lock_a_full_disk_and_the_end_of_their_process() {
+    let desk = Desk::new();
+    let ask = || run(desk.scot("ask --study s --task t --space space.toml")).expect(0).json();
+    let [first, second] = [ask(), ask()].map(|trial| trial["id"].clone());
+    let script = "echo >> ran; until [ -e go ]; do sleep 0.02; done
+        echo scot-step: 1 9; echo scot: loss=3 size=7";
+    let tune = start(desk.tune("--trials 9", script));
+    desk.await_lines("ran", 1);
+    let other = rusqlite::Connection::open(desk.path("history.db")).unwrap();
+    other.execute_batch("BEGIN IMMEDIATE").unwrap();
+    desk.write("go", "");
+    eventually("the result", || desk.read("history.db-pending").contains("finish"));
+    tune.signal(rustix::process::Signal::INT).expect(130).says("locked").says("history.db-pending");
+    run(desk.scot(&format!("step {first} 1 9"))).expect(0).says("false");
+    run(desk.scot(&format!("tell {first} loss=1 size=7"))).expect(0).says("history.db-pending");
+    drop(other);
+    assert_eq!(column(&desk.trials(), "state"), ["complete", "running", "complete"]);
+
+    for line in [format!("step {second} 1 9"), format!("tell {second} loss=2 size=7")] {
+        cramped(&desk, 2, &line).expect(0).says("full");
+    }
+    for (trial, value) in desk.trials().iter().zip([1.0, 2.0, 3.0]) {
+        let result = [&trial["value"], &trial["metrics"]["size"], &trial["curve"][0][1]];
+        assert_eq!(result, [value, 7.0, 9.0].map(serde_json::Value::from).each_ref());
     }
 }
 
@@ -128,7 +156,7 @@ fn the_default_history_is_the_users_alone_and_a_lock_file_is_as_private_as_its_h
     let desk = Desk::new();
     let modes = "cd data/scot; stat -c %a . history.db history.db-w* > ../../modes; echo scot: {x}";
     let mut tune = desk.tune("--trials 1", modes);
-    tune.env_remove("SCOT_HISTORY").env("XDG_DATA_HOME", desk.path("data"));
+    tune.env_remove("SCOT_HISTORY");
     run(tune).expect(0);
     assert_eq!(desk.read("modes"), "700\n600\n600\n600\n");
 }

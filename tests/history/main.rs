@@ -13,6 +13,7 @@ mod imports;
 mod manual;
 #[cfg(feature = "files")]
 mod other_tools;
+mod outages;
 mod results;
 mod resume;
 #[cfg(feature = "postgres")]

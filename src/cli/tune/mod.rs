@@ -14,7 +14,7 @@ pub use args::{Args, parse_seconds};
 pub use external::as_flags;
 pub use learner::worker;
 
-use crate::cli::output::Outcome;
+use crate::cli::output::{self, Failure, Outcome};
 use plan::Plan;
 use task_run::TaskRun;
 use watchdog::Watchdog;
@@ -29,5 +29,13 @@ pub fn run(args: &Args) -> Outcome {
         .collect::<Outcome<_>>()?;
     watchdog.wind_up_on_signal();
     schedule::run(&plan, &mut runs, args, &watchdog)?;
+    // The summary needs every result, so this waits for those that are in the journal.
+    match history.read(|_| Ok(())) {
+        Err(error) if error.is_unavailable() && watchdog.is_interrupted() => {
+            output::note("Interrupted. Run the same command again to go on.");
+            return Err(Failure::Interrupted);
+        }
+        stored => stored?,
+    }
     summary::conclude(&plan, &runs, &history, args, watchdog)
 }

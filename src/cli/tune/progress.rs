@@ -87,7 +87,8 @@ impl Progress {
         watchdog: &Watchdog,
     ) -> Outcome {
         let run = &runs[task];
-        let best = run.tuner.best()?;
+        // It is unknown while the history is away.
+        let best = run.tuner.best().ok().flatten();
         let is_best = best.as_ref().is_some_and(|best| best.id() == trial.id());
         let (name, number, setting) = (run.name(), trial.number(), setting(trial.params()));
         let line = match (

@@ -6,7 +6,8 @@ use std::sync::mpsc::{SyncSender, sync_channel};
 use std::thread::{self, Scope};
 use std::time::{Duration, Instant};
 
-use crate::{ErrorKind, Measurement, State, Stop, Trial, TrialId};
+use crate::history::without_waiting;
+use crate::{Error, ErrorKind, Measurement, State, Stop, Trial, TrialId};
 
 use super::args::Args;
 use super::external::StepLine;
@@ -18,8 +19,8 @@ use crate::cli::output::{self, Failure, Outcome};
 
 /// A trial that prints steps faster than they are stored waits once this many batches are queued.
 const MOST_QUEUED: usize = 256;
-/// How often to look whether another worker's check has ended.
-const CHECK_PAUSE: Duration = Duration::from_millis(200);
+/// How often to look whether another worker's check has ended, or the history is back.
+const PAUSE: Duration = Duration::from_millis(200);
 
 enum Event {
     Steps { task: usize, id: TrialId, steps: Vec<(u64, f64)>, should_stop: Arc<AtomicBool> },
@@ -42,12 +43,18 @@ struct Schedule<'a> {
     args: &'a Args,
     /// No trial starts until the running ones have ended.
     is_draining: bool,
+    /// Why no more trials can be had. Those that are running go on to their end.
+    failure: Option<Error>,
 }
 
 pub fn run(plan: &Plan, runs: &mut [TaskRun], args: &Args, watchdog: &Watchdog) -> Outcome {
     let progress = Progress::new(runs, args.goal.time_budget, watchdog)?;
-    let mut schedule = Schedule { plan, watchdog, runs, progress, args, is_draining: false };
-    thread::scope(|scope| schedule.work(scope).inspect_err(|_| watchdog.cancel()))
+    let mut schedule =
+        Schedule { plan, watchdog, runs, progress, args, is_draining: false, failure: None };
+    // While the history is away, this thread must go on taking steps and results.
+    thread::scope(|scope| {
+        without_waiting(|| schedule.work(scope)).inspect_err(|_| watchdog.cancel())
+    })
 }
 
 impl<'a> Schedule<'a> {
@@ -57,17 +64,24 @@ impl<'a> Schedule<'a> {
             // Results first, so that every suggestion knows all that there is to know.
             results.try_iter().take(MOST_QUEUED).try_for_each(|event| self.handle(event))?;
             self.is_draining &= self.running() > 0;
+            let mut is_away = false;
             if let Some(task) = self.next_task() {
-                self.start(task, scope, sender.clone())?;
-            } else if self.running() > 0
-                && let Ok(event) = results.recv()
-            {
-                self.handle(event)?;
-            } else if self.awaits_a_check() {
-                thread::sleep(CHECK_PAUSE);
-                self.runs.iter_mut().for_each(|run| run.has_news = true);
-            } else {
-                return Ok(());
+                match self.runs[task].tuner.ask() {
+                    Ok(trial) => {
+                        self.start(task, trial, scope, sender.clone())?;
+                        continue;
+                    }
+                    Err(error) if error.is_unavailable() => is_away = true,
+                    Err(error) => self.failure = Some(error),
+                }
+            }
+            if self.running() == 0 && !is_away && !self.awaits_a_check() {
+                return self.failure.take().map_or(Ok(()), |error| Err(error.into()));
+            }
+            match results.recv_timeout(PAUSE) {
+                Ok(event) => self.handle(event)?,
+                Err(_) if self.running() > 0 || is_away => {}
+                Err(_) => self.runs.iter_mut().for_each(|run| run.has_news = true),
             }
         }
     }
@@ -77,17 +91,21 @@ impl<'a> Schedule<'a> {
     }
 
     fn is_over(&self) -> bool {
-        self.watchdog.is_due() || self.watchdog.is_out_of_time() || tally(self.runs).is_hopeless()
+        self.failure.is_some()
+            || self.watchdog.is_due()
+            || self.watchdog.is_out_of_time()
+            || tally(self.runs).is_hopeless()
     }
 
     fn awaits_a_check(&self) -> bool {
         !self.is_over() && self.runs.iter().any(|run| run.tuner.stop() == Some(Stop::Checking))
     }
 
-    fn follow(&mut self, task: usize) -> Outcome {
+    /// What cannot be read now is read the next time.
+    fn follow(&mut self, task: usize) {
         let run = &mut self.runs[task];
         self.progress.aside(|| run.tuner.take_notes().iter().for_each(output::note));
-        run.follow(&self.plan.study, &self.args.history)
+        let _ = run.follow(&self.plan.study, &self.args.history);
     }
 
     /// The task that is furthest behind, so that a resumed run keeps to the same turns.
@@ -103,13 +121,13 @@ impl<'a> Schedule<'a> {
     fn start<'scope>(
         &mut self,
         task: usize,
+        trial: Option<Trial>,
         scope: &'scope Scope<'scope, 'a>,
         sender: SyncSender<Event>,
     ) -> Outcome {
         let has_company = self.running() > 0;
         self.runs[task].has_news = false;
-        let trial = self.runs[task].tuner.ask()?;
-        self.follow(task)?;
+        self.follow(task);
         let (plan, watchdog, run) = (self.plan, self.watchdog, &mut self.runs[task]);
         let Some(trial) = trial else { return Ok(()) };
         // A last attempt runs alone, so that no trial fails because its neighbour kills scot.
@@ -165,17 +183,7 @@ impl<'a> Schedule<'a> {
         let stored = match ending? {
             Ending::Value(result) => {
                 self.progress.aside(|| output::warn_of_lost_metrics(&label, &result));
-                run.tuner.report(id, result.clone()).inspect_err(|error| {
-                    if let Some(value) =
-                        result.value().filter(|_| error.kind() == ErrorKind::Storage)
-                    {
-                        self.progress.aside(|| {
-                            output::warn(format_args!(
-                                "{label} gave {value}; to store that later: scot tell {id} {value}"
-                            ))
-                        });
-                    }
-                })
+                run.tuner.report(id, result)
             }
             // What interrupted scot may have killed the trial too.
             Ending::Failed(reason) if !self.watchdog.is_interrupted() => {
@@ -204,7 +212,9 @@ impl<'a> Schedule<'a> {
         if trial.state() == State::Failed {
             run.last_failure = Some(trial.clone());
         }
-        self.follow(task)?;
-        self.progress.show(self.runs, task, &trial, self.watchdog)
+        self.follow(task);
+        // The bar catches up once the history is back.
+        let _ = self.progress.show(self.runs, task, &trial, self.watchdog);
+        Ok(())
     }
 }

@@ -130,9 +130,9 @@ impl TaskRun {
         if self.name == self.name() {
             return Ok(());
         }
+        let trials = self.tuner.trials()?;
         self.name = self.name().to_owned();
         self.logs = place.logs(study, Some(&self.name))?;
-        let trials = self.tuner.trials()?;
         for (id, log) in std::mem::take(&mut self.written) {
             if let Some(trial) = trials.iter().find(|trial| trial.id() == id) {
                 trial_log::relocate(&log, &self.log_of(trial));

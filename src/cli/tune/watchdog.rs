@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
 
-use crate::Measurement;
-use crate::cli::output::{Failure, INTERRUPTED, Outcome};
+use crate::cli::output::{self, Failure, INTERRUPTED, Outcome};
+use crate::{History, Measurement};
 
 /// How often a waiting trial looks whether it should stop.
 pub const GLANCE: Duration = Duration::from_millis(20);
@@ -55,6 +55,12 @@ impl Watchdog {
                 .map_err(|cause| Failure::Failed(format!("cannot handle Ctrl-C: {cause}")))?;
         }
         let (cancelled, start) = (AtomicBool::new(false), Instant::now());
+        let signalled: Arc<AtomicBool> = Arc::clone(&interrupted);
+        let is_late = move || run_limit.is_some_and(|limit| start.elapsed() > limit);
+        History::on_outage(
+            |line| output::warn(line),
+            move || signalled.load(Ordering::SeqCst) || is_late(),
+        );
         Ok(Self { exits_at_once, interrupted, cancelled, start, run_limit, trial_limit })
     }
 

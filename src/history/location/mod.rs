@@ -20,10 +20,6 @@ pub(super) fn shown(address: &str) -> String {
     Conninfo::read(address, &conninfo::variable).map_or("postgresql:...".into(), |read| read.url)
 }
 
-pub(super) fn split_password(address: &str) -> (String,) {
-    (shown(address),)
-}
-
 /// The name of the network file system that a file is on, if it is on one.
 #[cfg(target_os = "linux")]
 pub(super) fn network_file_system(path: &Path) -> Option<&'static str> {

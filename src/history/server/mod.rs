@@ -15,6 +15,7 @@ use rusqlite::types::ValueRef;
 pub(super) use address::Address;
 
 use super::fault::{Fault, Stored};
+use super::formats::BLANK;
 use super::receipt::{Fate, Receipt};
 use super::sql::Connection;
 use super::store::Store;
@@ -38,6 +39,7 @@ pub(super) struct Server {
     may_create: Option<bool>,
     /// Whether the address is known to be right, so that no answer means an outage.
     is_known: bool,
+    pub upgraded_from: Option<u32>,
     session: Option<Session>,
     /// One that has gone silent, which may still hold this worker's lock.
     silent: Option<Session>,
@@ -73,6 +75,7 @@ impl Server {
             connector: Connector::new(address),
             may_create: Some(may_create),
             is_known,
+            upgraded_from: None,
             session: None,
             silent: None,
             workers: Workers::new(None),
@@ -104,7 +107,8 @@ impl Server {
         let prepare = |may_create| {
             schema::prepare(&session, may_create, || begin_writing(&session, None, false))
         };
-        let outcome = self.may_create.map_or(Ok(()), prepare).and_then(|()| {
+        let outcome = self.may_create.map(prepare).transpose().and_then(|found| {
+            self.upgraded_from = self.upgraded_from.or(found.filter(|&found| found != BLANK));
             self.may_create = None;
             work(self, &session)
         });
@@ -126,7 +130,7 @@ impl Server {
         self.attempt(|server, session| {
             begin(session, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", false)?;
             let connection = Connection::Server(session);
-            let outcome = work(&mut Store::new(connection, &mut server.workers, false))?;
+            let outcome = work(&mut Store::new(connection, &mut server.workers))?;
             session.set_silence(BRIEF_SILENCE);
             // If the connection has gone by now, the next transaction finds out.
             let _ = session.run("COMMIT");
@@ -150,7 +154,7 @@ impl Server {
                 receipt.set(if last == [*doubted] { Fate::Committed } else { Fate::Undone });
                 *in_doubt = None;
             }
-            work(&mut Store::new(Connection::Server(session), workers, false))?;
+            work(&mut Store::new(Connection::Server(session), workers))?;
             let sql = "INSERT INTO commits (worker, serial) VALUES (?, ?)
                        ON CONFLICT (worker) DO UPDATE SET serial = excluded.serial, at = now()";
             session

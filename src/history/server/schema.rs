@@ -7,12 +7,12 @@ use crate::history::formats;
 use crate::history::sql::Connection;
 
 /// Brings the tables to the current format, and with `may_create` lays them out if they are not
-/// there. `begin` starts a transaction that shuts out every other writer.
+/// there. `begin` starts a transaction that shuts out every other writer. Gives the format that it found.
 pub(super) fn prepare(
     session: &Session,
     may_create: bool,
     begin: impl Fn() -> Stored<()>,
-) -> Stored<()> {
+) -> Stored<u32> {
     let has = |what: &str| Ok::<_, Fault>(!session.numbers(what, &[])?.is_empty());
     let format = || {
         if !has(
@@ -23,7 +23,7 @@ pub(super) fn prepare(
         formats::check(session.numbers("SELECT version FROM format", &[])?.pop().unwrap_or(0))
     };
     match format()? {
-        formats::CURRENT => return Ok(()),
+        formats::CURRENT => return Ok(formats::CURRENT),
         formats::BLANK if !may_create => {
             let message = "this database has no history yet; tune or import something first";
             return Err(Error::new(ErrorKind::NotFound, message).into());
@@ -39,5 +39,5 @@ pub(super) fn prepare(
         session.run(migration)?;
     }
     formats::convert(Connection::Server(session), found)?;
-    session.run("COMMIT")
+    session.run("COMMIT").map(|()| found)
 }

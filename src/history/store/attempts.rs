@@ -4,7 +4,6 @@ use std::time::{Duration, SystemTime};
 
 use super::Store;
 use super::trials::{now, to_micros};
-use crate::error::{Error, ErrorKind};
 use crate::history::{NOBODY, Stored};
 use crate::measurement::Measurement;
 use crate::space::Space;
@@ -56,14 +55,14 @@ impl Store<'_> {
 
     /// Gives a trial back after a run with no result, or fails it if that was its last attempt.
     pub fn count_attempt(&self, id: TrialId, task: i64, cause: &str) -> Stored<Trial> {
-        let (trial, task) = self.running_trial(id, Some(task))?;
+        let (trial, _) = self.running_trial(id, Some(task))?;
         let attempts = trial.attempts.saturating_add(1);
         self.execute("UPDATE trials SET attempts = ? WHERE id = ?", (attempts, id.0))?;
         if attempts >= MOST_ATTEMPTS {
             let reason = format!("no result in {attempts} attempts; in the last, {cause}");
-            return self.finish(id, Some(task), Measurement::failed(reason));
+            return self.finish(id, Measurement::failed(reason), now());
         }
-        self.release(id, Some(task))?;
+        self.release(id)?;
         Ok(Trial { attempts, ..trial })
     }
 
@@ -118,8 +117,7 @@ impl Store<'_> {
         }
     }
 
-    pub fn release(&self, id: TrialId, within: Option<i64>) -> Stored<()> {
-        self.running_trial(id, within)?;
+    pub fn release(&self, id: TrialId) -> Stored<()> {
         let sql = "UPDATE trials SET owner = ?, expires = NULL WHERE id = ?";
         self.execute(sql, (NOBODY, id.0)).map(drop)
     }
@@ -131,21 +129,24 @@ impl Store<'_> {
         time.map_or(Ok(()), |time| self.add_interrupted(task, time.as_secs_f64()))
     }
 
-    /// Refuses a trial that has been handed out again since `owner` had it.
-    pub fn check_owner(&self, id: TrialId, owner: &str) -> Stored<()> {
-        let now: Option<Option<String>> =
-            self.first("SELECT owner FROM trials WHERE id = ?", [id.0], |row| row.get(0))?;
-        if now.flatten().is_some_and(|now| now != owner && now != NOBODY) {
-            let message =
-                format!("trial {id} has been handed to another worker; ask for a new trial");
-            return Err(Error::new(ErrorKind::Conflict, message).into());
-        }
-        Ok(())
+    /// Makes a trial that was handed out again its earlier run's once more, with no curve.
+    pub fn restore(&self, id: TrialId, task: i64, started: Option<SystemTime>) -> Stored<()> {
+        let sql = "UPDATE trials SET started = coalesce(?, started) WHERE id = ?";
+        self.execute(sql, (to_micros(started), id.0))?;
+        if self.delete_steps(id)? { self.mark_rewritten(task) } else { Ok(()) }
     }
 
-    pub fn is_owner(&self, id: TrialId, owner: &str) -> Stored<bool> {
-        let sql = "SELECT id FROM trials WHERE id = ? AND owner = ?";
-        Ok(self.first(sql, (id.0, owner), |_| Ok(()))?.is_some())
+    pub fn owner(&self, id: TrialId) -> Stored<Option<String>> {
+        Ok(self.first("SELECT owner FROM trials WHERE id = ?", [id.0], |row| row.get(0))?.flatten())
+    }
+
+    /// Whether this trial, or else any that was not asked for, got its result in this very microsecond.
+    pub fn has_ended_at(&self, id: Option<TrialId>, time: Option<SystemTime>) -> Stored<bool> {
+        if let Some(id) = id {
+            return Ok(self.trial(id, None)?.0.finished.is_some_and(|own| Some(own) == time));
+        }
+        let sql = "SELECT id FROM trials WHERE finished = ? AND started IS NULL LIMIT 1";
+        Ok(self.first(sql, (to_micros(time),), |_| Ok(()))?.is_some())
     }
 
     /// The trials that a tuner is running, each with its task.

@@ -15,7 +15,7 @@ use rusqlite::types::ValueRef;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub(crate) use trials::{MOST_TRIALS, now};
+pub(crate) use trials::{MOST_TRIALS, now, params_json};
 
 use super::fault::{Fault, Stored};
 use super::sql::{Arguments, Connection, Row};
@@ -32,12 +32,8 @@ pub(crate) struct Store<'a> {
 }
 
 impl<'a> Store<'a> {
-    pub(super) fn new(
-        connection: Connection<'a>,
-        workers: &'a mut Workers,
-        is_repeat: bool,
-    ) -> Self {
-        Self { connection, workers, is_repeat }
+    pub(super) fn new(connection: Connection<'a>, workers: &'a mut Workers) -> Self {
+        Self { connection, workers, is_repeat: false }
     }
 
     fn execute(&self, sql: &str, arguments: impl Arguments) -> Stored<usize> {

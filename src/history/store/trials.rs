@@ -66,7 +66,7 @@ fn curve_json(trial: &Trial) -> Stored<Option<String>> {
 }
 
 /// JSON would silently turn a number that is not finite into null.
-fn params_json(params: &Params) -> Stored<String> {
+pub(crate) fn params_json(params: &Params) -> Stored<String> {
     match params.iter().find(|(_, value)| value.as_f64().is_some_and(|x| !x.is_finite())) {
         None => to_json(params),
         Some((name, value)) => {
@@ -232,11 +232,16 @@ impl Store<'_> {
     }
 
     /// Gives a running trial its result, which may move it to another version of its task.
-    pub fn finish(&self, id: TrialId, within: Option<i64>, result: Measurement) -> Stored<Trial> {
-        let (trial, task) = self.running_trial(id, within)?;
+    pub fn finish(
+        &self,
+        id: TrialId,
+        result: Measurement,
+        at: Option<SystemTime>,
+    ) -> Stored<Trial> {
+        let (trial, task) = self.running_trial(id, None)?;
         let result = self.goal(task)?.judge(result.checked()?);
         let metric = result.value_of.clone();
-        let trial = Trial { curve: self.steps(id)?, finished: now(), ..trial }.measured(result);
+        let trial = Trial { curve: self.steps(id)?, finished: at, ..trial }.measured(result);
         if !trial.curve.is_empty() {
             self.delete_steps(id)?;
         }
