@@ -25,7 +25,7 @@ from scot_tuner import History
 
 HERE = Path(__file__).resolve().parent
 FORMAT_1 = HERE.parent / "history" / "fixtures" / "format-1.db"
-KINDS = ["threads", "forks", "sqlite", "ask", "tune"]
+KINDS = ["threads", "forks", "sqlite", "longer-sqlite", "ask", "tune"]
 WORKERS, KILLS_A_ROUND, UPGRADES_A_ROUND = 3, 15, 10
 FAULTS = [
     "results lost",

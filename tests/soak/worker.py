@@ -12,6 +12,7 @@ import sys
 import threading
 import time
 from contextlib import closing, suppress
+from itertools import islice
 
 from scot_tuner import History, Tuner
 
@@ -29,8 +30,9 @@ def tuner_on(history: History) -> Tuner:
     return Tuner("soak", "space.toml", task="t", history=history, strategy="random")
 
 
-def work(tuner: Tuner) -> None:
-    while trial := tuner.ask():
+def work(tuner: Tuner, count: int | None = None) -> None:
+    for trial in islice(iter(tuner.ask, None), count):
+        assert trial
         note("start", trial["params"]["x"])
         tuner.tell(trial, trial["params"]["x"])
         note("stored", trial["params"]["x"])
@@ -67,6 +69,16 @@ def second_sqlite() -> None:
     work(tuner)
 
 
+def longer_sqlite() -> None:
+    """Python's SQLite outlives each of scot's handles, and would delete the log if it had no lock."""
+    History("history.db")
+    while True:
+        with closing(sqlite3.connect("history.db", timeout=60)) as database:
+            database.execute("SELECT count(*) FROM trials").fetchall()
+            work(tuner_on(History("history.db")), 2)
+            time.sleep(0.1)
+
+
 def ask_and_tell() -> None:
     while True:
         trial = json.loads(subprocess.check_output([SCOT, "ask", *WHERE, "--strategy", "random"]))
@@ -89,6 +101,11 @@ def tune() -> None:
     sys.exit("error: `scot tune` ended by itself")
 
 
-{"threads": threads, "forks": forks, "sqlite": second_sqlite, "ask": ask_and_tell, "tune": tune}[
-    KIND
-]()
+{
+    "threads": threads,
+    "forks": forks,
+    "sqlite": second_sqlite,
+    "longer-sqlite": longer_sqlite,
+    "ask": ask_and_tell,
+    "tune": tune,
+}[KIND]()
