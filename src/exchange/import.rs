@@ -3,16 +3,16 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::batch::{Batch, Columns, Entry, Fidelity, TaskBatch};
+use super::batch::{Batch, Entry, Fidelity, TaskBatch};
 use super::details::TaskDetails;
 use super::doubt::Doubt;
 use super::merge::merge;
 use super::placement::Placement;
-use super::{ImportOptions, ImportReport, ImportedTask, conform, infer, read};
+use super::{ImportOptions, ImportReport, ImportedTask, conform, read, spaces};
 use crate::error::Result;
 use crate::history::{History, Store, Stored, Study, once};
-use crate::space::{Params, Space};
-use crate::trial::{Direction, Origin, State, Trial};
+use crate::space::Space;
+use crate::trial::{Direction, State, Trial};
 
 /// A file of trials that has been read and checked, but not yet stored.
 ///
@@ -157,11 +157,11 @@ impl Importer<'_> {
                 self.store.set_study_space(study.id, &space, batch.space_inferred)
             }
             None if batch.fidelity == Fidelity::Exact => Ok(()),
-            _ => self.infer_space(&study),
+            _ => spaces::infer(self.store, &study, &mut self.report.notes),
         }?;
         match batch.fidelity == Fidelity::Exact || self.given_space.is_some() {
             true => Ok(()),
-            false => self.keep_bests(&study, is_settled),
+            false => spaces::keep_bests(self.store, &study, is_settled),
         }
     }
 
@@ -194,7 +194,7 @@ impl Importer<'_> {
         }
         // A study of Optuna's may have widened its ranges since it was last imported.
         if let Some(space) = &details.space
-            && (is_new || (!placement.has_whole_tasks && self.is_imported(id)?))
+            && (is_new || (!placement.has_whole_tasks && spaces::is_imported(store, id)?))
         {
             store.set_task_space(id, space)?;
         }
@@ -247,95 +247,5 @@ impl Importer<'_> {
             }
         }
         Ok(checks)
-    }
-
-    /// Whether scot has suggested none of a task's trials, so that its space is an import's to set.
-    fn is_imported(&self, task: i64) -> Stored<bool> {
-        let mut is_imported = true;
-        self.store.each_trial(task, |trial| {
-            is_imported &= trial.origin == Origin::User;
-            Ok(())
-        })?;
-        Ok(is_imported)
-    }
-
-    /// A trial outside its task's space is never the best. So an imported task gets a space of its
-    /// own if the one that it would go on in leaves its best out, unless that is the user's.
-    fn keep_bests(&self, study: &Study, is_settled: bool) -> Stored<()> {
-        let shared = self.store.study(&study.name)?.space.filter(|_| !is_settled);
-        for task in self.store.tasks(study.id)? {
-            let Some(space) = task.space().or(shared.as_ref()) else { continue };
-            let mut best = None;
-            self.store.each_trial(task.id, |trial| {
-                if task.goal.prefers(&trial, best.as_ref(), study.direction) {
-                    best = Some(trial);
-                }
-                Ok(())
-            })?;
-            let Some(best) = best.filter(|best| space.check(&best.params).is_err()) else {
-                continue;
-            };
-            if !self.is_imported(task.id)? {
-                continue;
-            }
-            // If a parameter was added halfway, only the trials that are like the best can stay.
-            let is_alike = |trial: &Trial| {
-                trial.params.iter().map(|own| own.0).eq(best.params.iter().map(|own| own.0))
-            };
-            let mut own = self.space_of(&[task.id], None, |_| true)?.ok();
-            if own.as_ref().is_none_or(|own| own.check(&best.params).is_err()) {
-                own = self.space_of(&[task.id], None, is_alike)?.ok();
-            }
-            if let Some(own) = own.filter(|own| own.check(&best.params).is_ok()) {
-                self.store.set_task_space(task.id, &own)?;
-            }
-        }
-        Ok(())
-    }
-
-    /// The space of those of some tasks' trials that `counts` picks, with room for a `known` one.
-    fn space_of(
-        &self,
-        tasks: &[i64],
-        known: Option<&Space>,
-        counts: impl Fn(&Trial) -> bool,
-    ) -> Stored<Result<Space>> {
-        let mut columns = Columns::default();
-        let mut to_cells = |params: Params| {
-            columns.cells(params.iter().map(|(name, value)| (name, value.clone())))
-        };
-        let hints = known.into_iter().flat_map(infer::extremes);
-        let mut hints = hints.map(&mut to_cells).collect::<Result<Vec<_>>>()?;
-        let mut rows = Vec::new();
-        for &task in tasks {
-            self.store.each_trial(task, |trial| {
-                match trial.state {
-                    State::Complete if counts(&trial) => rows.push(to_cells(trial.params)?),
-                    // It may lack parameters, but still shows how wide the search was.
-                    State::Stopped => hints.push(to_cells(trial.params)?),
-                    _ => {}
-                }
-                Ok(())
-            })?;
-        }
-        Ok(infer::space(&columns, &Vec::from_iter(&rows), &hints, &HashMap::new()))
-    }
-
-    /// From the whole study, so that the space grows with each import.
-    fn infer_space(&mut self, study: &Study) -> Stored<()> {
-        let tasks = self.store.task_ids(study.id)?;
-        let note = match self.space_of(&tasks, study.space.as_ref(), |_| true)? {
-            Ok(space) if study.space.as_ref() == Some(&space) => return Ok(()),
-            Ok(space) => {
-                self.store.set_study_space(study.id, &space, true)?;
-                self.report.notes.extend(conform::spelling_notes(&space));
-                let described: Vec<_> =
-                    space.iter().map(|(name, param)| infer::describe(name, param)).collect();
-                format!("inferred the space, which --space would replace: {}", described.join("; "))
-            }
-            Err(cause) => format!("could not infer a space ({cause}); give one when you tune"),
-        };
-        self.report.notes.push(note);
-        Ok(())
     }
 }

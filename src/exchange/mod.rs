@@ -27,6 +27,7 @@ mod options;
 mod placement;
 mod read;
 mod report;
+mod spaces;
 
 pub use export::{export, export_to_file};
 pub use import::Import;

@@ -249,7 +249,9 @@ fn versions_come_back_with_the_newest_and_what_tells_them_apart() {
 fn a_command_in_an_old_export_is_kept_only_as_a_digest() {
     let old = std::fs::read_to_string(fixture("export-1.csv")).unwrap();
     let old = old.replace(r#"{""fingerprint"#, r#"{""command"":""train sk-1"",""fingerprint"#);
-    let history = fresh();
+    let mut sorted: Vec<&str> = old.lines().collect();
+    sorted[1..].reverse();
+    let (old, history) = (sorted.join("\n"), fresh());
     for added in [5, 0] {
         assert_eq!(import(old.as_bytes(), &ImportOptions::new(), &history).unwrap(), added);
         assert_eq!(history.task("svm", "wine").unwrap().name(), "wine@2");

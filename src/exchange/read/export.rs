@@ -15,7 +15,7 @@ use crate::error::{Error, Result};
 use crate::exchange::batch::{Batch, Fidelity};
 use crate::exchange::cell::{Clock, read_text, read_value};
 use crate::exchange::details::{
-    ADDED, FORMAT, LEADING, METRIC_PREFIX, PARAM_PREFIX, StudyDetails, TRAILING, TaskDetails,
+    ADDED, FORMAT, LEADING, METRIC_PREFIX, PARAM_PREFIX, StudyDetails, TRAILING,
 };
 use crate::measurement::Measurement;
 use crate::space::Params;
@@ -43,7 +43,7 @@ pub(super) fn read(sheet: &mut Sheet, request: &mut Request) -> Result<Vec<Batch
         reader.add_row(&mut batches[position])?;
     }
     length.check(sheet, request.path, &batches)?;
-    batches.iter_mut().for_each(number_first_versions);
+    batches.iter_mut().filter(|_| reader.format < 3).for_each(convert_to_3);
     request.notes.extend(reader.clock.note());
     Ok(batches)
 }
@@ -52,14 +52,20 @@ fn damaged(cause: Error) -> Error {
     cause.at("the export is damaged or cut short")
 }
 
-/// Formats 1 and 2 call a first version `acme` beside `acme@2`, where that now means the newest.
-fn number_first_versions(batch: &mut Batch) {
+/// Formats 1 and 2 have a command's text, and no order of versions but their numbers. They call the
+/// first `acme` beside `acme@2`, where that now means the newest.
+fn convert_to_3(batch: &mut Batch) {
     let names: HashSet<String> = batch.tasks.iter().map(|task| task.name.clone()).collect();
     let mut firsts: HashSet<&str> =
         names.iter().filter(|name| family(name) != *name).map(|name| family(name)).collect();
     firsts.retain(|first| names.contains(*first) && !names.contains(&format!("{first}@1")));
     for task in &mut batch.tasks {
-        let neighbours = task.details.neighbours.iter_mut().map(|neighbour| &mut neighbour.task);
+        let details = &mut task.details;
+        details.programs.extend(details.command.take().map(|text| (Program::new(&text), None)));
+        details.objective = details.goal.objectives.first().map(|first| first.name().to_owned());
+        details.recency =
+            task.name.rsplit_once('@').and_then(|(_, last)| last.parse().ok()).unwrap_or(1);
+        let neighbours = details.neighbours.iter_mut().map(|neighbour| &mut neighbour.task);
         for name in neighbours.chain([&mut task.name]).filter(|name| firsts.contains(name.as_str()))
         {
             *name += "@1";
@@ -158,13 +164,7 @@ impl Reader {
 
     fn add_details(&self, batch: &mut Batch, task: &str) -> Result<()> {
         let task = batch.task(task);
-        if let Some(mut details) = self.optional("task_details", read_json::<TaskDetails>)? {
-            if self.format < 3 {
-                let program = details.command.take().map(|text| Program::new(&text));
-                details.programs.extend(program.map(|program| (program, None)));
-                details.objective =
-                    details.goal.objectives.first().map(|first| first.name().to_owned());
-            }
+        if let Some(details) = self.optional("task_details", read_json)? {
             task.details = details;
         }
         Ok(())

@@ -41,8 +41,10 @@ impl Length {
     }
 
     pub fn see(&mut self, row: &Row, study: &str, task: Option<String>) {
-        let stated =
-            self.stated.and_then(|column| row.cell(column).strip_suffix(ROWS_END)?.parse().ok());
+        let stated = self.stated.and_then(|column| {
+            let mut words = row.cell(column).split_whitespace();
+            words.next()?.parse().ok().filter(|_| words.eq(ROWS_END.split_whitespace()))
+        });
         *self.counts.entry(stated).or_default() += 1;
         self.blank.retain(|&column| row.cell(column).is_empty());
         if self.front.is_some_and(|column| !row.cell(column).is_empty()) {
