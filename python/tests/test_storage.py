@@ -196,6 +196,47 @@ assert statuses and not any(statuses.values()), statuses
     assert done.returncode == 0, done.stderr
 
 
+def test_a_result_that_no_disk_has_room_for_is_stored_once_there_is(tmp_path):
+    done = run(
+        tmp_path,
+        """
+import resource
+own = tuner()
+trial = own.ask()
+resource.setrlimit(resource.RLIMIT_FSIZE, (0, -1))
+assert own.tell(trial, 0.5)["value"] == 0.5
+os.waitpid(forked(int), 0)
+threading.Timer(1, resource.setrlimit, (resource.RLIMIT_FSIZE, (-1, -1))).start()
+assert own.best()["value"] == 0.5
+""",
+    )
+    assert done.returncode == 0 and "memory alone" in done.stderr, done.stderr
+
+
+def test_ctrl_c_ends_a_wait_and_the_next_run_has_even_a_studys_first_result(tmp_path):
+    done = run(
+        tmp_path,
+        """
+import optuna
+from scot_tuner.optuna import ScotSampler
+study = optuna.create_study(sampler=ScotSampler("h.db", "s", "t"))
+os.chmod("h.db", 0o640)
+other = sqlite3.connect("h.db")
+def objective(trial):
+    other.execute("BEGIN IMMEDIATE")
+    threading.Timer(8, os.kill, (os.getpid(), signal.SIGINT)).start()
+    return trial.suggest_float("x", 0, 1)
+try:
+    study.optimize(objective, 2)
+except KeyboardInterrupt:
+    assert os.stat("h.db-pending").st_mode & 0o777 == 0o640
+    print("interrupted")
+""",
+    )
+    assert done.stdout == "interrupted\n" and done.stderr.count("waiting") == 1, done.stderr
+    assert complete(tmp_path) == {"t": 1}
+
+
 def test_a_url_names_a_file(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert History("sqlite:///team.db").path == tmp_path / "team.db"
@@ -231,8 +272,14 @@ def test_an_optuna_database_is_imported_while_it_is_written(tmp_path):
     assert counts == sorted(counts)
 
 
-def test_a_short_soak_loses_nothing():
-    script = Path(__file__).parents[2] / "tests" / "soak" / "soak.py"
-    command = [sys.executable, script, "--kills", "60", "--seed", "1"]
+@pytest.mark.parametrize(
+    "soak",
+    ["soak.py --kills 60 --seed 1", "outages.py --seconds 15 locked", "outages.py --seconds 15 down"],
+)
+def test_a_short_soak_loses_nothing(soak, request):
+    if "down" in soak:
+        request.getfixturevalue("url")
+    script, *words = soak.split()
+    command = [sys.executable, Path(__file__).parents[2] / "tests" / "soak" / script, *words]
     done = subprocess.run(command, capture_output=True, text=True, timeout=400)
     assert done.returncode == 0, done.stdout + done.stderr

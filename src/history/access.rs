@@ -97,7 +97,7 @@ impl Access {
         let is_settled = || receipt.fate() == Fate::Undone || !writing.is_durable;
         let outcome = self.transact(
             writing,
-            None,
+            PATIENCE,
             &receipt,
             || waiting::is_impatient() && is_settled(),
             work,
@@ -124,8 +124,9 @@ impl Access {
         // Another process may have waited already, as each `scot step` would.
         let patience =
             if forks::hold_off(|| self.journal.is_empty()) { PATIENCE } else { Duration::ZERO };
-        let fault = match self.transact(writing, Some(patience), &Receipt::default(), || true, work)
-        {
+        let fault = match waiting::without_waiting(|| {
+            self.transact(writing, patience, &Receipt::default(), || true, work)
+        }) {
             Ok(outcome) => return Ok(Some(outcome)),
             Err(fault) => fault,
         };
@@ -148,17 +149,16 @@ impl Access {
         Ok(None)
     }
 
-    /// A change has a `patience` of its own, and only small statements.
     fn transact<T>(
         self: &Arc<Self>,
         writing: Writing,
-        patience: Option<Duration>,
+        patience: Duration,
         receipt: &Receipt,
         may_give_up: impl Fn() -> bool,
         work: impl FnMut(&mut Store) -> Stored<T>,
     ) -> Stored<T> {
         let (mut work, mut outcome) = (repeatable(work), None);
-        self.wait(patience.unwrap_or(PATIENCE), may_give_up, || {
+        self.wait(patience, may_give_up, || {
             let has_delivered = self.catch_up()?;
             let mut work = |store: &mut Store| {
                 if receipt.fate() == Fate::Committed {
@@ -170,7 +170,7 @@ impl Access {
                 }
                 work(store).map(|done| outcome = Some(done))
             };
-            self.backend(|backend| backend.write(writing, patience.is_some(), receipt, &mut work))
+            self.backend(|backend| backend.write(writing, receipt, &mut work))
         })?;
         if !self.state(|state| std::mem::replace(&mut state.has_written, true)) && self.is_remote {
             self.journal.mark_as_used();
@@ -295,7 +295,7 @@ impl Access {
         let (mut delivered, mut refusals) = (None, Vec::new());
         let everything = Writing { study: None, is_durable: true };
         // The journal is read under the store's lock, so two workers seldom deliver the same.
-        backend.write(everything, false, &Receipt::default(), &mut |store| {
+        backend.write(everything, &Receipt::default(), &mut |store| {
             for line in delivered.insert(self.journal.batch().map_err(unreadable)?).lines() {
                 let change = serde_json::from_slice::<Change>(line).map_err(Fault::from);
                 let cause = match change.and_then(|change| change.deliver(store)) {
@@ -322,7 +322,7 @@ impl Access {
         let beat = move || {
             let access = access.upgrade()?;
             access.backend(|backend| Ok(backend.keep_alive())).ok()?;
-            Some(access.catch_up())
+            Some(waiting::without_waiting(|| access.catch_up()))
         };
         let work = move || {
             while beat().is_some() {
@@ -338,7 +338,7 @@ impl Access {
 
     pub fn close(&self) {
         if self.state(|state| state.has_deferred) {
-            let _ = self.catch_up();
+            let _ = waiting::without_waiting(|| self.catch_up());
         }
         forks::hold_off(|| {
             let mut backend = lock(&self.backend).take();

@@ -39,18 +39,16 @@ impl Backend {
         }
     }
 
-    /// If the work `is_brief`, a server that is slow to answer any of it is taken to be gone.
     pub fn write(
         &mut self,
         writing: Writing,
-        is_brief: bool,
         receipt: &Receipt,
         work: &mut dyn FnMut(&mut Store) -> Stored<()>,
     ) -> Stored<()> {
         match self {
             Self::Sqlite(database) => database.write(writing.is_durable, work),
             #[cfg(feature = "postgres")]
-            Self::Server(server) => server.write(writing.study, is_brief, receipt, work),
+            Self::Server(server) => server.write(writing.study, receipt, work),
         }
     }
 

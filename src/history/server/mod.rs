@@ -8,7 +8,7 @@ mod schema;
 mod session;
 mod tls;
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rusqlite::types::ValueRef;
 
@@ -19,6 +19,7 @@ use super::formats::BLANK;
 use super::receipt::{Fate, Receipt};
 use super::sql::Connection;
 use super::store::Store;
+use super::waiting::is_impatient;
 use super::workers::Workers;
 use connector::Connector;
 use session::{SILENCE, Session};
@@ -43,29 +44,22 @@ pub(super) struct Server {
     session: Option<Session>,
     /// One that has gone silent, which may still hold this worker's lock.
     silent: Option<Session>,
+    /// How long a statement may take while somebody's training waits for it.
+    patience: Duration,
     workers: Workers,
     /// Counts this worker's writes.
     serial: i64,
     in_doubt: Option<(i64, Receipt)>,
 }
 
-/// A dead network nearly always shows here, and so soon.
-fn begin(session: &Session, statement: &str, is_brief: bool) -> Stored<()> {
-    session.set_silence(BRIEF_SILENCE);
-    session.run(statement)?;
-    session.set_silence(if is_brief { BRIEF_SILENCE } else { SILENCE });
-    Ok(())
-}
-
-fn begin_writing(session: &Session, study: Option<i64>, is_brief: bool) -> Stored<()> {
-    let statement = match study {
+fn begin_writing(study: Option<i64>) -> String {
+    match study {
         None => format!("{BEGIN_WRITING}; SELECT pg_advisory_xact_lock({LOCKS}, 0)"),
         Some(study) => format!(
             "{BEGIN_WRITING}; SELECT pg_advisory_xact_lock_shared({LOCKS}, 0); SELECT pg_advisory_xact_lock({LOCKS}, {})",
             study % i64::from(i32::MAX) + 1
         ),
-    };
-    begin(session, &statement, is_brief)
+    }
 }
 
 impl Server {
@@ -78,6 +72,7 @@ impl Server {
             upgraded_from: None,
             session: None,
             silent: None,
+            patience: BRIEF_SILENCE,
             workers: Workers::new(None),
             serial: 0,
             in_doubt: None,
@@ -102,15 +97,29 @@ impl Server {
         })
     }
 
-    fn attempt<T>(&mut self, work: impl FnOnce(&mut Self, &Session) -> Stored<T>) -> Stored<T> {
+    /// Runs `begin`, at which a dead network nearly always shows, and then `work`.
+    fn attempt<T>(
+        &mut self,
+        begin: &str,
+        work: impl FnOnce(&mut Self, &Session) -> Stored<T>,
+    ) -> Stored<T> {
         let session = self.session.take().map_or_else(|| self.connect(), Ok)?;
         let prepare = |may_create| {
-            schema::prepare(&session, may_create, || begin_writing(&session, None, false))
+            schema::prepare(&session, may_create, || session.run(&begin_writing(None)))
         };
         let outcome = self.may_create.map(prepare).transpose().and_then(|found| {
             self.upgraded_from = self.upgraded_from.or(found.filter(|&found| found != BLANK));
             self.may_create = None;
-            work(self, &session)
+            session.set_silence(BRIEF_SILENCE);
+            session.run(begin)?;
+            session.set_silence(if is_impatient() { self.patience } else { SILENCE });
+            let began = Instant::now();
+            work(self, &session).inspect_err(|fault| {
+                // The statement may just have been a long one.
+                if matches!(fault, Fault::Lost(_)) && began.elapsed() >= self.patience {
+                    self.patience = SILENCE.min(2 * self.patience);
+                }
+            })
         });
         let outcome = outcome.map_err(|fault| match fault {
             // A primary that has become a standby may be replaced.
@@ -127,8 +136,7 @@ impl Server {
     }
 
     pub fn read<T>(&mut self, work: impl FnOnce(&mut Store) -> Stored<T>) -> Stored<T> {
-        self.attempt(|server, session| {
-            begin(session, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", false)?;
+        self.attempt("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", |server, session| {
             let connection = Connection::Server(session);
             let outcome = work(&mut Store::new(connection, &mut server.workers))?;
             session.set_silence(BRIEF_SILENCE);
@@ -141,13 +149,12 @@ impl Server {
     pub fn write(
         &mut self,
         study: Option<i64>,
-        is_brief: bool,
         receipt: &Receipt,
         work: &mut dyn FnMut(&mut Store) -> Stored<()>,
     ) -> Stored<()> {
-        self.attempt(|Self { workers, serial, in_doubt, .. }, session| {
-            // The lock on all studies also waits for the end of a transaction that is in doubt.
-            begin_writing(session, study.filter(|_| in_doubt.is_none()), is_brief)?;
+        // The lock on all studies also waits for the end of a transaction that is in doubt.
+        let begin = begin_writing(study.filter(|_| self.in_doubt.is_none()));
+        self.attempt(&begin, |Self { workers, serial, in_doubt, .. }, session| {
             if let Some((doubted, receipt)) = in_doubt {
                 let sql = "SELECT serial FROM commits WHERE worker = ?";
                 let last = session.numbers(sql, &[workers.name.as_str().into()])?;
