@@ -2,17 +2,17 @@
 
 const MASK: &str = "***";
 /// A name whose last word is one of these holds a secret: `PGPASSWORD`, `--api-key`, `hf_token`.
-const SECRET_NAMES: [&str; 10] = [
-    "password",
+const SECRET_WORDS: [&str; 10] = [
+    "apikey",
+    "key",
     "passwd",
+    "password",
+    "pgpassword",
     "pwd",
     "secret",
-    "token",
-    "apikey",
-    "accesskey",
-    "secretkey",
-    "signature",
     "sig",
+    "signature",
+    "token",
 ];
 
 fn ends_a_word(letter: char) -> bool {
@@ -74,10 +74,10 @@ fn mask_named(text: &str) -> String {
 
 /// If `name` is a secret's, the length of what lies between it and its value.
 fn joint(name: &str, after: &str) -> Option<usize> {
-    let plain = name.to_ascii_lowercase().replace(['-', '_'], "");
-    let is_secret = SECRET_NAMES
-        .iter()
-        .any(|secret| plain.ends_with(secret) && (secret.len() > 3 || plain == *secret));
+    let last = name.rsplit(['-', '_']).next().unwrap_or(name);
+    // Python's errors call every name of a dict `key`.
+    let is_secret =
+        name != "key" && SECRET_WORDS.iter().any(|word| last.eq_ignore_ascii_case(word));
     let joints: &[&str] = match name {
         "Bearer" => &[" "],
         _ if !is_secret => &[],

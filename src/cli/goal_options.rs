@@ -5,7 +5,7 @@ use std::time::Duration;
 use clap::builder::RangedU64ValueParser;
 
 use crate::cli::output::{Failure, Outcome};
-use crate::cli::tune::parse_seconds;
+use crate::cli::seconds::parse_seconds;
 use crate::goal::Goal;
 use crate::{Constraint, Direction, Objective, TunerBuilder};
 

@@ -17,6 +17,7 @@ mod profile;
 mod recommend;
 mod replay;
 mod report;
+mod seconds;
 mod step;
 mod table;
 mod tell;
@@ -94,7 +95,12 @@ pub fn run(program: Vec<OsString>, arguments: Vec<OsString>) -> u8 {
         Ok(Invocation::Public(command)) => dispatch(*command),
         Ok(Invocation::Guard) => process::guard::run(),
         Ok(Invocation::Worker(args)) => tune::worker::run(&args),
-        Err(usage) => usage.exit(),
+        Err(usage) if usage.use_stderr() => {
+            // It quotes the arguments, among which may be a password.
+            output::note(crate::secret::masked(usage.render().to_string().trim_end()));
+            return 2;
+        }
+        Err(help) => help.exit(),
     };
     outcome.map_or_else(output::Failure::exit, |()| 0)
 }

@@ -3,6 +3,8 @@
 use std::fmt::Display;
 use std::io::{self, ErrorKind, IsTerminal, Write};
 
+use crate::secret::masked;
+
 pub const INTERRUPTED: u8 = 130;
 
 pub type Outcome<T = ()> = Result<T, Failure>;
@@ -28,7 +30,7 @@ impl Failure {
             Self::Exhausted(message) => (3, message),
             Self::Interrupted => return INTERRUPTED,
         };
-        note(format_args!("error: {message}"));
+        note(masked(&format!("error: {message}")));
         status
     }
 }

@@ -6,6 +6,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use crate::history::private;
 use crate::task::original;
 
 /// A log keeps this many bytes from the start of the output, and as many from its end.
@@ -24,10 +25,27 @@ pub fn file(folder: &Path, trial: usize) -> PathBuf {
     folder.join(format!("{trial}.log"))
 }
 
-/// Moves a log, even one that is being written. If that fails it stays where it is.
-pub fn relocate(from: &Path, to: &Path) {
-    if from.exists() {
-        let _ = to.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::rename(from, to));
+/// Where a trial's log goes. It is as private as its history, or with none the user's alone.
+pub struct LogFile {
+    pub path: PathBuf,
+    pub history: Option<PathBuf>,
+}
+
+impl LogFile {
+    /// Those of the task, of the study and of all logs. The last shields older logs too.
+    fn create_folders(&self) -> io::Result<()> {
+        let folders: Vec<&Path> = self.path.ancestors().skip(1).take(3).collect();
+        folders
+            .into_iter()
+            .rev()
+            .try_for_each(|folder| private::keep_folder(folder, self.history.as_deref()))
+    }
+
+    /// Takes over another log, even one that is being written. If that fails it stays where it is.
+    pub fn take_from(&self, other: &Path) {
+        if other.exists() {
+            let _ = self.create_folders().and_then(|()| fs::rename(other, &self.path));
+        }
     }
 }
 
@@ -50,9 +68,13 @@ pub struct Log {
 }
 
 impl Log {
-    pub fn create(path: &Path) -> Self {
-        let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
-        Self { file: folder.and_then(|()| File::create(path)), length: 0, end: VecDeque::new() }
+    pub fn create(log: &LogFile) -> Self {
+        // An earlier attempt's file may have other permissions.
+        let _ = fs::remove_file(&log.path);
+        let file = log
+            .create_folders()
+            .and_then(|()| private::create_file(&log.path, log.history.as_deref()));
+        Self { file, length: 0, end: VecDeque::new() }
     }
 
     pub fn push(&mut self, chunk: &[u8]) {

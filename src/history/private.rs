@@ -38,19 +38,34 @@ pub(super) fn options() -> OpenOptions {
 }
 
 /// Opens a file. A new one is for those who may use `history`, or else for the user alone.
-pub(super) fn create_file(path: &Path, history: Option<&Path>) -> io::Result<File> {
+pub(crate) fn create_file(path: &Path, history: Option<&Path>) -> io::Result<File> {
     let file = options().create(true).open(path)?;
-    #[cfg(unix)]
-    if let Some(Ok(history)) = history.map(Path::metadata)
-        && file.metadata()?.len() == 0
-    {
-        // Only the superuser can give a file away, and only a member can give it to a group.
-        let _ = fchown(&file, Some(history.uid()), None);
-        let has_group = fchown(&file, None, Some(history.gid())).is_ok();
-        let mode = history.mode() & if has_group { 0o666 } else { 0o606 };
-        let _ = file.set_permissions(PermissionsExt::from_mode(mode | 0o600));
+    if file.metadata()?.len() == 0 {
+        history.into_iter().for_each(|history| share(&file, history));
     }
-    #[cfg(not(unix))]
-    let _ = history;
     Ok(file)
 }
+
+/// Makes sure that a folder is there, for those who may use `history` or else for the user alone.
+pub(crate) fn keep_folder(folder: &Path, history: Option<&Path>) -> io::Result<()> {
+    create_folder(folder)?;
+    // A link leads to a folder that is the user's to look after.
+    if let (Some(history), false, Ok(folder)) = (history, folder.is_symlink(), File::open(folder)) {
+        share(&folder, history);
+    }
+    Ok(())
+}
+
+#[cfg(unix)]
+fn share(file: &File, history: &Path) {
+    let (Ok(own), Ok(history)) = (file.metadata(), history.metadata()) else { return };
+    // Only the superuser can give a file away, and only a member can give it to a group.
+    let _ = fchown(file, Some(history.uid()), None);
+    let has_group = fchown(file, None, Some(history.gid())).is_ok();
+    let mode = history.mode() & if has_group { 0o666 } else { 0o606 } | 0o600;
+    let may_enter = if own.is_dir() { (mode & 0o444) >> 2 } else { 0 };
+    let _ = file.set_permissions(PermissionsExt::from_mode(mode | may_enter));
+}
+
+#[cfg(not(unix))]
+fn share(_: &File, _: &Path) {}

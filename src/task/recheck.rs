@@ -5,9 +5,11 @@ pub(crate) const MOST_RERUNS: usize = 3;
 /// Two results that differ by this share are one result, summed in another order.
 const ROUNDING: f64 = 1e-9;
 /// The stored best was lucky, by about two deviations of the noise. A shift within this many is noise.
-const SURELY_NOISE: f64 = 5.0;
+const SURELY_NOISE: f64 = 4.0;
 /// A shift past this many deviations is a change. The noise is known from a few runs only.
 const SURELY_CHANGE: f64 = 12.0;
+/// Scores such as an accuracy come in steps. Within this many, two noisy runs may well be equal.
+const CHANCE_STEPS: f64 = 10.0;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Verdict {
@@ -40,20 +42,27 @@ impl Evidence<'_> {
         if self.reruns.iter().any(|&rerun| are_equal(rerun, self.stored)) {
             return Verdict::Same;
         }
-        let shift = (mean(self.reruns) - self.stored).abs();
+        let shift = self
+            .reruns
+            .iter()
+            .map(|rerun| (rerun - self.stored).abs())
+            .fold(f64::INFINITY, f64::min);
         let mut results: Vec<f64> = self.settings.iter().map(|runs| mean(runs)).collect();
         results.sort_by(f64::total_cmp);
+        let gaps = || results.windows(2).map(|pair| pair[1] - pair[0]);
+        let step = gaps().filter(|&gap| gap > 0.0).fold(f64::INFINITY, f64::min);
         let (noise, repeats) = self.noise();
-        // Scores such as an accuracy can come out equal by chance.
-        let needed = if results.windows(2).any(|pair| pair[0] == pair[1]) { 2 } else { 1 };
-        let is_exact = repeats >= needed && noise <= ROUNDING * self.stored.abs();
+        let is_exact = repeats >= if shift > CHANCE_STEPS * step { 1 } else { 2 }
+            && noise <= ROUNDING * self.stored.abs();
+        // The best's lead over the runner-up may have been a fluke.
+        let luck = gaps().next().filter(|_| mean(self.reruns) > self.stored).unwrap_or(0.0);
         if repeats > 0 && shift <= SURELY_NOISE * noise {
             Verdict::Same
         } else if is_exact || shift > widest_noise(&results) {
             Verdict::Changed
         } else if self.reruns.len() < MOST_RERUNS {
             Verdict::Open
-        } else if shift <= SURELY_CHANGE * noise {
+        } else if shift - luck <= SURELY_CHANGE * noise {
             Verdict::Same
         } else {
             Verdict::Changed
@@ -69,10 +78,11 @@ impl Evidence<'_> {
     }
 }
 
-/// The most that noise could move the best, if all of the gap to the median were noise. Few results
-/// show that gap poorly.
+/// The most that noise could move the best, if all of the results' spread were noise. Few results
+/// show that spread poorly, and skewed noise shows in the upper quartile.
 fn widest_noise(ascending: &[f64]) -> f64 {
-    let upper_half = &ascending[ascending.len() / 2..];
-    let gap = upper_half.iter().map(|result| result - ascending[0]).find(|&gap| gap > 0.0);
-    gap.map_or(f64::INFINITY, |gap| gap * (2.0 + 20.0 / ascending.len() as f64))
+    let (count, above_best) = (ascending.len(), |result: &f64| result - ascending[0]);
+    let gap = ascending[count / 2..].iter().map(above_best).find(|&gap| gap > 0.0);
+    let by_median = gap.map_or(f64::INFINITY, |gap| gap * (2.0 + 20.0 / count as f64));
+    by_median.max(2.0 * above_best(&ascending[3 * count / 4]))
 }

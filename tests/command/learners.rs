@@ -95,7 +95,7 @@ fn changed_contents_make_a_new_task_that_draws_on_the_old_one() {
     let task = tune().expect(0).task(0);
     assert_eq!(
         (&task["task"], &task["neighbours"][0]["task"]),
-        (&"first@2".into(), &"first".into())
+        (&"first@2".into(), &"first@1".into())
     );
     assert_eq!(task["trials"].as_array().unwrap().len(), 6);
 }

@@ -15,4 +15,5 @@ mod storage;
 mod tasks;
 mod terminal;
 mod unruly;
+mod versions;
 mod workers;

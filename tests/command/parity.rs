@@ -35,5 +35,5 @@ fn the_library_and_the_command_agree_as_the_data_changes() {
     }
     let names: Vec<_> =
         history.tasks("s").unwrap().iter().map(|task| task.name().to_owned()).collect();
-    assert_eq!(names, ["acme", "acme@2", "globex"]);
+    assert_eq!(names, ["acme@1", "acme@2", "globex"]);
 }

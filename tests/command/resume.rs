@@ -26,7 +26,7 @@ fn two_runs_give_the_trials_of_one() {
         run(desk.tune(&format!("{tasks} --trials 5"), "echo {x}")).expect(0);
         let longer = format!("{tasks} --trials 10");
         run(desk.tune(&longer, "echo {x}")).expect(0).says("going on from 5");
-        run(desk.tune(&longer, "exit 1 # {x}")).expect(0).says("already has 10 trials");
+        run(desk.tune(&longer, "echo {x}")).expect(0).says("already has 10 trials").says("Ran 0");
         assert_eq!(column(&desk.trials(), "params"), settings_of_one_run(&longer));
     }
 }

@@ -59,6 +59,7 @@ fn a_time_budget_lifts_the_limit_on_trials_and_is_shared_by_runs() {
         run(desk.scot(&format!("tell {id} 0.{id} --seconds 3"))).expect(0);
     }
     ask().expect(3).says("time");
-    run(desk.tune("--time-budget 100", "echo {x}")).expect(0).says("--time-budget");
-    assert_eq!(desk.trials().len(), 33);
+    // The command is new to the task, so it runs the best once, and no other trial.
+    run(desk.tune("--time-budget 100", "echo 0.1 # {x}")).expect(0).says("--time-budget");
+    assert_eq!(column(&desk.trials(), "origin")[33..], ["rerun"]);
 }

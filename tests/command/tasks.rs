@@ -28,21 +28,6 @@ fn name_and_count(done: &Run) -> String {
 }
 
 #[test]
-fn a_changed_command_is_named_beside_the_old_one() {
-    let desk = Desk::new();
-    run(desk.tune("--trials 2", "exit 1 # {x}")).expect(1);
-    for trials in [2, 3] {
-        let done = run(desk.tune(&format!("--trials {trials}"), "echo {x}")).expect(0);
-        assert!(!done.err.contains("warning"), "{}", done.err);
-    }
-    run(desk.tune("--trials 4", "echo 1{x}"))
-        .expect(0)
-        .says("warning")
-        .says("'echo {x}'")
-        .says("'echo 1{x}'");
-}
-
-#[test]
 fn a_finished_task_with_a_replaced_parameter_is_no_success() {
     let desk = Desk::new();
     run(desk.tune("--trials 3", "echo 1")).expect(0);
@@ -71,13 +56,13 @@ fn scores_on_other_folds_are_never_mixed_and_show_names_the_newer_task() {
     let desk = desk_with_penguins();
     let runs = ["--trials 2", "--trials 3 --seed 1", "--trials 4", "--trials 1 --folds 3"];
     let tasks = runs.map(|flags| name_and_count(&tune(&desk, &format!("--learner tree {flags}"))));
-    assert_eq!(tasks, ["penguins 2", "penguins@2 3", "penguins 4", "penguins@3 1"]);
-    run(desk.scot("history show --task penguins")).expect(0).says("newer task    penguins@3");
+    assert_eq!(tasks, ["penguins 2", "penguins@2 3", "penguins@1 4", "penguins@3 1"]);
+    run(desk.scot("history show --task penguins@1")).expect(0).says("newer task    penguins@3");
     assert_eq!(
-        run(desk.scot("history show --task penguins --json")).task(0)["newer_task"],
+        run(desk.scot("history show --task penguins@1 --json")).task(0)["newer_task"],
         "penguins@3"
     );
-    assert!(!run(desk.scot("history show --task penguins@3")).expect(0).out.contains("newer"));
+    assert!(!run(desk.scot("history show --task penguins")).expect(0).out.contains("newer"));
 }
 
 #[test]
@@ -87,7 +72,7 @@ fn no_task_that_saw_the_held_out_rows_is_learnt_from() {
     tree("");
     tree("--task renamed");
     tree("--task resplit --holdout 0.2 --seed 1");
-    let held = tree("--holdout 0.2").says("does not learn from `penguins`, `renamed`, `resplit`");
+    let held = tree("--holdout 0.2").says("does not learn from `penguins@1`, `renamed`, `resplit`");
     assert_eq!(held.says("no past trials").task(0)["neighbours"], json!([]));
     tree("--holdout 0.2 --folds 3").says("can use 6 of 6");
 }
@@ -99,14 +84,14 @@ fn the_unchanged_commands_of_a_format_1_history_go_on() {
     run(desk.scot("report --study svm-balanced-accuracy --task penguins -o r.html")).expect(0);
     assert!(desk.read("r.html").contains("SVC("));
     for (flags, expected) in [
-        ("--learner svm --trials 1", "penguins@2 1"),
-        ("--learner svm --trials 5 --seed 3", "penguins 5"),
+        ("--learner svm --trials 5", "penguins@2 5"),
+        ("--learner svm --trials 5 --seed 3", "penguins@1 5"),
         ("--learner tree --trials 5 --folds 3 --holdout 0.2", "penguins 5"),
     ] {
         assert_eq!(name_and_count(&tune(&desk, flags)), expected, "{flags}");
     }
     let done = run(desk.tune("--data penguins.csv --trials 5 --json", "echo {x}")).expect(0);
-    assert_eq!(name_and_count(&done.says("going on from 4")), "t 5");
+    assert_eq!(name_and_count(&done.says("running a stored setting again")), "t 5");
 }
 
 #[test]

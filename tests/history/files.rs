@@ -31,9 +31,9 @@ fn format_1_is_read_whole() {
     assert_eq!(profile.spectrum(), [0.75, 0.25]);
     assert_eq!(old.task().features(), Some(&[1.5, -2.0][..]));
     assert_eq!((new.name(), new.space()), ("wine@2", study.space()));
-    assert_eq!((new.neighbours()[0].task(), new.neighbours()[0].weight()), ("wine", 1.0));
+    assert_eq!((new.neighbours()[0].task(), new.neighbours()[0].weight()), ("wine@1", 1.0));
 
-    let trials = history.trials("svm", "wine").unwrap();
+    let trials = history.trials("svm", "wine@1").unwrap();
     let stored: Vec<_> = (trials.iter())
         .map(|t| {
             (
@@ -94,7 +94,7 @@ fn a_profile_of_an_unknown_recipe_is_ignored() {
     let folder = tempfile::tempdir().unwrap();
     let path = copy_of_format_1(folder.path());
     execute(&path, "UPDATE tasks SET recipe = 99, profile = '[\"another shape\"]'");
-    assert_eq!(History::open(&path).unwrap().task("svm", "wine").unwrap().task().profile(), None);
+    assert_eq!(History::open(&path).unwrap().task("svm", "wine@1").unwrap().task().profile(), None);
 }
 
 #[test]
@@ -128,7 +128,7 @@ fn a_damaged_row_is_an_error() {
     let path = copy_of_format_1(folder.path());
     execute(&path, "UPDATE trials SET params = '{' WHERE number = 1");
     assert_refused(
-        History::open(&path).unwrap().trials("svm", "wine"),
+        History::open(&path).unwrap().trials("svm", "wine@1"),
         ErrorKind::Storage,
         "damaged",
     );
@@ -144,7 +144,7 @@ fn a_read_only_history_can_be_read_and_is_untouched() {
 
     assert_refused(History::open(&path), ErrorKind::Storage, "read-only");
     let history = History::open_existing(&path).unwrap();
-    let running = history.trials("svm", "wine").unwrap()[3].id();
+    let running = history.trials("svm", "wine@1").unwrap()[3].id();
     assert_refused(history.tell(running, 0.5), ErrorKind::Storage, "read-only");
     assert_refused(history.delete("svm", None), ErrorKind::Storage, "read-only");
     assert_eq!(fs::read(&path).unwrap(), fs::read(fixture("format-1.db")).unwrap());
@@ -170,29 +170,13 @@ fn reading_creates_nothing() {
 }
 
 #[test]
-fn a_worker_of_format_1_goes_on_after_an_upgrade() {
+fn an_upgrade_changes_no_trial() {
     let folder = tempfile::tempdir().unwrap();
-    let path = copy_of_format_1(folder.path());
-    // The statements are those of version 0.1.0, prepared before the upgrade as it has them.
-    let old = Connection::open(&path).unwrap();
-    let mut add = old
-        .prepare(
-            "INSERT INTO trials (task, number, state, origin, params, value, failure, started, finished, owner, revision)
-             VALUES (1, 4, 'running', 'model', '{\"c\":1.0}', NULL, NULL, 0, NULL, 'a.1', 99)",
-        )
-        .unwrap();
-    let mut finish = old
-        .prepare("UPDATE trials SET state = 'complete', value = 0.5, failure = NULL, finished = 1, revision = 99, owner = NULL WHERE id = ?")
-        .unwrap();
-    let history = History::open(&path).unwrap();
-    let before = history.trials("svm", "wine").unwrap();
+    let history = History::open(copy_of_format_1(folder.path())).unwrap();
+    let trials = || ["wine@1", "wine@2"].map(|task| history.trials("svm", task).unwrap());
+    let before = trials();
     assert_eq!((history.upgrade().unwrap(), history.upgrade().unwrap()), (Some(1), None));
-    assert_eq!(history.trials("svm", "wine").unwrap(), before);
-
-    finish.execute([add.insert([]).unwrap()]).unwrap();
-    let added = history.trials("svm", "wine").unwrap().pop().unwrap();
-    assert_eq!((added.number(), added.value(), added.seconds()), (4, Some(0.5), None));
-    assert_eq!(old.query_row("PRAGMA integrity_check", [], |row| row.get(0)), Ok("ok".to_owned()));
+    assert_eq!(trials(), before);
 }
 
 #[test]

@@ -19,18 +19,17 @@ fn a_profile_tells_changed_data_where_there_is_no_fingerprint() {
     let tune = |task| {
         let mut tuner = builder(&history).budget(5).build(task).unwrap();
         run(&mut tuner, 9);
-        (tuner.task().name().to_owned(), tuner.warnings().join("\n"))
+        (tuner.task().name().to_owned(), tuner.take_notes().join("\n"))
     };
     assert_eq!(tune(acme(200)), ("acme".into(), String::new()));
-    let (name, warning) = tune(acme(400));
-    assert!(name == "acme@2" && warning.contains("`acme@2`"), "{name}: {warning}");
+    let (name, note) = tune(acme(400));
+    assert!(name == "acme@2" && note.contains("`acme@2`"), "{name}: {note}");
     assert_eq!(history.trials(STUDY, "acme@2").unwrap().len(), 5);
-    assert_eq!(tune(acme(200).with_fingerprint("may")), ("acme".into(), String::new()));
+    assert_eq!(tune(acme(200).with_fingerprint("may")), ("acme@1".into(), String::new()));
     assert_eq!(tune(acme(400)).0, "acme@2");
     assert_eq!(tune(acme(200).with_fingerprint("relabelled")).0, "acme@3");
 
-    let (name, warning) = tune(Task::new("acme"));
-    assert!(name == "acme" && warning.contains("newer `acme@3`"), "{name}: {warning}");
+    assert_eq!(tune(Task::new("acme")), ("acme@3".into(), String::new()));
 }
 
 #[test]

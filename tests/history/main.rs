@@ -5,6 +5,7 @@ mod commands;
 #[cfg(feature = "files")]
 mod exports;
 mod files;
+mod formats;
 mod goals;
 mod identity;
 #[cfg(feature = "files")]
@@ -22,4 +23,5 @@ mod spaces;
 mod steps;
 mod support;
 mod tuning;
+mod versions;
 mod workers;

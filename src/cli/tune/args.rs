@@ -11,6 +11,7 @@ use crate::cli::data_options::DataOptions;
 use crate::cli::goal_options::GoalOptions;
 use crate::cli::history_option::HistoryOption;
 use crate::cli::memory_options::MemoryOptions;
+use crate::cli::seconds::parse_seconds;
 
 const DEFAULT_TRIALS: usize = 30;
 const MOST_JOBS: u64 = 256;
@@ -110,11 +111,6 @@ impl Args {
     pub fn budget(&self) -> Option<usize> {
         self.trials.or(self.goal.time_budget.is_none().then_some(DEFAULT_TRIALS))
     }
-}
-
-pub fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
-    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    seconds.filter(|s| !s.is_zero()).ok_or("give a number of seconds above 0, such as 90 or 0.5")
 }
 
 fn parse_fraction(text: &str) -> Result<f64, &'static str> {

@@ -10,7 +10,7 @@ mod summary;
 mod task_run;
 mod watchdog;
 
-pub use args::{Args, parse_seconds};
+pub use args::Args;
 pub use external::as_flags;
 pub use learner::worker;
 

@@ -12,6 +12,7 @@ use super::external::{External, StepLine, Template};
 use super::learner::{Rows, Trainer, problem};
 use super::watchdog::{Ending, Watchdog};
 use crate::cli::output::{self, Failure, Outcome};
+use crate::cli::trial_log::LogFile;
 
 pub struct Plan {
     pub study: String,
@@ -114,7 +115,7 @@ impl Plan {
         &self,
         task: usize,
         trial: &Trial,
-        log: &Path,
+        log: &LogFile,
         watchdog: &Watchdog,
         steps: &StepLine,
     ) -> Outcome<Ending> {

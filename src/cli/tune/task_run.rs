@@ -3,7 +3,7 @@
 use std::ops::Add;
 use std::path::PathBuf;
 
-use crate::cli::trial_log;
+use crate::cli::trial_log::{self, LogFile};
 use crate::tuner::Tally;
 use crate::{History, State, Trial, TrialId, Tuner, TunerBuilder};
 
@@ -119,10 +119,10 @@ impl TaskRun {
     }
 
     /// Where a trial that is about to start writes its log.
-    pub fn log_of(&mut self, trial: &Trial) -> PathBuf {
-        let log = trial_log::file(&self.logs, trial.number());
-        self.written.push((trial.id(), log.clone()));
-        log
+    pub fn log_of(&mut self, trial: &Trial) -> LogFile {
+        let path = trial_log::file(&self.logs, trial.number());
+        self.written.push((trial.id(), path.clone()));
+        LogFile { path, history: self.tuner.history().path().map(Into::into) }
     }
 
     /// Catches up with the tuner, which an ask or a result may have moved to a new version.
@@ -135,7 +135,7 @@ impl TaskRun {
         self.logs = place.logs(study, Some(&self.name))?;
         for (id, log) in std::mem::take(&mut self.written) {
             if let Some(trial) = trials.iter().find(|trial| trial.id() == id) {
-                trial_log::relocate(&log, &self.log_of(trial));
+                self.log_of(trial).take_from(&log);
             }
         }
         self.base = self.tuner.tally();

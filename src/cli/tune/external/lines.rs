@@ -2,7 +2,8 @@
 
 use memchr::{memchr3, memmem, memrchr3};
 
-use crate::Measurement;
+use super::printed::Printed;
+use crate::secret::masked;
 
 const MARK: &str = "scot:";
 const STEP_MARK: &str = "scot-step:";
@@ -10,7 +11,6 @@ const STEP_MARK: &str = "scot-step:";
 const KEPT: usize = 16 << 10;
 /// What a message shows of a line.
 const SHOWN: usize = 400;
-pub const MOST_METRICS: usize = 1_000;
 
 /// The last line of a stream that is not blank, and what its `scot:` lines say.
 #[derive(Default)]
@@ -23,19 +23,8 @@ pub struct Lines {
     mentioned: Printed,
     /// Those that have not been taken yet.
     steps: Vec<(u64, f64)>,
-    pub last_step: Option<f64>,
     /// The first `scot-step:` line that made no sense.
     unread_step: Option<String>,
-}
-
-/// The latest value of everything that was printed.
-#[derive(Default, Clone, Debug, PartialEq)]
-pub struct Printed {
-    bare: Option<f64>,
-    /// In the order in which the names first came.
-    metrics: Vec<(String, f64)>,
-    /// Whether there were names past [`MOST_METRICS`].
-    pub overflowed: bool,
 }
 
 impl Lines {
@@ -71,9 +60,8 @@ impl Lines {
                 .zip(value.parse().ok()),
             _ => None,
         };
-        match step {
-            Some((_, value)) => self.last_step = Some(value),
-            None => drop(self.unread_step.get_or_insert_with(|| shown(line.as_bytes()))),
+        if step.is_none() {
+            self.unread_step.get_or_insert_with(|| shown(line.as_bytes()));
         }
         self.steps.extend(step);
     }
@@ -90,10 +78,10 @@ impl Lines {
     fn read_marked(&mut self, line: &str, is_redrawn: bool) {
         let Some((before, results)) = line.rsplit_once(MARK) else { return };
         match before.chars().next_back().filter(|_| !is_redrawn) {
-            Some(letter) if letter.is_alphabetic() => None,
+            Some(letter) if letter.is_alphabetic() => {}
             Some(gap) if gap.is_whitespace() => self.mentioned.read(results),
             _ => self.marked.read(results),
-        };
+        }
     }
 
     /// Takes in a last line that has no line break.
@@ -106,38 +94,9 @@ impl Lines {
     }
 
     pub fn printed(&self) -> Printed {
-        let bare = self.marked.bare.or_else(|| self.last.parse().ok());
-        let printed = Printed { bare, ..self.marked.clone() };
+        let mut printed = self.marked.clone();
+        printed.bare = printed.bare.or_else(|| self.last.parse().ok().map(Ok));
         if printed.measurement().is_some() { printed } else { self.mentioned.clone() }
-    }
-}
-
-impl Printed {
-    /// Takes in `NUMBER`, `NAME=NUMBER …` or both, unless any word is something else.
-    fn read(&mut self, results: &str) -> Option<()> {
-        let mut words = results.split_whitespace().peekable();
-        let bare = words.next_if(|word| !word.contains('=')).map(str::parse).transpose().ok()?;
-        let metrics = words.map(|word| {
-            let (name, number) = word.trim_end_matches(',').split_once('=')?;
-            Some((name, number.parse().ok()?)).filter(|_| !name.is_empty())
-        });
-        for (name, number) in metrics.collect::<Option<Vec<_>>>()? {
-            match self.metrics.iter().position(|(known, _)| known == name) {
-                Some(index) => self.metrics[index].1 = number,
-                None if self.metrics.len() == MOST_METRICS => self.overflowed = true,
-                None => self.metrics.push((name.to_owned(), number)),
-            }
-        }
-        self.bare = bare.or(self.bare);
-        Some(())
-    }
-
-    pub fn measurement(&self) -> Option<Measurement> {
-        let metrics = self.metrics.iter().cloned();
-        match self.bare {
-            Some(value) => Some(Measurement::new(value).with_metrics(metrics)),
-            None => (!self.metrics.is_empty()).then(|| Measurement::from_metrics(metrics)),
-        }
     }
 }
 
@@ -164,16 +123,20 @@ fn plain(line: &[u8]) -> String {
 }
 
 fn shown(line: &[u8]) -> String {
-    plain(&line[..line.len().min(SHOWN)]) + if line.len() > SHOWN { "…" } else { "" }
+    // A secret that is cut in half would no longer be known for one.
+    let line = masked(&plain(&line[..line.len().min(KEPT)]));
+    let end = (0..=SHOWN).rfind(|&end| line.is_char_boundary(end)).unwrap_or(0);
+    line[..end].to_owned() + if end < line.len() { "…" } else { "" }
 }
 
 #[cfg(test)]
 mod tests {
+    use super::super::printed::MOST_METRICS;
     use super::*;
 
     impl Printed {
         fn result(&self) -> Option<f64> {
-            self.measurement()?.value()
+            self.measurement()?.ok()?.value()
         }
     }
 
@@ -227,17 +190,24 @@ mod tests {
     fn metrics_add_up_and_the_first_stands_in_for_a_bare_value() {
         for (stream, result) in [
             ("scot: top=0.9 ms=12.5\n", 0.9),
-            ("scot: top=0.1, ms=3\nscot: ms=12.5\nscot: top=0.9\nscot: ms=1 top=high\n", 0.9),
+            (
+                "scot: top=0.1, ms=3\nscot: ms=12.5\nscot: top=0.9\nscot: ms=1 so far\nscot: ckpt=e3.pt\n",
+                0.9,
+            ),
             ("scot: 7 top=0.9 ms=12.5", 7.0),
             ("scot: 7\nscot: top=0.9 ms=12.5", 7.0),
             ("scot: top=0.9 ms=12.5\n7\n", 7.0),
         ] {
             let printed = printed(stream.as_bytes());
             assert_eq!(printed.result(), Some(result), "{stream:?}");
-            assert_eq!(printed.metrics, [("top".into(), 0.9), ("ms".into(), 12.5)], "{stream:?}");
+            let metrics = printed.measurement().unwrap().unwrap().metrics().clone();
+            assert_eq!(metrics, [("top".into(), 0.9), ("ms".into(), 12.5)].into(), "{stream:?}");
         }
         let flood: String = (0..=MOST_METRICS).map(|name| format!("scot: m{name}=1\n")).collect();
         let flood = printed(flood.as_bytes());
-        assert_eq!((flood.metrics.len(), flood.overflowed), (MOST_METRICS, true));
+        assert_eq!(
+            (flood.measurement().unwrap().unwrap().metrics().len(), flood.overflowed),
+            (MOST_METRICS, true)
+        );
     }
 }

@@ -1,10 +1,10 @@
 //! One trial of the user's own command.
 
 mod lines;
+mod printed;
 mod template;
 
 use std::io;
-use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -17,8 +17,10 @@ pub use template::{Template, as_flags};
 use super::watchdog::{Ending, GLANCE, Watchdog};
 use crate::cli::output::{self, Failure, Outcome};
 use crate::cli::process::{Group, Pipes, Stream};
-use crate::cli::trial_log::Log;
-use lines::{Lines, MOST_METRICS};
+use crate::cli::trial_log::{Log, LogFile};
+use crate::secret::masked;
+use lines::Lines;
+use printed::MOST_METRICS;
 
 /// How long a helper such as `tee` may go on writing after the command has exited.
 const LINGER: Duration = Duration::from_millis(200);
@@ -56,7 +58,7 @@ impl External {
         &self,
         task: &str,
         trial: &Trial,
-        log: &Path,
+        log: &LogFile,
         watchdog: &Watchdog,
         steps: &StepLine,
     ) -> Outcome<Ending> {
@@ -77,11 +79,11 @@ impl External {
         let mut capture =
             Capture { log: Log::create(log), out: Lines::default(), err: Lines::default(), steps };
         let quoted: Vec<String> = words.iter().map(|word| output::shell_word(word)).collect();
-        capture.log.push(format!("$ {}\n", quoted.join(" ")).as_bytes());
+        capture.log.push(masked(&format!("$ {}\n", quoted.join(" "))).as_bytes());
         let ending = supervise(group, &mut capture, watchdog, self.grace)
             .map_err(|cause| Failure::Failed(format!("lost touch with `{}`: {cause}", words[0])));
         if let Err(cause) = capture.log.finish() {
-            output::warn(format_args!("cannot write the log {}: {cause}", log.display()));
+            output::warn(format_args!("cannot write the log {}: {cause}", log.path.display()));
         }
         ending
     }
@@ -163,14 +165,28 @@ impl Capture<'_> {
             ));
         }
         let printed = self.out.printed();
-        let last_step = self.out.last_step.or(self.err.last_step).map(Measurement::new);
         if printed.overflowed {
             output::warn(format_args!(
                 "a trial printed over {MOST_METRICS} metrics; the first are kept"
             ));
         }
-        let cause = match (status.code(), printed.measurement().or(last_step)) {
-            (Some(0), Some(result)) => return Ending::Value(result),
+        let cause = match (status.code(), printed.measurement()) {
+            (Some(0), Some(Ok(result))) => {
+                for (name, word) in printed.unread() {
+                    output::warn(format_args!(
+                        "the metric `{name}` is left out, as `{word}` is no number"
+                    ));
+                }
+                return Ending::Value(result);
+            }
+            (Some(0), Some(Err(word))) => {
+                return Ending::Failed(format!(
+                    "its result `{word}` is no number; print a plain one, as in `scot: 0.93`"
+                ));
+            }
+            (Some(0), None) if self.err.printed().measurement().is_some() => {
+                "printed no result on stdout; print it there, and not on stderr".to_owned()
+            }
             (Some(0), None) => {
                 "printed no result; print `scot: NUMBER`, or a number as the last line of stdout"
                     .to_owned()

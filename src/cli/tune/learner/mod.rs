@@ -1,44 +1,18 @@
 //! One trial of a built-in learner.
 
+mod score;
 pub mod worker;
 
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
-use std::time::Instant;
+use std::sync::mpsc::channel;
 
-use crate::data::Dataset;
-use crate::learners::Learner;
-use crate::{Params, Problem, ProblemBuilder};
-use serde::{Deserialize, Serialize};
+pub use score::{Rows, problem};
 
-use super::args::Args;
-use super::watchdog::{Ending, GLANCE, Watchdog};
+use super::watchdog::{Ending, Watchdog};
 use crate::cli::output::{Failure, Outcome};
+use crate::{Params, Problem};
+use score::{await_score, ending_of};
 use worker::WorkerPool;
-
-/// The rows that a setting is scored on.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub enum Rows {
-    Folds,
-    HeldOut,
-}
-
-impl Rows {
-    /// A setting's score, or why it has none.
-    fn score(self, problem: &Problem, params: &Params) -> Result<f64, String> {
-        match self {
-            Self::Folds => problem.score(params),
-            Self::HeldOut => problem.score_held_out(params),
-        }
-        .map_err(|error| error.to_string())
-    }
-}
-
-/// A data set, split as the flags say.
-pub fn problem(data: Dataset, learner: Learner, args: &Args) -> crate::Result<Problem> {
-    let builder = Problem::builder(learner, args.metric).folds(args.folds).seed(args.seed);
-    args.holdout.into_iter().fold(builder, ProblemBuilder::holdout).build(data)
-}
 
 /// Scores settings on the run's data files.
 pub struct Trainer {
@@ -66,29 +40,4 @@ impl Trainer {
             .map_err(|cause| Failure::Failed(format!("cannot start a trial: {cause}")))?;
         Ok(await_score(&score, watchdog).map_or_else(|ending| ending, ending_of))
     }
-}
-
-fn await_score<T>(score: &Receiver<T>, watchdog: &Watchdog) -> Result<T, Ending> {
-    let began = Instant::now();
-    await_answer(score, || watchdog.verdict(began))
-}
-
-/// The learner's next answer, unless `verdict` ends the wait first.
-fn await_answer<T>(
-    answers: &Receiver<T>,
-    verdict: impl Fn() -> Option<Ending>,
-) -> Result<T, Ending> {
-    loop {
-        match answers.recv_timeout(GLANCE) {
-            Ok(answer) => return Ok(answer),
-            Err(RecvTimeoutError::Timeout) => verdict().map_or(Ok(()), Err)?,
-            Err(RecvTimeoutError::Disconnected) => {
-                return Err(Ending::Failed("the learner died, perhaps for lack of memory".into()));
-            }
-        }
-    }
-}
-
-fn ending_of(score: Result<f64, String>) -> Ending {
-    score.map_or_else(Ending::Failed, |value| Ending::Value(value.into()))
 }

@@ -14,7 +14,7 @@ use crate::{Params, Problem};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Rows, await_answer, await_score, ending_of, problem};
+use super::score::{Rows, await_answer, await_score, ending_of, problem};
 use crate::cli::output::{self, Failure, Outcome};
 use crate::cli::process::{Group, own_flags, own_subcommand};
 use crate::cli::tune::args::Args;
