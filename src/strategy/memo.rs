@@ -2,41 +2,27 @@
 //! A new result on one past task so costs one fit, however many tuners draw on that task.
 
 use std::any::Any;
-use std::collections::HashMap;
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, LazyLock, Mutex};
 
+use quick_cache::{Weighter, unsync};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::error::Result;
 
-/// A generation is closed at this size. What is then not used during the next one is dropped.
-const GENERATION_BYTES: usize = 8 << 20;
+const MOST_BYTES: u64 = 16 << 20;
+/// About how many fits that holds.
+const USUAL_FITS: usize = 2_048;
 
+/// A fit and its size in bytes.
 type Entry = (Arc<dyn Any + Send + Sync>, usize);
 
-#[derive(Default)]
-struct Generations {
-    newer: HashMap<u128, Entry>,
-    older: HashMap<u128, Entry>,
-    newer_bytes: usize,
-}
+#[derive(Clone)]
+struct BySize;
 
-impl Generations {
-    fn get(&mut self, key: u128) -> Option<Entry> {
-        self.newer.get(&key).cloned().or_else(|| {
-            let entry = self.older.remove(&key)?;
-            self.insert(key, entry.clone());
-            Some(entry)
-        })
-    }
-
-    fn insert(&mut self, key: u128, entry: Entry) {
-        if self.newer_bytes > GENERATION_BYTES {
-            (self.older, self.newer_bytes) = (std::mem::take(&mut self.newer), 0);
-        }
-        self.newer_bytes += entry.1;
-        self.newer.insert(key, entry);
+impl Weighter<u128, Entry> for BySize {
+    fn weight(&self, _: &u128, entry: &Entry) -> u64 {
+        entry.1 as u64
     }
 }
 
@@ -46,9 +32,10 @@ pub(super) fn memoised<T: Any + Send + Sync>(
     fit: impl FnOnce() -> Result<(T, usize)>,
 ) -> Result<Arc<T>> {
     // Nobody waits for this lock: a miss costs only time, and a fork may leave it locked for ever.
-    static FITS: LazyLock<Mutex<Generations>> = LazyLock::new(Mutex::default);
+    static FITS: LazyLock<Mutex<unsync::Cache<u128, Entry, BySize>>> =
+        LazyLock::new(|| Mutex::new(unsync::Cache::with_weighter(USUAL_FITS, MOST_BYTES, BySize)));
     let key = digest((std::any::TypeId::of::<T>(), inputs));
-    let known = FITS.try_lock().ok().and_then(|mut fits| fits.get(key));
+    let known = FITS.try_lock().ok().and_then(|fits| fits.get(&key).cloned());
     if let Some(Ok(known)) = known.map(|(known, _)| known.downcast()) {
         return Ok(known);
     }
