@@ -72,7 +72,7 @@ fn build(learner: Learner, files: &[(&str, PathBuf)], keeps_scores: bool) -> Out
     // Otherwise another run is still at work, and will be the one to finish.
     if lines.iter().all(|line| line.ends_with('\n')) {
         let name = if learner == Learner::Svm { "svc".to_owned() } else { learner.to_string() };
-        let file = File::create(root.join(format!("src/memories/builtin/{name}.scot")))?;
+        let file = File::create(root.join(format!("src/memory/builtin/{name}.scot")))?;
         let mut file = GzEncoder::new(file, Compression::best());
         write!(file, "{}\n{}", header(learner, &name, root)?, lines.concat())?;
         file.finish()?;

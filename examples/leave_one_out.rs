@@ -17,8 +17,8 @@ use std::path::PathBuf;
 use clap::Parser;
 use protocol::{Sample, UNIFORM_SETTINGS};
 use scot::learners::{Learner, Metric};
-use scot::memory::{self, MeasuredTask};
-use scot::{Direction, History, Param, Space, Strategy, Task, Tuner};
+use scot::memory::{self, Memory};
+use scot::{Direction, Param, Space, Strategy, Task, Tuner};
 use statistics::{against, mean};
 use table::Table;
 
@@ -34,9 +34,6 @@ struct Args {
     learner: Vec<Learner>,
     #[arg(long, default_value_t)]
     metric: Metric,
-    /// Leave the SVM's stored gammas as they were measured, whatever the target's dimension
-    #[arg(long)]
-    unscaled_gamma: bool,
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -51,7 +48,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         for target in &tasks {
             let file = format!("{}/{}.arff", target.collection(), target.name());
             let sample = Sample::read(&args.data.join(file))?;
-            let scores = tune(&sample, learner, &args, target, &tasks)?;
+            let scores = tune(&sample, learner, args.metric, target.name())?;
             if learner == Learner::Tree {
                 linear.push(search_linear_leaves(&sample, args.metric, linear.len() as u64)?);
             }
@@ -85,23 +82,15 @@ fn compare(own: &[f64], rival: &[f64]) -> impl Iterator<Item = String> + use<> {
 fn tune(
     Sample { profile, folds }: &Sample,
     learner: Learner,
-    &Args { metric, unscaled_gamma, .. }: &Args,
-    target: &MeasuredTask,
-    all: &[MeasuredTask],
+    metric: Metric,
+    target: &str,
 ) -> scot::Result<Vec<f64>> {
-    let study = format!("{learner}-{metric}");
-    let memory = History::in_memory();
-    for past in all.iter().filter(|task| !twins::same_data(task.name(), target.name())) {
-        let meant_for = if unscaled_gamma { past.profile() } else { profile };
-        let results = past.results(metric).into_iter();
-        let results = results.map(|(setting, score)| (past.carry_over(setting, meant_for), score));
-        let task = Task::new(past.name()).with_profile(past.profile().clone());
-        memory.add_task(&study, Direction::Maximize, task, results)?;
-    }
-    let mut tuner = Tuner::builder(study, learner.space(), Direction::Maximize)
-        .memory(&memory)
+    let is_other = |name: &str| !twins::same_data(name.trim_start_matches("builtin/"), target);
+    let all = Memory::builtin(memory::of_learner(learner.name()))?;
+    let mut tuner = Tuner::builder(learner.study(metric), learner.space(), Direction::Maximize)
+        .memory_file(&all.select(&metric.to_string(), is_other))
         .budget(TRIALS)
-        .build(Task::new(target.name()).with_profile(profile.clone()))?;
+        .build(Task::new(target).with_profile(profile.clone()))?;
     let mut scores = Vec::new();
     while let Some(trial) = tuner.ask()? {
         let score = folds.evaluate(learner, trial.params())?.value(metric);

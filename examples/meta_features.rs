@@ -54,7 +54,7 @@ fn main() -> Outcome {
 }
 
 fn store(sets: &[(String, MetaFeatures)]) -> Outcome {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/src/recommend/meta-features.csv");
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/src/memory/recommend/meta-features.csv");
     let mut file = csv::Writer::from_path(path)?;
     file.write_record(["task"].into_iter().chain(sets[0].1.iter().map(|(name, _)| name)))?;
     for (name, features) in sets {

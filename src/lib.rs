@@ -41,15 +41,13 @@ mod history;
 #[cfg(feature = "learners")]
 pub mod learners;
 mod measurement;
-mod memories;
+pub mod memory;
 #[cfg(feature = "learners")]
 pub mod meta_features;
 mod model;
 mod output_file;
 #[cfg(feature = "learners")]
 mod problem;
-#[cfg(feature = "learners")]
-mod recommend;
 #[cfg(feature = "replay")]
 pub mod replay;
 #[cfg(feature = "report")]
@@ -66,21 +64,11 @@ pub use error::{Error, ErrorKind, Result};
 pub use goal::{Constraint, Objective};
 pub use history::{History, Resolution, StoredTask, Study};
 pub use measurement::Measurement;
-pub use memories::Memory;
+pub use memory::{Memory, Recommendation};
 #[cfg(feature = "learners")]
 pub use problem::{Problem, ProblemBuilder};
 pub use space::{ObservedSpace, Param, Params, Space, Value};
 pub use strategy::{Stop, Strategy};
 pub use task::{Neighbour, Profile, Task};
 pub use trial::{Direction, Origin, State, Trial, TrialId};
-pub use tuner::{FirstTrial, Recall, Recommendation, Tuner, TunerBuilder};
-
-/// Recommendations from past tasks, and the built-in learners' memories as histories.
-#[cfg(feature = "learners")]
-pub mod memory {
-    pub use crate::recommend::{
-        Comparison, MeasuredTask, Recommender, Similarity, average_setting, builtin,
-        measured_tasks, standardised_meta_features,
-    };
-    pub use crate::tuner::Recommendation;
-}
+pub use tuner::{FirstTrial, Recall, Tuner, TunerBuilder};

@@ -85,19 +85,6 @@ impl Problem {
         ProblemBuilder { learner, metric, folds: Self::DEFAULT_FOLDS, seed: 0, holdout: None }
     }
 
-    /// The learner and the metric of a stored task, if it is a built-in learner's.
-    pub fn learner_of(study: &str, task: &StoredTask) -> Option<(Learner, Metric)> {
-        if let Some(protocol) = &task.task.protocol {
-            return protocol.learner.parse().ok().zip(protocol.metric.parse().ok());
-        }
-        // Format 1 stored no protocol, so there the study and the space have to tell.
-        let pairs = |&learner: &Learner| Metric::ALL.iter().map(move |&metric| (learner, metric));
-        Learner::ALL.iter().flat_map(pairs).find(|&(learner, metric)| {
-            learner.study(metric) == study
-                && task.space().is_none_or(|space| learner.check_space(space).is_ok())
-        })
-    }
-
     /// The newest stored task that was tuned on this data, whatever its folds or held-out rows,
     /// and its best trial.
     pub fn tuned_on(

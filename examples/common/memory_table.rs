@@ -33,7 +33,7 @@ struct Trial {
 
 /// Each data set once, without its twins and its other sizes.
 pub fn records(model: &str) -> Outcome<Vec<Record>> {
-    let path = format!("{}/src/memories/builtin/{model}.scot", env!("CARGO_MANIFEST_DIR"));
+    let path = format!("{}/src/memory/builtin/{model}.scot", env!("CARGO_MANIFEST_DIR"));
     let mut records: Vec<Record> = Vec::new();
     for line in BufReader::new(MultiGzDecoder::new(File::open(path)?)).lines().skip(1) {
         let record: Record = serde_json::from_str(&line?)?;

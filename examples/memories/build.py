@@ -25,7 +25,7 @@ from tasks import Task, all_tasks  # noqa: E402
 from trainers import TRAINERS  # noqa: E402
 
 HERE = Path(__file__).resolve().parent
-MEMORIES = HERE.parents[1] / "src" / "memories" / "builtin"
+MEMORIES = HERE.parents[1] / "src" / "memory" / "builtin"
 CREDIT = "Data from PMLB, the UCI Machine Learning Repository, OpenML and R packages."
 
 

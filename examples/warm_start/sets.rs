@@ -14,7 +14,7 @@ use crate::design::design;
 use crate::protocol::Sample;
 use crate::twins::same_data;
 
-const STORED: &str = include_str!("../../src/recommend/meta-features.csv");
+const STORED: &str = include_str!("../../src/memory/recommend/meta-features.csv");
 /// A recommendation averages up to so many other sets.
 const FEWEST_OTHERS: usize = 3;
 

@@ -28,10 +28,11 @@ def describe(
     estimator: Any, model: str | None, tuned: Collection[str]
 ) -> tuple[str, dict[str, Any]]:
     """The model, unless one is given, and the estimator's values of its untuned parameters."""
-    prefix = ""
+    prefix, is_first = "", True
     while hasattr(estimator, "steps") or hasattr(estimator, "regressor"):
         steps = getattr(estimator, "steps", None) or [("regressor", estimator.regressor)]
         prefix, estimator = f"{prefix}{steps[-1][0]}__", steps[-1][1]
+        is_first &= len(steps) == 1
     bases = (base.__name__ for base in type(estimator).__mro__)
     own = next((_MODELS[name] for name in bases if name in _MODELS), None)
     if own is None or model not in (None, own):
@@ -39,6 +40,9 @@ def describe(
     names = [name for name in tuned if name.startswith(prefix)]
     if model is None and Sources.strangers(own, names) == names:
         return "none", {}
-    values = {prefix + name: value for name, value in estimator.get_params(deep=False).items()}
-    strangers = {*Sources.strangers(own, list(values)), *tuned}
-    return own, {name: value for name, value in values.items() if name not in strangers}
+    values = estimator.get_params(deep=False)
+    if is_first:
+        # No step can have scaled the columns. Only a memory that depends on that keeps this.
+        values["standardised"] = False
+    heeded = Sources(own, fixed=values).in_effect()
+    return own, {prefix + name: values[name] for name in heeded if prefix + name not in tuned}

@@ -3,45 +3,107 @@
 NumPy and pandas are imported only when they are needed, since neither is a dependency.
 """
 
-from collections.abc import Iterator
+import hashlib
+from collections.abc import Hashable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from scot_tuner._records import Trial
 
 #: Whether it is nominal, and its cells as doubles: numbers, or codes with -1 for missing.
 Column = tuple[bool, bytes]
+#: The rows, the columns and a digest of a table that is profiled by a sample.
+Whole = tuple[int, int, str]
 
-#: A sparse matrix is profiled as a dense one, at 8 bytes a cell.
+#: A sparse matrix is profiled as a dense one, at 8 bytes a cell, and past this by a sample.
 _MOST_SPARSE_CELLS = 20_000_000
+_SAMPLED_ROWS, _SAMPLED_COLUMNS = 2_000, 1_000
 _TRIAL_COLUMNS = ["id", "number", "state", "value", "origin", "failure", "started", "finished"]
 _TRIAL_COLUMNS += ["seconds", "step"]
 
 
-def split(data: Any, labels: Any) -> tuple[Iterator[Column], Column | None]:
-    """The columns of a table, and its target if that is one column."""
+def pair(data: Any) -> tuple[Any, Any]:
+    """The table and the target that an argument called `data` holds."""
+    if isinstance(data, list | tuple) and len(data) == 2:
+        table = data[0]
+        has_rows = isinstance(table, list) and table and isinstance(table[0], list | tuple)
+        if isinstance(data, tuple) or has_rows or getattr(table, "ndim", 0) > 1:
+            return table, data[1]
+    return data, None
+
+
+def split(data: Any, labels: Any) -> tuple[Iterator[Column], list[Column], Whole | None]:
+    """The columns of a table and of its target, and the whole if these are a sample of it."""
     import numpy as np
 
-    if hasattr(data, "toarray"):
-        if np.prod(data.shape, dtype=float) > _MOST_SPARSE_CELLS:
-            raise ValueError(
-                f"a sparse matrix of shape {data.shape} is past the limit of "
-                f"{_MOST_SPARSE_CELLS:,} cells; profile a sample of its rows and columns"
-            )
-        data = data.toarray()
-    if isinstance(data, list | tuple):
-        # NumPy would turn the numbers beside a word into words.
-        data = np.array(data, dtype=object)
-    elif np.ma.isMaskedArray(data):
-        data = np.where(np.ma.getmaskarray(data), np.nan, data)
-    elif not hasattr(data, "iloc"):
-        if not hasattr(data, "__array__"):
-            raise TypeError(f"data must be an array or a data frame, not {type(data).__name__}")
-        data = np.asarray(data)
+    data = data if hasattr(data, "tocsr") else _table("data", data)
     if data.ndim != 2:
         raise ValueError(f"data has the shape {data.shape}; give a table of rows and columns")
-    cells = getattr(data, "iloc", data)
-    columns = (_column(cells[:, index]) for index in range(data.shape[1]))
-    return columns, None if labels is None else _target(labels, len(data))
+    rows, target, whole = data.shape[0], [], None
+    if labels is not None:
+        labels = _table("labels", labels.toarray() if hasattr(labels, "toarray") else labels)
+        if labels.shape[:1] != (rows,) or labels.ndim > 2:
+            raise ValueError(f"labels has the shape {labels.shape}, but data has {rows} rows")
+        cells = getattr(labels, "iloc", labels)
+        several = range(labels.shape[1]) if labels.ndim == 2 else ()
+        target = [_column(cells[:, index]) for index in several] or [_column(labels)]
+    if hasattr(data, "tocsr"):
+        if np.prod(data.shape, dtype=float) > _MOST_SPARSE_CELLS:
+            data, target, whole = _sample(data, target)
+        data = data.toarray()
+    return _columns(data), target, whole
+
+
+def _table(name: str, given: Any) -> Any:
+    """A pandas object as it is, and anything else as an array."""
+    import numpy as np
+
+    if hasattr(given, "iloc"):
+        return given
+    if np.ma.isMaskedArray(given):
+        return np.where(np.ma.getmaskarray(given), np.nan, given)
+    if hasattr(given, "__array__"):
+        return np.asarray(given)
+    if not isinstance(given, list | tuple | range):
+        raise TypeError(f"{name} must be an array or a data frame, not {type(given).__name__}")
+    try:
+        # NumPy would turn the numbers beside a word into words.
+        return np.array(given, dtype=object)
+    except ValueError:
+        raise ValueError(f"{name} holds arrays of several shapes; give X, or (X, y)") from None
+
+
+def _sample(data: Any, target: list[Column]) -> tuple[Any, list[Column], Whole]:
+    """Some rows of a sparse matrix and of its target, with the columns that are fullest in them."""
+    import numpy as np
+
+    data = data.tocsr(copy=True)
+    data.sum_duplicates()
+    data.eliminate_zeros()
+    # A change outside the sample must still make it other data.
+    digest = hashlib.sha256(data.data.astype(np.float32).tobytes())
+    for part in [data.indptr.astype(np.int64), data.indices.astype(np.int64)]:
+        digest.update(part.tobytes())
+    digest.update(b"".join(cells for _, cells in target))
+    whole = data.shape[0], len(np.unique(data.indices)), digest.hexdigest()[:16]
+    rows = np.sort(np.random.RandomState(0).permutation(data.shape[0])[:_SAMPLED_ROWS])
+    data = data[rows]
+    columns, counts = np.unique(data.indices, return_counts=True)
+    fullest = np.sort(columns[np.argsort(-counts, kind="stable")[:_SAMPLED_COLUMNS]])
+    target = [(is_nominal, np.frombuffer(cells)[rows].tobytes()) for is_nominal, cells in target]
+    return data[:, fullest], target, whole
+
+
+def _columns(table: Any) -> Iterator[Column]:
+    """A column of vectors of one length, such as embeddings, gives a column for each element."""
+    import numpy as np
+
+    for index in range(table.shape[1]):
+        cells, vectors = getattr(table, "iloc", table)[:, index], None
+        if cells.dtype.kind == "O" and isinstance(next(iter(cells), 0), list | tuple | np.ndarray):
+            with suppress(TypeError, ValueError):
+                vectors = np.array(list(cells), dtype=float).reshape(len(cells), -1)
+        yield from map(_column, [cells] if vectors is None else vectors.T)
 
 
 def _column(cells: Any) -> Column:
@@ -69,20 +131,9 @@ def _column(cells: Any) -> Column:
 
 def _codes(cells: list[Any]) -> list[int]:
     known: dict[Any, int] = {}
+    keys = (x if isinstance(x, Hashable) else repr(x) for x in cells)
     # Only NaN differs from itself.
-    return [-1 if x is None or x != x else known.setdefault(x, len(known)) for x in cells]
-
-
-def _target(labels: Any, rows: int) -> Column | None:
-    import numpy as np
-
-    labels = labels if hasattr(labels, "iloc") else np.asarray(labels)
-    if labels.shape[:1] != (rows,):
-        raise ValueError(f"labels has the shape {labels.shape}, but data has {rows} rows")
-    if labels.size != rows:
-        return None
-    cells = getattr(labels, "iloc", labels)
-    return _column(cells[(slice(None), *[0] * (labels.ndim - 1))])
+    return [-1 if x is None or x != x else known.setdefault(x, len(known)) for x in keys]
 
 
 def trials_frame(tasks: list[tuple[str, list[Trial]]]) -> Any:

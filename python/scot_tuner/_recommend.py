@@ -49,9 +49,11 @@ def recommend(
     setting = sources.recommend(Profile._of(X if y is None else (X, y), kind), own, space)
     if space is not None or own is not None:
         return setting
-    # A memory spells a list, such as a network's layers, as JSON.
-    lists = {
-        name: x for name, x in setting.items() if model and isinstance(x, str) and x[:1] == "["
-    }
-    lists = {name: x for name, x in lists.items() if name not in (fixed or {})}
-    return {**setting, **{name: tuple(json.loads(x)) for name, x in lists.items()}, **(fixed or {})}
+    given = fixed or {}
+    for name, value in setting.items():
+        if name in given:
+            setting[name] = given[name]
+        elif model and isinstance(value, str) and value.startswith("["):
+            # A memory spells a list, such as a network's layers, as JSON.
+            setting[name] = tuple(json.loads(value))
+    return setting

@@ -3,7 +3,6 @@
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
-use pyo3::types::PyTuple;
 use scot::Task;
 use scot::data::Columns;
 
@@ -12,6 +11,8 @@ use crate::errors::run;
 
 /// Whether it is nominal, and its cells as doubles.
 type Column = (bool, PyBackedBytes);
+/// The rows, the columns and a digest of a table that is profiled by a sample.
+type Whole = (usize, usize, String);
 
 fn numbers(bytes: &[u8]) -> impl Iterator<Item = f64> {
     bytes.as_chunks().0.iter().map(|&cell| f64::from_ne_bytes(cell))
@@ -41,7 +42,8 @@ impl Profile {
         let py = data.py();
         let kind = run(py, || kind.map(str::parse).transpose())?;
         let split = py.import("scot_tuner._frames")?.call_method1("split", (data, labels))?;
-        let (source, target): (Bound<PyAny>, Option<Column>) = split.extract()?;
+        let (source, target, whole): (Bound<PyAny>, Vec<Column>, Option<Whole>) =
+            split.extract()?;
         let mut columns = Columns::new();
         for column in source.try_iter()? {
             let (nominal, bytes): Column = column?.extract()?;
@@ -52,14 +54,16 @@ impl Profile {
                 })
             })?;
         }
-        let profile = || match &target {
-            None => scot::Profile::of_columns(&columns, 0),
-            Some((true, bytes)) => {
-                scot::Profile::of_labelled(&columns, &Columns::labels(codes(bytes)), kind)
-            }
-            Some((false, bytes)) => {
-                scot::Profile::of_labelled(&columns, &Columns::new().numeric(numbers(bytes)), kind)
-            }
+        let label = |(nominal, bytes): &Column| match nominal {
+            true => Columns::labels(codes(bytes)),
+            false => Columns::new().numeric(numbers(bytes)),
+        };
+        let profile = || {
+            let profile = match Vec::from_iter(target.iter().map(label)) {
+                none if none.is_empty() => scot::Profile::of_columns(&columns, 0)?,
+                targets => scot::Profile::of_targets(&columns, &targets, kind)?,
+            };
+            Ok(whole.into_iter().fold(profile, scot::Profile::into_sample_of))
         };
         run(py, profile).map(Self)
     }
@@ -112,12 +116,8 @@ impl Profile {
         if let Ok(profile) = data.cast::<Self>() {
             return Ok(Self(profile.get().0.clone()));
         }
-        match data.cast::<PyTuple>() {
-            Ok(pair) if pair.len() == 2 => {
-                Self::new(&pair.get_item(0)?, Some(&pair.get_item(1)?), kind)
-            }
-            _ => Self::new(data, None, kind),
-        }
+        let pair = data.py().import("scot_tuner._frames")?.call_method1("pair", (data,))?;
+        Self::new(&pair.get_item(0)?, Some(&pair.get_item(1)?), kind)
     }
 
     #[staticmethod]

@@ -86,6 +86,12 @@ impl Sources {
         })
     }
 
+    /// The names among `fixed` that take effect on the parameters of the built-in `model`.
+    fn in_effect(&self, py: Python) -> PyResult<Vec<String>> {
+        let memory = run(py, || Memory::builtin(self.model.as_deref().unwrap_or_default()))?;
+        Ok(memory.in_effect(&self.fixed).into_iter().map(String::from).collect())
+    }
+
     /// The first trial of a new task with this profile.
     fn recommend<'py>(
         &self,
@@ -104,22 +110,10 @@ impl Sources {
             ));
         }
         let recommendation = run(py, || {
-            let (mut recommender, paths) = match (&study, &self.model, &self.paths[..]) {
-                (Some((history, name)), model, paths) => (
-                    model.iter().fold(Recommender::for_study(history, name)?, Recommender::model),
-                    paths,
-                ),
-                (_, None, [first, rest @ ..]) => (Recommender::for_file(first)?, rest),
-                (_, model, paths) => {
-                    (Recommender::for_model(model.as_deref().unwrap_or_default())?, paths)
-                }
-            };
-            recommender = space.into_iter().fold(recommender, Recommender::space);
-            paths
-                .iter()
-                .fold(recommender, Recommender::memory_path)
-                .fixed(self.fixed.clone())
-                .by_ranking(profile)
+            let study = study.as_ref().map(|(history, name)| (history, name.as_str()));
+            let recommender = Recommender::of(study, self.model.as_deref(), &self.paths)?;
+            let recommender = space.into_iter().fold(recommender, Recommender::space);
+            recommender.fixed(self.fixed.clone()).by_ranking(profile)
         })?;
         warn(py, recommendation.warnings())?;
         records::plain(py, &json!(recommendation.params()))

@@ -54,6 +54,37 @@ def test_only_discrete_labels_are_classes():
     assert Profile(X, X[:, 0]).classes == Profile(X).classes == 0
 
 
+@pytest.mark.parametrize("data", [[X, y], [pd.DataFrame(X), pd.Series(y)], [X.tolist(), list(y)]])
+def test_data_may_be_a_list_of_the_table_and_its_target(data):
+    assert Profile._of(data) == Profile(X, y)
+
+
+def test_a_column_of_vectors_is_spread_out_and_other_lists_are_categories():
+    frame = pd.DataFrame({"first": X[:, 0], "rest": list(X[:, 1:])})
+    assert Profile(frame, y) == Profile(frame.assign(rest=X[:, 1:].tolist()), y) == Profile(X, y)
+    tags = [["a"] * count for count in y]
+    assert Profile(frame.assign(tags=tags, more=[{"a": 1}] * 178)).dimension == 13 + 3
+
+
+def test_several_targets_count_together():
+    one_hot, ragged = np.eye(3)[y], [["a"] * count for count in y]
+    for labels in [one_hot, pd.DataFrame(one_hot > 0), sparse.csr_matrix(one_hot), ragged]:
+        assert Profile(X, labels) == Profile(X, y)
+    assert Profile(X, np.c_[y, np.arange(178) % 2]).classes == 6
+    assert Profile(X, X[:, :2]).kind == Profile(X, one_hot, kind="regression").kind == "regression"
+
+
+def test_a_large_sparse_matrix_is_sampled_but_known_whole():
+    matrix = sparse.random(50_000, 500, density=0.002, format="csr", rng=0)
+    labels = np.arange(50_000) % 2
+    profile = Profile(matrix, labels)
+    assert (profile.rows, profile.dimension, profile.classes) == (50_000, 500, 2)
+    assert profile == Profile(matrix.tocoo(), labels)
+    matrix.data[0] += 1
+    changed = Profile(matrix, labels)
+    assert changed.spectrum == profile.spectrum and changed != profile
+
+
 def test_a_profile_pickles_and_measures_distance():
     whole = Profile(X)
     assert pickle.loads(pickle.dumps(whole)) == whole
@@ -67,7 +98,8 @@ def test_a_profile_pickles_and_measures_distance():
         ((X, y[:5]), "178 rows"),
         ((np.ones((5, 2)),), "constant"),
         ((X[:0],), "no rows"),
-        ((sparse.csr_matrix((10**6, 10**6)),), "limit"),
+        ((sparse.csr_matrix((10**6, 10**6)),), "no columns"),
+        (([X, y, y],), "several shapes"),
     ],
 )
 def test_what_has_no_profile_is_refused(arguments, cause):

@@ -96,29 +96,29 @@ impl Args {
 
     fn recommender(&self, profile: &Profile) -> Outcome<Recommender> {
         let MemoryOptions { model, files, .. } = &self.memories;
-        let (mut recommender, files) = match (self.learner, &self.study, model, &files[..]) {
-            (Some(learner), ..) => {
-                let mut recommender = Recommender::new(learner, self.metric);
-                if !self.no_builtin {
-                    recommender =
-                        recommender.memory(&memory::builtin(learner, self.metric, profile)?);
-                }
-                (recommender.memory(&self.history.open_or_empty()?), &files[..])
+        let mut recommender = match self.learner {
+            Some(learner) => {
+                let plain = Recommender::new(learner, self.metric);
+                let remembering = match self.method {
+                    _ if self.no_builtin => plain,
+                    Method::Ranking => plain.model(memory::of_learner(&learner.to_string())),
+                    _ => plain.memory(&memory::builtin(learner, self.metric, profile)?),
+                };
+                let own = remembering.memory(&self.history.open_or_empty()?);
+                files.iter().fold(own, Recommender::memory_path)
             }
-            (_, Some(study), ..) => {
-                let recommender = Recommender::for_study(&self.history.open_existing()?, study)?;
-                let model = model.as_deref().or(self.no_builtin.then_some("none"));
-                (model.into_iter().fold(recommender, Recommender::model), &files[..])
-            }
-            (.., None, [first, rest @ ..]) => (Recommender::for_file(first)?, rest),
-            (.., model, files) => {
-                (Recommender::for_model(model.as_deref().unwrap_or_default())?, files)
+            None => {
+                let history =
+                    self.study.as_ref().map(|_| self.history.open_existing()).transpose()?;
+                let study = history.as_ref().zip(self.study.as_deref());
+                let none = (self.no_builtin && study.is_some()).then_some("none");
+                Recommender::of(study, model.as_deref().or(none), files)?
             }
         };
         if let Some(path) = &self.space {
             recommender = recommender.space(Space::from_file(path)?);
         }
-        Ok(files.iter().fold(recommender, Recommender::memory_path).fixed(self.memories.fixed()))
+        Ok(recommender.fixed(self.memories.fixed()))
     }
 
     fn warn_of_idle_flags(&self) {
@@ -194,7 +194,7 @@ pub fn run(args: Args) -> Outcome {
     if neighbours.len() > LISTED_NEIGHBOURS {
         sources.push(format!("and {} more", neighbours.len() - LISTED_NEIGHBOURS));
     }
-    let sources = sources.join(", ");
+    let sources = if sources.is_empty() { "the fixed values".into() } else { sources.join(", ") };
     let same_as = reference.map_or(String::new(), |reference| format!("same as  {reference}\n"));
     output::print(format_args!("setting  {params}\n{same_as}from     {sources}"))
 }

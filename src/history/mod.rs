@@ -57,7 +57,7 @@ pub use records::{Resolution, StoredTask, Study};
 
 pub(crate) use backend::Writing;
 pub(crate) use change::{Applied, Change, Deed, Run};
-pub(crate) use fault::{NOT_A_HISTORY, Stored};
+pub(crate) use fault::Stored;
 pub(crate) use forks::hold_off as hold_off_forks;
 pub(crate) use snapshot::is_database;
 pub(crate) use store::{MOST_TRIALS, Store, now};

@@ -6,7 +6,6 @@ use super::scale::Scale;
 use super::text::{percent, rounded};
 use crate::error::Result;
 use crate::history::StoredTask;
-use crate::strategy::Explanation;
 use crate::task::{Neighbour, Profile, Task};
 
 const SPECTRA: usize = 5;
@@ -24,18 +23,11 @@ pub(super) struct SourceRow {
     pub distance: String,
 }
 
-/// The weights are those that the task's last suggestion used; the rest is worked out now.
-pub(super) fn sources(
-    stored: &StoredTask,
-    past: &[Task],
-    model: Option<&Explanation>,
-) -> Vec<SourceRow> {
+/// The weights and agreements are those of the task's last suggestion, as its JSON has them.
+pub(super) fn sources(stored: &StoredTask, past: &[Task]) -> Vec<SourceRow> {
     let heaviest = stored.neighbours().first().map_or(1.0, Neighbour::weight);
     let row = |neighbour: &Neighbour| {
-        let mut sources = model.into_iter().flat_map(Explanation::sources);
-        let agreement = sources
-            .find(|source| source.task().name == neighbour.task)
-            .map_or(neighbour.agreement, |source| source.agreement);
+        let agreement = neighbour.agreement;
         let profiles = stored.task().profile().zip(profile_of(neighbour, past));
         SourceRow {
             name: neighbour.task.clone(),

@@ -41,7 +41,6 @@ pub struct Report {
     history: History,
     study: String,
     task: Option<String>,
-    memory: Option<History>,
     spellings: Vec<(String, String)>,
     /// In the dashboard: which page of the study's tasks, from 1.
     live_page: Option<usize>,
@@ -51,39 +50,29 @@ impl Report {
     /// The overview of a study.
     pub fn new(history: &History, study: impl Into<String>) -> Self {
         let (history, study) = (history.clone(), study.into());
-        Self { history, study, task: None, memory: None, spellings: Vec::new(), live_page: None }
+        Self { history, study, task: None, spellings: Vec::new(), live_page: None }
     }
 
     /// The page that `scot report` writes: a task's, or with `None` the overview. For a built-in
-    /// learner it draws on the built-in memory, and has the best setting in the reference tool's terms.
+    /// learner it has the best setting in the reference tool's terms.
     #[cfg(feature = "learners")]
+    #[doc(hidden)]
     pub fn of(history: &History, study: &str, task: Option<&str>) -> Result<Self> {
         let Some(task) = task else { return Ok(Self::new(history, study)) };
-        let (mut report, stored) =
-            (Self::new(history, study).task(task), history.task(study, task)?);
-        let Some((learner, metric)) = crate::Problem::learner_of(study, &stored) else {
-            return Ok(report);
-        };
-        if let Some(best) = history.best(study, task)? {
-            report = report.best_as("In the reference tool", learner.reference(best.params()));
-        }
-        if let Some(profile) = stored.task().profile()
-            && stored.neighbours().iter().any(crate::Neighbour::is_builtin)
-        {
-            report = report.memory(&crate::recommend::builtin(learner, metric, profile)?);
-        }
-        Ok(report)
+        let report = Self::new(history, study).task(task);
+        let protocol = history.task(study, task)?.task.protocol;
+        let learner = protocol.and_then(|of| of.learner.parse::<crate::learners::Learner>().ok());
+        Ok(match learner.zip(history.best(study, task)?) {
+            Some((by, best)) => {
+                report.best_as("In the reference tool", by.reference(best.params()))
+            }
+            None => report,
+        })
     }
 
     /// Shows this task in full instead.
     pub fn task(mut self, task: impl Into<String>) -> Self {
         self.task = Some(task.into());
-        self
-    }
-
-    /// The [memory](crate::TunerBuilder::memory) that the task was tuned with.
-    pub fn memory(mut self, memory: &History) -> Self {
-        self.memory = Some(memory.clone());
         self
     }
 

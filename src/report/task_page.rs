@@ -35,6 +35,8 @@ struct Page<'a> {
     surface: Option<Surface>,
     sources: Vec<SourceRow>,
     lighter_sources: Vec<SourceRow>,
+    /// How many of the past tasks can no longer be read.
+    unread: usize,
     spectra: Option<String>,
     names: Vec<&'a str>,
 }
@@ -43,11 +45,8 @@ pub(super) fn render(report: &Report, task: &str) -> Result<String> {
     let study = report.history.study(&report.study)?;
     let results = &Results::read(&report.history, &study, report.history.task(&study.name, task)?)?;
     let Some(space) = &results.space else { return page(report, results, None, &[]) };
-    let Inspection { target, mut past } =
-        Inspection::of(&report.history, &report.study, task, space, report.memory.as_ref())?;
-    // Later tasks lent it nothing.
-    let neighbours = results.stored.neighbours();
-    past.retain(|other| neighbours.iter().any(|source| source.task == other.task.name));
+    let Inspection { target, past } =
+        Inspection::of(&report.history, &study, &results.stored, space)?;
     let tasks: Vec<Task> = past.iter().map(|other| other.task.clone()).collect();
     if !results.has_ranking() {
         return page(report, results, None, &tasks);
@@ -65,7 +64,7 @@ fn page(
     let importances = model.map(Explanation::importances).unwrap_or_default();
     let ranked = results.space.as_ref().map_or(Vec::new(), |s| parameters::ranked(s, &importances));
     let telling = model.filter(|_| ranked.len() > 1 && ranked[0].1 > 0.0);
-    let mut sources = borrowed::sources(&results.stored, past, model);
+    let mut sources = borrowed::sources(&results.stored, past);
     let lighter_sources = sources.split_off(sources.len().min(SOURCES_IN_VIEW));
 
     let page = Page {
@@ -87,6 +86,7 @@ fn page(
         },
         sources,
         lighter_sources,
+        unread: model.map_or(0, |_| results.stored.neighbours().len().saturating_sub(past.len())),
         spectra: borrowed::spectra_plot(&results.stored, past)?,
         names: text::parameter_names(
             results.space.as_ref(),

@@ -22,6 +22,9 @@ pub struct Profile {
     digest: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     target: Option<TargetProfile>,
+    /// The mean variance of the numeric columns, which is 1 if they are standardised.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) variance: Option<f64>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -96,10 +99,42 @@ impl Profile {
         }
     }
 
+    /// The same with any number of targets. Several labels make a class of each combination, and
+    /// several quantities count by their mean.
+    #[doc(hidden)]
+    pub fn of_targets(columns: &Columns, targets: &[Columns], kind: Option<Kind>) -> Result<Self> {
+        if let [target] = targets {
+            return Self::of_labelled(columns, target, kind);
+        }
+        let all = Columns { cells: targets.iter().flat_map(|one| one.cells.clone()).collect() };
+        let is_quantity = |cells| Kind::of(cells) == Kind::Regression;
+        let are_numbers = all.cells.iter().all(|cells| matches!(cells, Cells::Numeric(_)));
+        let kind = kind.unwrap_or(match are_numbers && all.cells.iter().any(is_quantity) {
+            true => Kind::Regression,
+            false => Kind::Classification,
+        });
+        let numbers = |cells| Ok(Response::new(cells, Some(kind))?.numbers().collect());
+        let numbers: Vec<Vec<f64>> = all.cells.iter().map(numbers).collect::<Result<_>>()?;
+        let rows = (0..all.rows()?).map(|row| numbers.iter().map(move |column| column[row]));
+        let target = match kind {
+            Kind::Regression => Columns::new().numeric(rows.map(Statistics::mean)),
+            Kind::Classification => {
+                Columns::labels(rows.map(|row| Some(Vec::from_iter(row.map(f64::to_bits)))))
+            }
+        };
+        Self::of_labelled(columns, &target, Some(kind))
+    }
+
+    /// Has the profile of a sample stand for a table with these rows, columns and digest.
+    #[doc(hidden)]
+    pub fn into_sample_of(self, (rows, dimension, digest): (usize, usize, String)) -> Self {
+        Self { rows, dimension, digest: Some(digest), ..self }
+    }
+
     fn measure(columns: &[&Cells], rows: usize) -> Result<Self> {
-        let (dimension, spectrum) = spectrum(columns.iter().copied(), rows)?;
+        let (dimension, spectrum, variance) = spectrum(columns.iter().copied(), rows)?;
         let digest = Some(digest::of_features(columns));
-        Ok(Self { rows, classes: 0, dimension, spectrum, digest, target: None })
+        Ok(Self { rows, classes: 0, dimension, spectrum, digest, target: None, variance })
     }
 
     fn with_target(self, columns: &[&Cells], response: &Response) -> Self {

@@ -18,11 +18,12 @@ const BLOCK: usize = 256;
 const LARGEST_EXACT: usize = 5_000;
 const SAMPLED_ROWS: usize = 1_000;
 
-/// The number of encoded columns, and each component's share of the variance, largest first.
+/// The number of encoded columns; each component's share of the variance, largest first; and the
+/// mean variance of the numeric columns as they are.
 pub(super) fn spectrum<'a>(
     columns: impl Iterator<Item = &'a Cells>,
     rows: usize,
-) -> Result<(usize, Vec<f64>)> {
+) -> Result<(usize, Vec<f64>, Option<f64>)> {
     let (mut numeric, mut nominal) = (Vec::new(), Vec::new());
     for cells in columns.filter(|cells| !cells.is_constant()) {
         match cells {
@@ -48,7 +49,9 @@ pub(super) fn spectrum<'a>(
     shares.sort_by(|a, b| b.total_cmp(a));
     let total: f64 = shares.iter().sum();
     shares.iter_mut().for_each(|share| *share /= total);
-    Ok((dimension, shares))
+    let variances = numeric.iter().map(|column| (column.inverse_deviation * column.scale).powi(-2));
+    let variance = variances.sum::<f64>() / numeric.len() as f64;
+    Ok((dimension, shares, variance.is_normal().then_some(variance)))
 }
 
 /// A column of numbers that varies. A missing value is the mean.

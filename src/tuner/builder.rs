@@ -5,15 +5,14 @@ use std::time::Duration;
 
 use super::claims::Claims;
 use super::engine::Engine;
-use super::sources::Sources;
 use super::version::{Code, Description};
-use super::view::Past;
 use super::{Job, Tuner};
 use crate::error::{Error, Result};
 use crate::goal::{Constraint, Goal, Objective};
 use crate::history::History;
+use crate::memory::{Past, Sources};
 use crate::space::{Params, Space};
-use crate::strategy::{Lens, Strategy, Suggester};
+use crate::strategy::{Lens, Strategy};
 use crate::task::Task;
 use crate::trial::Direction;
 
@@ -180,19 +179,8 @@ impl TunerBuilder {
             return Err(Error::argument("the steps and the time budget must be above 0"));
         }
         let tasks: Vec<Task> = tasks.into_iter().collect();
-        let suggesters = (tasks.iter())
-            .map(|_| {
-                Suggester::new(
-                    self.strategy,
-                    &self.lens.space,
-                    self.seed,
-                    self.candidates.as_deref(),
-                )
-            })
-            .collect::<Result<Vec<_>>>()?;
-        let read = self.read_histories()?;
-        let borrowed: Vec<_> =
-            tasks.iter().map(|task| self.borrow(task, &read)).collect::<Result<_>>()?;
+        let suggesters = tasks.iter().map(|_| self.suggester()).collect::<Result<Vec<_>>>()?;
+        let borrowed = self.sources.lend_all(self.search(), &tasks)?;
         let jobs = self.register(&tasks)?.into_iter().zip(suggesters).zip(borrowed);
         let mut shared = None;
         let tuners = jobs.map(|(((job, mut warnings), suggester), borrowed)| {
@@ -207,6 +195,7 @@ impl TunerBuilder {
                 claims: Claims::default(),
                 stop: None,
                 memories: borrowed.memories,
+                hint: borrowed.hint,
                 warnings,
             }
         });

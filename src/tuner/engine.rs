@@ -2,10 +2,11 @@
 
 use std::sync::{Arc, Mutex};
 
-use super::view::{Past, PastTask, TargetView};
+use super::view::TargetView;
 use super::{Job, Recall, lock};
 use crate::error::Result;
 use crate::history::{Store, Stored, hold_off_forks};
+use crate::memory::{Past, PastTask};
 use crate::space::Point;
 use crate::strategy::{
     Observations, Snapshot, Stop, Stopper, StoppingRule, Suggester, Suggestion, TimeBudget,

@@ -1,48 +1,48 @@
-//! A task as a tuner would see it, without writing anything.
+//! A stored task as its search saw it, without writing anything.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::view::{Past, TargetView};
+use super::view::TargetView;
 use crate::error::Result;
-use crate::history::History;
+use crate::history::{History, StoredTask, Study};
+use crate::memory::{Past, Search, Sources};
 use crate::space::Space;
-use crate::strategy::{Lens, Observations};
+use crate::strategy::{Lens, Observations, Strategy};
 
 pub(crate) struct Inspection {
     pub target: Observations,
-    /// As a snapshot has them: the memory's tasks, then the history's.
+    /// Those that its last suggestion drew on, as far as they can still be read.
     pub past: Vec<Arc<Observations>>,
 }
 
 impl Inspection {
     pub fn of(
         history: &History,
-        study: &str,
-        task: &str,
+        study: &Study,
+        stored: &StoredTask,
         space: &Space,
-        memory: Option<&History>,
     ) -> Result<Self> {
-        let (lens, target, own) = history.read(|store| {
-            let study = store.study(study)?;
-            let stored = store.task(&study, task)?;
-            let lens = Lens { space: space.clone(), direction: study.direction, goal: stored.goal };
-            let mut target = TargetView::new(stored.id, stored.task);
-            target.sync(store, &lens, None)?;
+        let (space, goal) = (space.clone(), stored.goal.clone());
+        let lens = &Lens { space, direction: study.direction, goal };
+        let lenders: HashSet<_> = stored.neighbours.iter().map(|past| past.task.clone()).collect();
+        let (target, own, sources) = history.read(|store| {
+            let mut target = TargetView::new(stored.id, stored.task.clone());
+            target.sync(store, lens, None)?;
             let mut own = Past::new(study.id, Some(stored.id));
-            own.only = Some(stored.neighbours.iter().map(|source| source.task.clone()).collect());
-            own.sync(store, &lens)?;
-            Ok((lens, target, own))
+            own.only = Some(lenders.clone());
+            own.sync(store, lens)?;
+            Ok((target.observations, own.tasks, None::<Sources>))
         })?;
-        let task = &target.observations.task;
-        let remembered = memory.map(|memory| Past::of_memory(memory, 1, study, &lens));
-        let past = (remembered.transpose()?.into_iter().flatten())
-            .filter(|past| !task.is_copied_by(&past.observations.task))
-            .chain(own.tasks.into_values())
-            .map(|past| past.observations)
-            .filter(|observations| {
-                observations.usable() > 0 && task.may_learn_from(&observations.task)
-            })
+        let search = Search { study: &study.name, lens, strategy: Strategy::Scot };
+        let sources = sources.unwrap_or_else(|| Sources::of_learner(&stored.task));
+        let borrowed = match lenders.len() > own.len() {
+            true => sources.reopened().lend(search, &stored.task)?.tasks,
+            false => Vec::new(),
+        };
+        let past = (borrowed.into_iter().chain(own.into_values()).map(|past| past.observations))
+            .filter(|past| past.usable() > 0 && lenders.contains(&past.task.name))
             .collect();
-        Ok(Self { target: target.observations, past })
+        Ok(Self { target, past })
     }
 }

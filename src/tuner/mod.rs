@@ -22,12 +22,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 pub use builder::TunerBuilder;
-pub use recommendation::{FirstTrial, Recommendation};
+pub use recommendation::FirstTrial;
 
 #[cfg(feature = "report")]
 pub(crate) use inspect::Inspection;
-#[cfg(feature = "learners")]
-pub(crate) use recommendation::nothing_known;
 
 use crate::error::Result;
 use crate::history::{History, MOST_TRIALS, Store, Stored, Writing};
@@ -66,6 +64,7 @@ pub struct Tuner {
     stop: Option<Stop>,
     /// A phrase for each memory in use.
     memories: Vec<String>,
+    hint: Option<String>,
     warnings: Vec<String>,
 }
 
@@ -292,7 +291,8 @@ impl Tuner {
         Ok(self.current_engine()?.recall())
     }
 
-    /// One line on the memories and the past tasks that this tuner learns from, if there are any.
+    /// One line on the memories and the past tasks that this tuner learns from, if there are any,
+    /// and on a model that should be named.
     pub fn borrowing(&self) -> Result<Option<String>> {
         let own = match self.current_engine()?.count_unframed() {
             0 => None,
@@ -300,12 +300,13 @@ impl Tuner {
             count => Some(format!("{count} past tasks of the study")),
         };
         let all: Vec<String> = own.into_iter().chain(self.memories.iter().cloned()).collect();
-        Ok((!all.is_empty()).then(|| format!("learning from {}", all.join(" and "))))
+        let used = (!all.is_empty()).then(|| format!("learning from {}", all.join(" and ")));
+        Ok(used.into_iter().chain(self.hint.clone()).reduce(|used, hint| used + "; " + &hint))
     }
 
     #[cfg(feature = "cli")]
     pub(crate) fn uses_memory(&self) -> bool {
-        !self.memories.is_empty()
+        !self.memories.is_empty() || self.hint.is_some()
     }
 
     /// Why the last [`ask`](Self::ask) gave no trial; `None` if it gave one.

@@ -6,93 +6,31 @@ use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
 use super::TunerBuilder;
-use super::view::Past;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::Result;
+use crate::memory::{NewTask, Recommendation, Sources};
 use crate::space::{Params, Value};
-use crate::strategy::{Observations, Snapshot, Suggester, TimeBudget};
-use crate::task::{Neighbour, Task};
+use crate::strategy::{Observations, Suggester, TimeBudget};
+use crate::task::Task;
 
 /// The number of values of a range that [`FirstTrial`] chooses from.
 const LEVELS: u32 = 32;
 
-/// A setting, and the past tasks that it comes from.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Recommendation {
-    pub(crate) params: Params,
-    pub(crate) neighbours: Vec<Neighbour>,
-    pub(crate) warnings: Vec<String>,
-}
-
-impl Recommendation {
-    /// The setting.
-    pub fn params(&self) -> &Params {
-        &self.params
-    }
-
-    /// The past tasks, nearest first.
-    pub fn neighbours(&self) -> &[Neighbour] {
-        &self.neighbours
-    }
-
-    /// What was asked for and had no effect.
-    pub fn warnings(&self) -> &[String] {
-        &self.warnings
-    }
-}
-
-pub(crate) fn nothing_known(study: &str, cause: Option<&String>) -> Error {
-    let usual = || {
-        format!(
-            "the study `{study}` has no past task to recommend from; use the built-in memory, or tune a data set first"
-        )
-    };
-    Error::new(ErrorKind::NotFound, cause.cloned().unwrap_or_else(usual))
-}
-
 impl TunerBuilder {
     /// The first trial that a new task would get. Nothing is written.
     pub fn recommend(&self, task: &Task) -> Result<Recommendation> {
-        let (past, warnings) = self.past_of(task)?;
-        let (params, neighbours) = self
-            .first_of(task, &past)?
-            .ok_or_else(|| nothing_known(&self.study, warnings.first()))?;
-        Ok(Recommendation { params, neighbours, warnings })
+        self.new_task(task)?.recommend(self.suggester()?, self.whole_time())
     }
 
-    fn past_of(&self, task: &Task) -> Result<(Vec<Arc<Observations>>, Vec<String>)> {
-        let mut borrowed = self.borrow(task, &self.read_histories()?)?;
-        if let Some(history) = &self.history {
-            borrowed.tasks.extend(Past::of_memory(history, 0, &self.study, &self.lens)?);
-        }
-        let past = borrowed.tasks.into_iter().map(|past| past.observations);
-        Ok((
-            past.filter(|past| past.usable() > 0 && task.may_learn_from(&past.task)).collect(),
-            borrowed.warnings,
-        ))
+    fn new_task<'a>(&'a self, task: &'a Task) -> Result<NewTask<'a>> {
+        NewTask::new(self.search(), task, &self.sources, self.history.as_ref())
     }
 
-    /// `None` if no past task has a say.
-    fn first_of(
-        &self,
-        task: &Task,
-        past: &[Arc<Observations>],
-    ) -> Result<Option<(Params, Vec<Neighbour>)>> {
-        Ok(self.opening(task, past)?.filter(|(_, neighbours)| !neighbours.is_empty()))
+    pub(super) fn suggester(&self) -> Result<Suggester> {
+        Suggester::new(self.strategy, &self.lens.space, self.seed, self.candidates.as_deref())
     }
 
-    fn opening(
-        &self,
-        task: &Task,
-        past: &[Arc<Observations>],
-    ) -> Result<Option<(Params, Vec<Neighbour>)>> {
-        let mut suggester =
-            Suggester::new(self.strategy, &self.lens.space, self.seed, self.candidates.as_deref())?;
-        let (target, goal) = (&Observations::new(task.clone()), &self.lens.goal);
-        let time =
-            self.time_budget.map(|total| TimeBudget { total: total.as_secs_f64(), spent: 0.0 });
-        let snapshot = Snapshot { target, past, number: 0, goal, time };
-        let (first, neighbours) = (suggester.suggest(snapshot)?, suggester.neighbours(snapshot)?);
-        Ok(first.ok().map(|first| (first.params, neighbours)))
+    fn whole_time(&self) -> Option<TimeBudget> {
+        self.time_budget.map(|total| TimeBudget { total: total.as_secs_f64(), spent: 0.0 })
     }
 }
 
@@ -132,8 +70,8 @@ impl FirstTrial {
         settled: &Params,
         name: &str,
     ) -> Result<Option<Value>> {
-        let (Some(param), Some((memory, _))) =
-            (builder.lens.space.get(name), builder.memories(task)?.pop())
+        let (Some(param), Some(memory)) =
+            (builder.lens.space.get(name), builder.sources.last_memory(builder.search(), task)?)
         else {
             return Ok(None);
         };
@@ -154,16 +92,20 @@ impl FirstTrial {
             return Ok(None);
         }
         let builder = builder.candidates(candidates);
-        let past = builder.past_of(task)?.0;
-        Ok(builder
-            .first_of(task, &self.share(past))?
-            .and_then(|(params, _)| params.get(name).cloned()))
+        let mut new = builder.new_task(task)?;
+        new.past = self.share(new.past);
+        let first = new.first_trial(builder.suggester()?, builder.whole_time())?;
+        let advised = first.filter(|first| !first.neighbours.is_empty());
+        Ok(advised.and_then(|first| first.params.get(name).cloned()))
     }
 
     /// The value of `name` in the first trial of a task that has nothing to learn from.
     pub fn unaided_value(builder: &TunerBuilder, name: &str) -> Result<Option<Value>> {
-        let opening = builder.opening(&Task::new(name), &[])?;
-        Ok(opening.and_then(|(params, _)| params.get(name).cloned()))
+        let (task, mut none) = (Task::new(name), Sources::default());
+        none.model = Some("none".to_owned());
+        let new = NewTask::new(builder.search(), &task, &none, None)?;
+        let first = new.first_trial(builder.suggester()?, builder.whole_time())?;
+        Ok(first.and_then(|first| first.params.get(name).cloned()))
     }
 
     fn share(&self, mut past: Vec<Arc<Observations>>) -> Vec<Arc<Observations>> {

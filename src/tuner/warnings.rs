@@ -90,14 +90,3 @@ impl Job {
         }))
     }
 }
-
-/// Why a memory's task was left out, if it may well be another task.
-pub(super) fn about_namesake(target: &Task, namesake: &Task) -> Option<String> {
-    (target.likeness(namesake) == Likeness::Unknown).then(|| {
-        format!(
-            "the memory's task `{}` is left out, as nothing tells it from the one being tuned; \
-             if it is another, give both their data or use another name",
-            target.name
-        )
-    })
-}

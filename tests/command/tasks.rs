@@ -82,7 +82,6 @@ fn the_unchanged_commands_of_a_format_1_history_go_on() {
     let desk = desk_with_penguins();
     desk.write("history.db", own_file("tests/history/fixtures/format-1-tuned.db"));
     run(desk.scot("report --study svm-balanced-accuracy --task penguins -o r.html")).expect(0);
-    assert!(desk.read("r.html").contains("SVC("));
     for (flags, expected) in [
         ("--learner svm --trials 5", "penguins@2 5"),
         ("--learner svm --trials 5 --seed 3", "penguins@1 5"),

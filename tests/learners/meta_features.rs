@@ -108,7 +108,7 @@ fn the_names_are_the_published_ones_and_the_stored_values_are_current() {
     let published = std::fs::read_to_string(shared("published/meta-features.csv")).unwrap();
     let names = published.lines().next().unwrap().split(',').skip(1);
     assert!(names.eq(features.iter().map(|(name, _)| name)));
-    let stored = std::fs::read_to_string("src/recommend/meta-features.csv").unwrap();
+    let stored = std::fs::read_to_string("src/memory/recommend/meta-features.csv").unwrap();
     let row = stored.lines().find(|line| line.starts_with("wdbc,")).unwrap().split(',').skip(1);
     for ((name, own), cell) in
         features.iter().zip(row).filter(|((name, _), _)| !name.starts_with("time"))

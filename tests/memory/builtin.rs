@@ -1,10 +1,10 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use scot::Profile;
 use scot::data::{Dataset, ReadOptions};
 use scot::learners::{CrossValidation, Learner, Metric};
-use scot::memory::{Recommender, builtin, measured_tasks};
+use scot::memory::{Memory, builtin, measured_tasks};
+use scot::{Direction, Profile, Task, Tuner};
 
 use crate::penguins;
 
@@ -34,7 +34,7 @@ fn every_task_has_enough_different_settings_of_the_default_space() {
 
 #[test]
 fn the_memories_are_smaller_than_six_megabytes() {
-    let size = |name| std::fs::metadata(format!("src/memories/builtin/{name}.scot")).unwrap().len();
+    let size = |name| std::fs::metadata(format!("src/memory/builtin/{name}.scot")).unwrap().len();
     assert!(scot::Memory::builtin_names().map(size).sum::<u64>() < 6_000_000);
 }
 
@@ -77,12 +77,11 @@ fn recommendations_beat_the_svm_defaults_on_sets_that_are_left_out() {
     let (learner, metric) = (Learner::Svm, Metric::BalancedAccuracy);
     let tasks = measured_tasks(learner).unwrap();
     let lead = |task: &scot::memory::MeasuredTask| {
-        let memory = builtin(learner, metric, task.profile()).unwrap();
-        for twin in tasks.iter().filter(|other| twins::same_data(other.name(), task.name())) {
-            let name = format!("builtin/{}", twin.name());
-            memory.delete("svm-balanced-accuracy", Some(&name)).unwrap();
-        }
-        let first = Recommender::new(learner, metric).memory(&memory).by_ranking(task.profile());
+        let is_other = |name: &str| !twins::same_data(&name["builtin/".len()..], task.name());
+        let memory = Memory::builtin("svc").unwrap().select(&metric.to_string(), is_other);
+        let builder =
+            Tuner::builder("s", learner.space(), Direction::Maximize).memory_file(&memory);
+        let first = builder.recommend(&Task::new("new").with_profile(task.profile().clone()));
         let folds = CrossValidation::new(&read(task.collection(), task.name()), 5, 0).unwrap();
         let scores = folds.evaluate(learner, first.unwrap().params()).unwrap();
         scores.value(metric) - task.results(metric)[0].1

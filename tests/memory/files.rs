@@ -1,10 +1,13 @@
 //! Memory files: packed, released, damaged and newer.
 
 use std::fs;
-use std::io::{Read, Write};
+use std::io::Write;
 
 use flate2::{Compression, read::GzDecoder, write::GzEncoder};
-use scot::{Direction, ErrorKind, Memory, Param, Space, Task, Tuner};
+use scot::{
+    Direction, ErrorKind, History, Measurement, Memory, Param, Params, Space, Strategy, Task, Tuner,
+};
+use serde_json::Value as Json;
 
 const FORMAT_1: &str = "tests/memory/fixtures/format-1.scot";
 
@@ -12,6 +15,10 @@ fn packed(text: &str) -> Vec<u8> {
     let mut file = GzEncoder::new(Vec::new(), Compression::fast());
     file.write_all(text.as_bytes()).unwrap();
     file.finish().unwrap()
+}
+
+fn unpacked(file: &[u8]) -> String {
+    std::io::read_to_string(GzDecoder::new(file)).unwrap()
 }
 
 /// Its three tasks maximise −(x − 0.8)².
@@ -32,8 +39,8 @@ fn format_1_serves_either_direction_and_another_range() {
 
 #[test]
 fn a_damaged_or_newer_file_is_refused_with_its_name() {
-    let (good, mut text) = (fs::read(FORMAT_1).unwrap(), String::new());
-    GzDecoder::new(&good[..]).read_to_string(&mut text).unwrap();
+    let good = fs::read(FORMAT_1).unwrap();
+    let text = unpacked(&good);
     let mut flipped = good.clone();
     flipped[good.len() - 30] ^= 1;
     let folder = tempfile::tempdir().unwrap();
@@ -59,5 +66,74 @@ fn a_damaged_or_newer_file_is_refused_with_its_name() {
             error.to_string().contains(words) && error.to_string().contains("team.scot"),
             "{error}"
         );
+    }
+}
+
+#[test]
+fn a_study_with_long_curves_is_packed_into_a_file_that_loads() {
+    let (history, space) = (History::in_memory(), Space::new([("x", Param::float(0.0, 1.0))]));
+    let builder = Tuner::builder("s", space.unwrap(), Direction::Minimize).history(&history);
+    let mut tuner = builder.strategy(Strategy::Random).build(Task::new("t")).unwrap();
+    let curve = || (1..=10_000).map(|step| (step, if step == 5_002 { 0.25 } else { 1.0 }));
+    for _ in 0..201 {
+        let id = tuner.ask().unwrap().unwrap().id();
+        tuner.report(id, Measurement::from(1.0).with_curve(curve())).unwrap();
+    }
+    let file = tempfile::NamedTempFile::new().unwrap();
+    Memory::pack(&history, "s").unwrap().save(&file).unwrap();
+    assert_eq!(Memory::open(&file).unwrap().tasks().collect::<Vec<_>>(), [("t", None, 201)]);
+    let text = unpacked(&fs::read(&file).unwrap());
+    assert!(text.matches(",1.0]").count() <= 1_000_000);
+    for kept in ["[1,1.0]", "[5002,0.25]", "[10000,1.0]"] {
+        assert_eq!(text.matches(kept).count(), 201, "{kept}");
+    }
+}
+
+#[test]
+fn a_small_file_that_stands_for_too_much_is_refused_before_it_is_parsed() {
+    let good = unpacked(&fs::read(FORMAT_1).unwrap());
+    let (header, file) = (good.lines().next().unwrap(), tempfile::NamedTempFile::new().unwrap());
+    for text in [
+        format!("{{\"space\":[{}0]}}", "0,".repeat(3 << 20)),
+        format!("{header}\n{{\"features\":[{}0]}}", "0,".repeat(8 << 20)),
+        format!("{header}\n{{\"trials\":[{}{{}}]}}", "{\"params\":{}},".repeat(1 << 20)),
+    ] {
+        fs::write(&file, packed(&text)).unwrap();
+        assert_eq!(Memory::open(&file).unwrap_err().kind(), ErrorKind::TooLarge);
+    }
+}
+
+#[test]
+fn a_path_is_told_by_its_contents() {
+    let folder = tempfile::tempdir().unwrap();
+    let [memory, history, foreign] = ["a.db", "b.scot", "c"].map(|name| folder.path().join(name));
+    fs::copy(FORMAT_1, &memory).unwrap();
+    let mut permissions = memory.metadata().unwrap().permissions();
+    permissions.set_readonly(true);
+    fs::set_permissions(&memory, permissions).unwrap();
+    let results = [0.2, 0.8].map(|x| (Params::new().with("x", x), x));
+    let past = History::open(&history).unwrap();
+    past.add_task("s", Direction::Minimize, Task::new("old"), results).unwrap();
+    rusqlite::Connection::open(&foreign).unwrap().execute_batch("CREATE TABLE t (x)").unwrap();
+    let space = Space::new([("x", Param::float(0.0, 1.0))]).unwrap();
+    let lenders = |path| {
+        let builder = Tuner::builder("s", space.clone(), Direction::Minimize).memory_path(path)?;
+        builder.recommend(&Task::new("new")).map(|first| first.neighbours().len())
+    };
+    assert_eq!((lenders(memory).unwrap(), lenders(history).unwrap()), (3, 1));
+    assert!(lenders(foreign).unwrap_err().to_string().contains("not a scot history"));
+}
+
+#[test]
+fn the_built_in_files_have_todays_descriptions_of_their_models() {
+    for entry in fs::read_dir("examples/memories/models").unwrap() {
+        let path = entry.unwrap().path();
+        let name = path.file_stem().unwrap().display();
+        let text = unpacked(&fs::read(format!("src/memory/builtin/{name}.scot")).unwrap());
+        let header: Json = serde_json::from_str(text.lines().next().unwrap()).unwrap();
+        let model: Json = toml::from_str(&fs::read_to_string(&path).unwrap()).unwrap();
+        for (key, value) in model.as_object().unwrap() {
+            assert_eq!(header[key], *value, "{name}");
+        }
     }
 }

@@ -69,22 +69,35 @@ fn what_the_memory_lacks_starts_at_its_default_and_is_then_tuned() {
 
 #[test]
 fn a_model_is_picked_only_when_the_names_leave_no_doubt() {
+    let classes = Some(Kind::Classification);
+    // A `?` stands before each model that is only suggested.
     for (names, kind, expected) in [
-        (&["num_leaves", "learning_rate"][..], None, Some("lightgbm")),
-        (&["clf__gamma", "clf__max_depth", "pca__n_components"], None, Some("xgboost")),
-        (&["n_estimators", "min_samples_leaf", "max_depth"], None, Some("random-forest")),
-        (&["C", "gamma"], Some(Kind::Classification), Some("svc")),
-        (&["C", "gamma"], None, None),
-        (&["c", "gamma"], Some(Kind::Classification), None),
-        (&["learning_rate", "max_depth", "n_estimators", "subsample"], None, None),
-        (&["learning_rate", "n_estimators", "min_samples_leaf", "max_depth"], None, None),
-        (&["lr", "gamma", "batch_size"], None, None),
+        ("num_leaves learning_rate", None, "lightgbm"),
+        ("lr min_child_samples cat_smooth", None, "lightgbm"),
+        ("clf__gamma clf__max_depth pca__n_components", None, "xgboost"),
+        ("learning_rate max_depth min_child_weight colsample_bytree lambda alpha", None, "xgboost"),
+        ("n_estimators min_samples_leaf max_depth", None, "random-forest"),
+        ("C gamma degree", classes, "svc"),
+        ("C gamma", None, "?svc"),
+        ("C gamma", Some(Kind::Regression), ""),
+        ("c gamma", classes, ""),
+        ("learning_rate max_depth n_estimators subsample", None, "?lightgbm?xgboost"),
+        ("num_leaves threshold", None, "?lightgbm"),
+        ("lr gamma batch_size", None, ""),
+        ("n_estimators max_samples max_features contamination", None, ""),
+        ("n_estimators max_samples max_features bootstrap", None, "?random-forest"),
+        ("learning_rate depth min_child_samples l2_leaf_reg", None, ""),
+        ("learning_rate depth min_child_samples", None, "?lightgbm"),
+        ("lr lambda_l1", None, ""),
+        ("classifier rf_n_estimators rf_min_samples_leaf svc_c", None, "?random-forest"),
     ] {
-        let builder = builder(names.iter().map(|&name| (name, Param::float(0.5, 9.0))));
+        let builder = builder(names.split(' ').map(|name| (name, Param::float(0.5, 9.0))));
         let tuner =
             kind.into_iter().fold(builder, TunerBuilder::kind).build(Task::new("new")).unwrap();
-        let line = tuner.borrowing().unwrap();
-        assert_eq!(line.as_deref().and_then(|line| line.split('`').nth(1)), expected, "{names:?}");
+        let line = tuner.borrowing().unwrap().unwrap_or_default();
+        let suggested = line.split([' ', ';']).filter_map(|word| word.strip_prefix("model="));
+        let said: String = suggested.map(|model| format!("?{model}")).collect();
+        assert_eq!(line.split('`').nth(1).unwrap_or(&said), expected, "{names}");
     }
 }
 

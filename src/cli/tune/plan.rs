@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::learners::Learner;
 use crate::trial::SECONDS;
-use crate::{Direction, History, Space, Task, Trial, memory};
+use crate::{Direction, History, Space, Task, Trial};
 
 use super::args::Args;
 use super::external::{External, StepLine, Template};
@@ -18,13 +18,8 @@ pub struct Plan {
     pub study: String,
     pub direction: Direction,
     pub space: Space,
-    pub tasks: Vec<PlannedTask>,
+    pub tasks: Vec<Task>,
     pub objective: Objective,
-}
-
-pub struct PlannedTask {
-    pub task: Task,
-    pub memory: Option<History>,
 }
 
 pub enum Objective {
@@ -42,9 +37,9 @@ impl Plan {
             }
             _ => return Err(Failure::Usage(what_is_missing(args).to_owned())),
         };
-        for (index, planned) in plan.tasks.iter().enumerate() {
-            if plan.tasks[..index].iter().any(|earlier| earlier.task == planned.task) {
-                let name = planned.task.name();
+        for (index, task) in plan.tasks.iter().enumerate() {
+            if plan.tasks[..index].contains(task) {
+                let name = task.name();
                 return Err(Failure::Usage(format!("the task `{name}` is given twice; drop one")));
             }
         }
@@ -69,10 +64,7 @@ impl Plan {
             for warning in problem.warnings() {
                 output::warn(format_args!("{}: {warning}", path.display()));
             }
-            let task = problem.task(name)?;
-            let profile = task.profile().filter(|_| !args.no_builtin);
-            let memory = profile.map(|profile| memory::builtin(learner, args.metric, profile));
-            tasks.push(PlannedTask { memory: memory.transpose()?, task });
+            tasks.push(problem.task(name)?);
             problems.push(Arc::new(problem));
         }
         let has_time_limit = args.timeout.or(args.trial_timeout).is_some();
@@ -90,12 +82,9 @@ impl Plan {
         let template = Template::new(&args.command, &space);
         template.warnings(&space).iter().for_each(output::warn);
         let plan_task = |name: &String| {
-            let Some(pattern) = &args.data else {
-                return Ok(PlannedTask { task: Task::new(name), memory: None });
-            };
+            let Some(pattern) = &args.data else { return Ok(Task::new(name)) };
             let filled = pattern.to_str().map(|text| text.replace("{task}", name));
-            let task = args.reading.describe(name, filled.as_ref().map_or(pattern, Path::new))?;
-            Ok(PlannedTask { task, memory: None })
+            args.reading.describe(name, filled.as_ref().map_or(pattern, Path::new))
         };
         Ok(Self {
             study: study.to_owned(),
@@ -122,7 +111,7 @@ impl Plan {
         match &self.objective {
             Objective::Learner(trainer) => trainer.run(task, trial.params(), Rows::Folds, watchdog),
             Objective::Command(command) => {
-                command.run(self.tasks[task].task.name(), trial, log, watchdog, steps)
+                command.run(self.tasks[task].name(), trial, log, watchdog, steps)
             }
         }
     }

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 
 use crate::cli::trial_log::{self, LogFile};
 use crate::tuner::Tally;
-use crate::{History, State, Trial, TrialId, Tuner, TunerBuilder};
+use crate::{History, State, Task, Trial, TrialId, Tuner, TunerBuilder};
 
 use super::args::Args;
-use super::plan::{Plan, PlannedTask};
+use super::plan::Plan;
 use crate::cli::history_option::HistoryOption;
 use crate::cli::output::{self, Outcome, counted, shell_word};
 
@@ -33,32 +33,23 @@ pub struct TaskRun {
 
 impl TaskRun {
     /// Makes the task's tuner, and says what it starts from.
-    pub fn open(
-        plan: &Plan,
-        planned: &PlannedTask,
-        history: &History,
-        args: &Args,
-    ) -> Outcome<Self> {
+    pub fn open(plan: &Plan, task: &Task, history: &History, args: &Args) -> Outcome<Self> {
         let mut builder = Tuner::builder(&plan.study, plan.space.clone(), plan.direction)
             .history(history)
             .give_up(true)
             .seed(args.seed)
             .strategy(args.strategy);
         builder = args.budget().into_iter().fold(args.goal.apply(builder), TunerBuilder::budget);
-        if args.no_builtin || args.learner.is_some() {
-            builder = builder.model("none");
-        }
+        builder =
+            if args.no_builtin { builder.model("none") } else { builder.learners_memory(task)? };
         builder = args.memories.apply(builder, args.reading.kind)?;
-        if let Some(memory) = &planned.memory {
-            builder = builder.memory(memory);
-        }
         if !args.command.is_empty() {
             let words: Vec<String> = args.command.iter().map(|word| shell_word(word)).collect();
             let filled =
-                args.command.iter().map(|word| word.replace("{task}", planned.task.name()));
+                args.command.iter().map(|word| word.replace("{task}", task.name()));
             builder = builder.command(words.join(" ")).files(filled);
         }
-        let tuner = builder.build(planned.task.clone())?;
+        let tuner = builder.build(task.clone())?;
         tuner.warnings().iter().for_each(output::warn);
         tuner.take_notes().iter().for_each(output::note);
         tuner.retry_failures()?;

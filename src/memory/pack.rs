@@ -3,16 +3,32 @@
 use super::Memory;
 use super::file::{TaskRecord, TrialRecord};
 use super::model::Model;
+use crate::curve::Curve;
 use crate::error::{Error, ErrorKind, Result};
 use crate::goal::Goal;
 use crate::history::History;
 use crate::space::Point;
 use crate::strategy::aggregate;
-use crate::trial::{State, Trial};
+use crate::trial::{Direction, State, Trial};
+
+/// The curves of a memory have about this many steps in all. Longer ones are thinned.
+const MOST_STEPS: usize = 1_000_000;
+
+/// A trial's losses at its lowest step and at about `most` evenly spaced ones, the ends among them.
+fn thinned(trial: &Trial, direction: Direction, most: usize) -> Curve {
+    let loss = |&(step, value): &(u64, Option<f64>)| {
+        (step, value.map_or(f64::NAN, |value| direction.loss(value)))
+    };
+    let all: Vec<(u64, f64)> = trial.curve().iter().map(loss).collect();
+    let lowest = all.iter().filter(|(_, loss)| !loss.is_nan()).min_by(|a, b| a.1.total_cmp(&b.1));
+    let kept = all.len().min(most.max(2));
+    let spaced = (0..kept).map(|index| all[index * (all.len() - 1) / (kept - 1).max(1)]);
+    spaced.chain(lowest.copied()).collect()
+}
 
 impl Memory {
-    /// A study's finished trials, with their metrics, curves and times, its space and its tasks' names and profiles. It holds no
-    /// rows of data, commands, logs or reasons for failures.
+    /// A study's finished trials, with their metrics, curves and times, its space and its tasks'
+    /// names and profiles. It holds no rows of data, commands, logs or reasons for failures.
     ///
     /// ```
     /// use scot::{Direction, History, Memory, Param, Space, Task, Tuner};
@@ -40,19 +56,21 @@ impl Memory {
         };
         let space = study.space.clone().ok_or_else(|| lacks("no space"))?;
         let (mut tasks, mut bests) = (Vec::new(), Vec::<Point>::new());
+        let lengths = || stored.iter().flat_map(|(trials, _)| trials).map(|t| t.curve().len());
+        let longest = match lengths().sum() {
+            0..=MOST_STEPS => usize::MAX,
+            _ => MOST_STEPS / lengths().filter(|&length| length > 0).count(),
+        };
         for (mut trials, task) in stored {
             trials.retain(|t| t.state != State::Running && space.locate(&t.params).is_some());
             let Some(best) = Goal::default().best(trials.clone(), study.direction) else {
                 continue;
             };
-            let loss = |&(step, value): &(u64, Option<f64>)| {
-                (step, value.map_or(f64::NAN, |value| study.direction.loss(value)))
-            };
             bests.extend(space.locate(&best.params));
             let record = |trial: Trial| TrialRecord {
                 losses: Vec::from_iter(trial.value.map(|value| vec![study.direction.loss(value)])),
                 seconds: trial.time_spent(),
-                curve: trial.curve().iter().map(loss).collect(),
+                curve: thinned(&trial, study.direction, longest),
                 stopped: trial.state == State::Stopped,
                 reported: trial.metrics,
                 params: trial.params,

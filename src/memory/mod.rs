@@ -1,25 +1,46 @@
-//! Memories: past tasks of one model in a file, built in or packed from a study.
+//! What a task learns from: the other tasks of its history, other histories, and memories.
+//!
+//! A [`Memory`] holds past tasks of one model in a file, built in or packed from a study. Wherever a
+//! task comes from, the search, a [`Recommendation`] and a report all see it in the same form.
 
+#[cfg(feature = "learners")]
+mod arguments;
 mod builtin;
 mod file;
 mod formula;
 mod model;
 mod names;
 mod pack;
+mod past;
+#[cfg(feature = "learners")]
+mod recommend;
+mod recommendation;
 mod results;
 mod rule;
+mod sources;
 mod transfer;
 
 use std::fmt;
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-pub(crate) use file::TaskRecord;
-pub(crate) use transfer::Usage;
+#[cfg(feature = "learners")]
+#[doc(hidden)]
+pub use builtin::of_learner;
+#[cfg(feature = "learners")]
+pub use recommend::{Comparison, Recommender, Similarity, builtin};
+#[cfg(feature = "learners")]
+#[doc(hidden)]
+pub use recommend::{MeasuredTask, average_setting, measured_tasks, standardised_meta_features};
+pub use recommendation::Recommendation;
 
-use file::Reader;
+pub(crate) use past::{NEVER, Past, PastTask};
+pub(crate) use recommendation::NewTask;
+pub(crate) use sources::{Search, Source, Sources};
+
+use file::{Reader, TaskRecord};
 use model::Model;
 
 use crate::data::Kind;
@@ -44,7 +65,9 @@ use crate::space::Space;
 #[derive(Clone)]
 pub struct Memory {
     model: Arc<Model>,
-    pub(crate) tasks: Arc<[TaskRecord]>,
+    tasks: Arc<[TaskRecord]>,
+    /// The file that it was read from.
+    path: Option<PathBuf>,
     /// Each task's points and losses, for those who minimise and those who maximise.
     results: Arc<[OnceLock<Vec<Results>>; 2]>,
 }
@@ -56,27 +79,31 @@ impl Memory {
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let file = File::open(path).map_err(|cause| Error::io(path, &cause))?;
-        Self::read(file, "").map_err(|error| error.at(path.display()))
+        let memory = Self::read(file, "").map_err(|error| error.at(path.display()))?;
+        Ok(Self { path: Some(path.to_owned()), ..memory })
     }
 
     fn read(packed: impl Read, prefix: &str) -> Result<Self> {
         let mut reader = Reader::new(packed);
         let model = reader.model()?;
-        let mut tasks = reader.tasks()?;
+        let mut tasks = reader.tasks(&model)?;
         tasks.iter_mut().for_each(|task| task.name.insert_str(0, prefix));
         Ok(Self::new(model, tasks))
     }
 
     fn new(model: Model, tasks: Vec<TaskRecord>) -> Self {
-        Self { model: model.into(), tasks: tasks.into(), results: Arc::default() }
+        Self { model: model.into(), tasks: tasks.into(), path: None, results: Arc::default() }
     }
 
     /// Writes the memory file. An old one stays until the new one is whole.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
-        crate::output_file::replace(path, |file| {
-            file::write(&self.model, &self.tasks, file).map_err(|cause| Error::io(path, &cause))
-        })
+        let mut packed = Vec::new();
+        file::write(&self.model, &self.tasks, &mut packed)
+            .map_err(|cause| Error::io(path, &cause))?;
+        // What would be refused later is refused now, while the history is at hand.
+        Self::read(&packed[..], "").map_err(|error| error.at(path.display()))?;
+        crate::output_file::write(path, &packed)
     }
 
     /// The model's name, or that of the study that was packed.
@@ -103,23 +130,21 @@ impl Memory {
         self.tasks.iter().filter(|task| task.kind() == Some(kind)).count()
     }
 
-    /// A setting of [`space`](Self::space) as arguments for the library's estimator, with what
-    /// else it needs for them to take effect. A list is JSON text.
-    #[cfg(feature = "learners")]
-    pub(crate) fn arguments(&self, setting: &crate::Params) -> crate::Params {
-        self.model.arguments(setting)
-    }
-
-    /// A parameter's scale on two data sets. A value times its scale does the same on any.
-    #[cfg(feature = "learners")]
-    pub(crate) fn rescaling(
-        &self,
-        name: &str,
-        from: &crate::Profile,
-        to: &crate::Profile,
-    ) -> [f64; 2] {
-        let rule = self.model.parameters.iter().find(|rule| rule.name == name);
-        [from, to].map(|profile| rule.map_or(1.0, |rule| rule.scale(&Model::sizes(profile))))
+    /// The tasks whose names are `wanted`, with the losses of one of their metrics alone.
+    #[doc(hidden)]
+    pub fn select(&self, metric: &str, wanted: impl Fn(&str) -> bool) -> Self {
+        let mut tasks: Vec<_> =
+            self.tasks.iter().filter(|task| wanted(&task.name)).cloned().collect();
+        for task in &mut tasks {
+            let Some(column) = task.metrics.iter().position(|name| name == metric) else {
+                continue;
+            };
+            task.metrics = vec![metric.to_owned()];
+            for trial in &mut task.trials {
+                trial.losses = Vec::from_iter(trial.losses.get(column).cloned());
+            }
+        }
+        Self { tasks: tasks.into(), results: Arc::default(), ..self.clone() }
     }
 }
 

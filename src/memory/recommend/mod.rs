@@ -1,33 +1,39 @@
 //! A setting for new data from past tasks alone, without training anything.
 
+mod comparison;
+mod learners;
+mod meta_features;
+
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use super::comparison::{Comparison, Similarity};
-use crate::error::Result;
+pub use comparison::{Comparison, Similarity};
+pub use learners::{MeasuredTask, builtin, measured_tasks};
+pub use meta_features::standardised_meta_features;
+
+use super::Memory;
+use super::recommendation::{NewTask, Recommendation, nothing_known};
+use super::sources::{NONE, Search, Source, Sources};
+use crate::error::{Error, Result};
+use crate::goal::Goal;
 use crate::history::History;
 use crate::learners::{Learner, Metric};
-use crate::memories::Memory;
 use crate::meta_features::MetaFeatures;
-use crate::space::{Param, Params, Point, Space};
-use crate::strategy::aggregate;
-use crate::task::Neighbour;
-use crate::task::{Profile, Task};
+use crate::space::{Params, Point, Space};
+use crate::strategy::{Lens, Strategy, Suggester, aggregate};
+use crate::task::{Neighbour, Profile, Task};
 use crate::trial::Direction;
-use crate::tuner::{Recommendation, Tuner, TunerBuilder, nothing_known};
 
 /// Recommends a setting from the histories and memories that it is given, and never writes to them.
 ///
 /// ```
 /// use scot::data::{Dataset, ReadOptions};
 /// use scot::learners::{Learner, Metric};
-/// use scot::memory::{Recommender, builtin};
+/// use scot::memory::Recommender;
 ///
 /// let data = Dataset::read("examples/data/penguins.csv", &ReadOptions::new().target("species"))?;
 /// let profile = scot::Profile::of(&data)?;
-/// let recommendation = Recommender::new(Learner::Tree, Metric::Accuracy)
-///     .memory(&builtin(Learner::Tree, Metric::Accuracy, &profile)?)
-///     .by_ranking(&profile)?;
+/// let recommendation = Recommender::new(Learner::Tree, Metric::Accuracy).model("tree").by_ranking(&profile)?;
 /// assert!(recommendation.params().int("min_leaf")? < 10);
 /// # Ok::<(), scot::Error>(())
 /// ```
@@ -36,10 +42,10 @@ pub struct Recommender {
     study: String,
     space: Space,
     direction: Direction,
-    memories: Vec<History>,
-    model: Option<String>,
+    /// The history that counts as the user's own.
+    history: Option<History>,
+    sources: Sources,
     paths: Vec<PathBuf>,
-    fixed: Params,
     /// The memory whose own space is searched, until another space is given.
     origin: Option<Memory>,
 }
@@ -47,12 +53,14 @@ pub struct Recommender {
 impl Recommender {
     /// A recommender for the study `LEARNER-METRIC`, with no past tasks yet.
     pub fn new(learner: Learner, metric: Metric) -> Self {
-        Self::over(learner.study(metric), learner.space(), Direction::Maximize).model("none")
+        let mut plain = Self::over(learner.study(metric), learner.space(), Direction::Maximize);
+        plain.sources.metric = Some(metric.to_string());
+        plain.model(NONE)
     }
 
     fn over(study: String, space: Space, direction: Direction) -> Self {
-        let (memories, paths, fixed) = Default::default();
-        Self { study, space, direction, memories, model: None, paths, fixed, origin: None }
+        let (history, sources, paths, origin) = Default::default();
+        Self { study, space, direction, history, sources, paths, origin }
     }
 
     /// Recommends arguments for a library's estimator, from the built-in memory of that model.
@@ -70,8 +78,10 @@ impl Recommender {
 
     /// Recommends a setting of a memory file's own space.
     pub fn for_file(path: impl Into<PathBuf>) -> Result<Self> {
-        let path = path.into();
-        Ok(Self::for_memory(Memory::open(&path)?).memory_path(path))
+        let memory = Memory::open(path.into())?;
+        let mut recommender = Self::for_memory(memory.clone());
+        recommender.sources.add(Source::Memory(memory));
+        Ok(recommender)
     }
 
     fn for_memory(memory: Memory) -> Self {
@@ -87,30 +97,53 @@ impl Recommender {
         Ok(Self::over(stored.name, space, stored.direction).memory(history))
     }
 
+    /// The one for the arguments of `scot recommend`. Its space is the study's, or else the
+    /// model's, or else that of the first file.
+    #[doc(hidden)]
+    pub fn of(
+        study: Option<(&History, &str)>,
+        model: Option<&str>,
+        files: &[PathBuf],
+    ) -> Result<Self> {
+        let (recommender, files) = match (study, model, files) {
+            (Some((history, study)), ..) => {
+                (model.into_iter().fold(Self::for_study(history, study)?, Self::model), files)
+            }
+            (_, Some(model), _) => (Self::for_model(model)?, files),
+            (.., [first, rest @ ..]) => (Self::for_file(first)?, rest),
+            _ => return Err(Error::argument("name a model, a memory file or a study")),
+        };
+        Ok(files.iter().fold(recommender, Self::memory_path))
+    }
+
     /// Adds the study's tasks in a history, if it has any. The last one counts as the user's own.
     #[must_use]
     pub fn memory(mut self, history: &History) -> Self {
-        self.memories.push(history.clone());
+        if let Some(earlier) = self.history.replace(history.clone()) {
+            self.sources.add(Source::History(earlier));
+        }
         self
     }
 
-    /// As [`TunerBuilder::memory_path`], for [`by_ranking`](Self::by_ranking).
+    /// Adds a memory file or another history, for [`by_ranking`](Self::by_ranking).
     #[must_use]
     pub fn memory_path(mut self, path: impl Into<PathBuf>) -> Self {
         self.paths.push(path.into());
         self
     }
 
-    /// As [`TunerBuilder::model`], for [`by_ranking`](Self::by_ranking).
+    /// Adds a built-in memory, for [`by_ranking`](Self::by_ranking).
     #[must_use]
-    pub fn model(self, model: impl Into<String>) -> Self {
-        Self { model: Some(model.into()), ..self }
+    pub fn model(mut self, model: impl Into<String>) -> Self {
+        self.sources.model = Some(model.into());
+        self
     }
 
-    /// As [`TunerBuilder::fixed`]. A model's recommendation includes these values.
+    /// The parameters that are set already. A model's recommendation includes their values.
     #[must_use]
-    pub fn fixed(self, fixed: Params) -> Self {
-        Self { fixed, ..self }
+    pub fn fixed(mut self, fixed: Params) -> Self {
+        self.sources.fixed = fixed;
+        self
     }
 
     /// Recommends a setting of this space instead.
@@ -121,41 +154,32 @@ impl Recommender {
 
     /// The first trial that the default strategy would give a new task with this profile.
     pub fn by_ranking(&self, profile: &Profile) -> Result<Recommendation> {
-        let fixed: Vec<&str> = self.fixed.iter().map(|(name, _)| name).collect();
-        let space = match &self.origin {
-            Some(memory) => {
-                let left = memory.untold(&fixed);
-                let is_left = |(name, param): &(&str, &Param)| {
-                    left.contains(name)
-                        && param.conditions().all(|(parent, _)| left.contains(&parent))
-                };
-                Space::new(
-                    self.space.iter().filter(is_left).map(|(name, param)| (name, param.clone())),
-                )?
-            }
-            None => self.space.clone(),
+        let mut sources = self.sources.clone();
+        for path in &self.paths {
+            sources.add(Source::open(path)?);
+        }
+        let Some(Memory { model, .. }) = &self.origin else {
+            return self.first_trial(self.space.clone(), &sources, profile);
         };
-        let mut builder =
-            Tuner::builder(&self.study, space, self.direction).fixed(self.fixed.clone());
-        if let Some((own, others)) = self.memories.split_last() {
-            builder = others.iter().fold(builder, TunerBuilder::memory).history(own);
-        }
-        builder = self.model.iter().fold(builder, TunerBuilder::model);
-        builder = self.paths.iter().try_fold(builder, TunerBuilder::memory_path)?;
-        // No file gives a task this name, so no past task is mistaken for the target.
-        let mut first = builder.recommend(&Task::new("/new").with_profile(profile.clone()))?;
-        if let Some(memory) = &self.origin {
-            let arguments = memory.arguments(&first.params);
-            first.params = arguments
-                .iter()
-                .chain(self.fixed.iter())
-                .map(|(name, value)| (name, value.clone()))
-                .collect();
-        }
+        sources.fixed = model.settle(&sources.fixed, profile);
+        let mut first = match model.open_space(&sources.fixed)? {
+            Some(space) => self.first_trial(space, &sources, profile)?,
+            None => Recommendation { params: Params::new(), neighbours: vec![], warnings: vec![] },
+        };
+        first.params = model.complete(&first.params, &sources.fixed);
         Ok(first)
     }
 
-    /// The [average](average_setting) of the best settings of the `count` nearest past tasks.
+    fn first_trial(&self, space: Space, from: &Sources, data: &Profile) -> Result<Recommendation> {
+        let lens = &Lens { space, direction: self.direction, goal: Goal::default() };
+        let search = Search { study: &self.study, lens, strategy: Strategy::Scot };
+        // No file gives a task this name, so no past task is mistaken for the target.
+        let task = Task::new("/new").with_profile(data.clone());
+        let suggester = Suggester::new(search.strategy, &lens.space, 0, None)?;
+        NewTask::new(search, &task, from, self.history.as_ref())?.recommend(suggester, None)
+    }
+
+    /// The average of the best settings of the `count` nearest past tasks.
     /// Of equally near tasks, those of the history that was added last come first.
     pub fn by_neighbours(
         &self,
@@ -167,14 +191,14 @@ impl Recommender {
     }
 
     /// The same with nearness by some groups of meta-features, standardised. Only the tasks of the
-    /// [built-in memory](super::builtin) have them.
+    /// [built-in memory](builtin()) have them.
     pub fn by_meta_features(
         &self,
         features: &MetaFeatures,
         similarity: Similarity,
         count: NonZeroUsize,
     ) -> Result<Recommendation> {
-        let distances = super::meta_features::distances(features, similarity);
+        let distances = meta_features::distances(features, similarity);
         self.by_distance(|task| distances.get(task.name()).copied(), count)
     }
 
@@ -184,7 +208,7 @@ impl Recommender {
         count: NonZeroUsize,
     ) -> Result<Recommendation> {
         let mut past = Vec::new();
-        for memory in self.memories.iter().rev() {
+        for memory in self.history.iter().chain(self.sources.histories().rev()) {
             if !self.is_in(memory)? {
                 continue;
             }

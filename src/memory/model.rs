@@ -10,7 +10,7 @@ use crate::space::{Param, Params, Point, Space, Value};
 use crate::task::Profile;
 
 /// What formulas may know of the data.
-const SIZES: [&str; 3] = ["rows", "dimension", "spread"];
+const SIZES: [&str; 4] = ["rows", "dimension", "spread", "variance"];
 const MOST_PARAMETERS: usize = 256;
 const MOST_READINGS: usize = 8;
 
@@ -32,12 +32,15 @@ pub(super) struct Model {
     inputs: Option<Space>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     formulas: BTreeMap<String, Formula>,
-    /// Sets of names that no other model has.
+    /// The library's other parameters, of which nothing is known.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub others: Vec<String>,
+    /// Sets of names that no other model has. `!NAME` must be absent.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub telltales: Vec<Vec<String>>,
     /// What a recommendation holds whatever the setting, such as the switch that turns bagging on.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    arguments: BTreeMap<String, Value>,
+    pub arguments: BTreeMap<String, Value>,
 }
 
 impl Model {
@@ -52,6 +55,7 @@ impl Model {
             steps: None,
             inputs: None,
             formulas: BTreeMap::new(),
+            others: Vec::new(),
             telltales: Vec::new(),
             arguments: BTreeMap::new(),
         }
@@ -83,18 +87,25 @@ impl Model {
 
     /// What formulas know of some data.
     pub fn sizes(profile: &Profile) -> Known<'static> {
-        let sizes = [profile.rows.max(1) as f64, profile.dimension.max(1) as f64, profile.spread()];
+        let [rows, dimension] = [profile.rows, profile.dimension].map(|size| size.max(1) as f64);
+        let sizes = [rows, dimension, profile.spread(), profile.variance.unwrap_or(1.0)];
         SIZES.into_iter().zip(sizes).collect()
     }
 
-    /// A setting as the rankers see it. `given` has a value or none for each of `parameters`.
-    /// What lies outside an input's range counts as its bound, since nothing was measured there.
-    pub fn point(&self, given: &[Option<Value>], sizes: &Known<'static>) -> Point {
+    /// The sizes, and the number that each parameter stands for. `given` has a value or none for each.
+    pub fn numbers(&self, given: &[Option<Value>], sizes: &Known<'static>) -> Known<'_> {
         let mut known: Known = sizes.clone();
         for (rule, given) in self.parameters.iter().zip(given) {
             let number = given.iter().chain(&rule.defaults).find_map(|v| rule.number(v, &known));
             known.extend(number.map(|number| (rule.name.as_str(), number)));
         }
+        known
+    }
+
+    /// A setting as the rankers see it. What lies outside an input's range counts as its bound,
+    /// since nothing was measured there.
+    pub fn point(&self, given: &[Option<Value>], sizes: &Known<'static>) -> Point {
+        let known = self.numbers(given, sizes);
         self.inputs().build(|_, name, param| match (param.bounds(), self.formulas.get(name)) {
             (Some((low, high)), Some(formula)) => formula.value(&known).clamp(low, high),
             (Some((low, high)), None) => known.get(name).map_or(f64::NAN, |x| x.clamp(low, high)),
@@ -110,28 +121,6 @@ impl Model {
     pub fn measures(&self, rule: &Rule) -> bool {
         self.inputs().get(&rule.name).is_some()
             || self.formulas.values().any(|formula| formula.names(&rule.name))
-    }
-
-    /// A setting of `space` as the library's own arguments. A list is JSON text.
-    #[cfg(feature = "learners")]
-    pub fn arguments(&self, setting: &Params) -> Params {
-        use super::rule::Aspect;
-        let aspect = |aspect: Aspect| {
-            let describes = |rule: &&Rule| rule.list.as_ref().is_some_and(|l| l.aspect == aspect);
-            let rule = self.parameters.iter().find(describes)?;
-            Some((rule, setting.get(&rule.name)?))
-        };
-        let mut arguments: BTreeMap<_, _> =
-            setting.iter().map(|(name, value)| (name.to_owned(), value.clone())).collect();
-        arguments.extend(self.arguments.clone());
-        if let (Some((mean, item)), Some((length, Value::Int(count @ 0..=1_000)))) =
-            (aspect(Aspect::Mean), aspect(Aspect::Length))
-        {
-            arguments.retain(|name, _| *name != mean.name && *name != length.name);
-            let list = format!("[{}]", vec![item.to_string(); *count as usize].join(","));
-            arguments.extend(mean.list.as_ref().map(|of| (of.name.clone(), list.into())));
-        }
-        arguments.into_iter().collect()
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::formula::{Formula, Known};
-use crate::space::Value;
+use crate::space::{Params, Value};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -13,6 +13,12 @@ pub(super) struct Rule {
     pub name: String,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub aliases: Vec<String>,
+    /// The names that the library's estimator heeds, strongest first, if not just `name`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    precedence: Vec<String>,
+    /// What the library needs beside a value, by its text, or by `*` for any but a default.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub implies: BTreeMap<String, Params>,
     /// The value to assume where it is neither tuned nor fixed. Of several, none is favoured.
     pub defaults: Vec<Value>,
     /// Values that stand for a number, such as `sqrt`, `null` or `-1`.
@@ -54,6 +60,19 @@ impl Rule {
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
         std::iter::once(&self.name).chain(&self.aliases).map(String::as_str)
+    }
+
+    /// How strongly the library's estimator heeds a name, 0 being most.
+    pub fn rank(&self, name: &str) -> Option<usize> {
+        let is_list = self.list.as_ref().is_some_and(|list| list.name == name);
+        let own = (is_list || name == self.name).then_some(self.precedence.len());
+        self.precedence.iter().position(|heeded| heeded == name).or(own)
+    }
+
+    /// False for a word where the parameter has numbers.
+    pub fn takes(&self, value: &Value) -> bool {
+        let Value::Text(word) = value else { return true };
+        self.words.contains_key(word) || self.defaults.iter().any(|usual| usual.as_f64().is_none())
     }
 
     pub fn formulas(&self) -> impl Iterator<Item = &Formula> {

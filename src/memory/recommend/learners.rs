@@ -3,7 +3,10 @@
 use crate::error::{Error, Result};
 use crate::history::History;
 use crate::learners::{Learner, Metric};
-use crate::memories::{Memory, TaskRecord};
+use crate::memory::Memory;
+use crate::memory::builtin::of_learner;
+use crate::memory::file::TaskRecord;
+use crate::memory::model::Model;
 use crate::space::{Params, Value};
 use crate::task::{BUILTIN, Profile, Task};
 use crate::trial::Direction;
@@ -57,8 +60,13 @@ impl MeasuredTask {
     /// Squared distances between standardised rows grow with the dimension, so an SVM's `gamma`
     /// shrinks in proportion. Everything else stays.
     pub fn carry_over(&self, setting: Params, target: &Profile) -> Params {
+        let model = &self.memory.model;
+        let defaults = vec![None; model.parameters.len()];
+        let known =
+            [&self.profile, target].map(|data| model.numbers(&defaults, &Model::sizes(data)));
         let carried = |(name, value): (&str, &Value)| {
-            let [here, there] = self.memory.rescaling(name, &self.profile, target);
+            let rule = model.parameters.iter().find(|rule| rule.name == name);
+            let [here, there] = known.each_ref().map(|of| rule.map_or(1.0, |rule| rule.scale(of)));
             let scaled = value
                 .as_f64()
                 .filter(|_| here != there)
@@ -71,11 +79,7 @@ impl MeasuredTask {
 
 /// The built-in measurements of one learner, as they were made.
 pub fn measured_tasks(learner: Learner) -> Result<Vec<MeasuredTask>> {
-    let memory = Memory::builtin(&if learner == Learner::Svm {
-        "svc".to_owned()
-    } else {
-        learner.to_string()
-    })?;
+    let memory = Memory::builtin(of_learner(&learner.to_string()))?;
     let measured = |(index, task): (usize, &TaskRecord)| {
         let profile = task
             .profile
@@ -86,9 +90,9 @@ pub fn measured_tasks(learner: Learner) -> Result<Vec<MeasuredTask>> {
     memory.tasks.iter().enumerate().map(measured).collect()
 }
 
-/// The built-in measurements, carried over to data like `target`, as a history for
-/// [`TunerBuilder::memory`](crate::TunerBuilder::memory). Its study is `LEARNER-METRIC`, and its
-/// tasks are `builtin/NAME`.
+/// The built-in measurements, carried over to data like `target`, as a history, for the
+/// methods that need past settings rather than a model of them. Its study is `LEARNER-METRIC`, and
+/// its tasks are `builtin/NAME`.
 ///
 /// ```
 /// use scot::data::{Dataset, ReadOptions};

@@ -18,9 +18,13 @@ use crate::task::{Profile, Task};
 const VERSION_KEY: &str = "scot_memory";
 const VERSION: u64 = 1;
 const MOST_BYTES: u64 = 128 << 20;
+const MOST_HEADER_BYTES: usize = 4 << 20;
+/// Values take far more room than their text, so these limit it before a line is parsed.
+const MOST_ROOM: usize = 1 << 30;
+const MOST_VALUES_OF_A_TASK: usize = 8_000_000;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct TaskRecord {
+pub(super) struct TaskRecord {
     pub name: String,
     /// The collection of data sets that it comes from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -37,7 +41,7 @@ pub(crate) struct TaskRecord {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct TrialRecord {
+pub(super) struct TrialRecord {
     pub params: Params,
     /// The steps at which it was scored, if there are several.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -80,6 +84,10 @@ fn damaged(cause: impl std::fmt::Display) -> Error {
     ))
 }
 
+fn too_large(what: &str) -> Error {
+    Error::new(ErrorKind::TooLarge, format!("too large for a memory: {what}; pack fewer trials"))
+}
+
 pub(super) struct Reader<R>(io::Take<BufReader<MultiGzDecoder<R>>>);
 
 impl<R: Read> Reader<R> {
@@ -89,18 +97,20 @@ impl<R: Read> Reader<R> {
 
     fn line(&mut self) -> Result<Option<String>> {
         let line = self.0.by_ref().lines().next().transpose().map_err(damaged)?;
-        if self.0.limit() == 0 {
-            let message = format!(
-                "it unpacks to over {} MiB, the limit for a memory; pack fewer tasks",
-                MOST_BYTES >> 20
-            );
-            return Err(Error::new(ErrorKind::TooLarge, message));
+        match self.0.limit() {
+            0 => Err(too_large(&format!("it unpacks to over {} MiB", MOST_BYTES >> 20))),
+            _ => Ok(line),
         }
-        Ok(line)
     }
 
     pub fn model(&mut self) -> Result<Model> {
         let line = self.line()?.unwrap_or_default();
+        if line.len() > MOST_HEADER_BYTES {
+            return Err(too_large(&format!(
+                "its space takes over {} MiB",
+                MOST_HEADER_BYTES >> 20
+            )));
+        }
         let mut header: Map<String, Json> = serde_json::from_str(&line).map_err(damaged)?;
         match header.shift_remove(VERSION_KEY).as_ref().and_then(Json::as_u64) {
             Some(VERSION) => {}
@@ -118,9 +128,19 @@ impl<R: Read> Reader<R> {
     }
 
     /// What follows the model.
-    pub fn tasks(mut self) -> Result<Vec<TaskRecord>> {
-        let mut tasks = Vec::new();
+    pub fn tasks(mut self, model: &Model) -> Result<Vec<TaskRecord>> {
+        let (mut tasks, mut room) = (Vec::new(), 0);
+        // A trial is two objects, and is kept as up to four points.
+        let object = 512 + 16 * model.inputs().iter().len();
         while let Some(line) = self.line()? {
+            let count = |mark: u8| line.bytes().filter(|&byte| byte == mark).count();
+            let values = count(b',').max(count(b'['));
+            room += 4_096 + line.len() + 32 * values + 64 * count(b':') + object * count(b'{');
+            if values > MOST_VALUES_OF_A_TASK {
+                return Err(too_large(&format!("a task has over {MOST_VALUES_OF_A_TASK} values")));
+            } else if room > MOST_ROOM {
+                return Err(too_large(&format!("it would take over {} MiB", MOST_ROOM >> 20)));
+            }
             let task: TaskRecord = serde_json::from_str(&line).map_err(damaged)?;
             if !task.is_whole() {
                 return Err(damaged(format_args!("the losses of task `{}` are cut", task.name)));

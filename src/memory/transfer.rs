@@ -6,7 +6,6 @@ use super::Memory;
 use super::formula::Known;
 use super::model::Model;
 use super::names::Binding;
-use super::rule::Rule;
 use crate::data::Kind;
 use crate::model::ranks::ascending;
 use crate::space::{Param, Params, Point, Space, Value};
@@ -16,16 +15,12 @@ use crate::trial::Direction;
 
 /// How a model is being tuned.
 #[derive(Clone, Copy)]
-pub(crate) struct Usage<'a> {
+pub(super) struct Usage<'a> {
     pub lens: &'a Lens,
     pub profile: Option<&'a Profile>,
     pub kind: Option<Kind>,
     /// Parameters that are set and not tuned.
     pub fixed: &'a Params,
-}
-
-fn names(space: &Space) -> Vec<&str> {
-    space.iter().map(|(name, _)| name).collect()
 }
 
 fn read(binding: Option<Binding>, value_at: impl Fn(usize) -> Option<Value>) -> Option<Value> {
@@ -34,10 +29,20 @@ fn read(binding: Option<Binding>, value_at: impl Fn(usize) -> Option<Value>) -> 
     aspect.map_or(Some(value.clone()), |aspect| aspect.of(&value))
 }
 
+impl Model {
+    /// For each of the model's parameters, the one of the space that gives its value.
+    fn bind_space(&self, space: &Space) -> Vec<Option<Binding>> {
+        let (names, params): (Vec<&str>, Vec<&Param>) = space.iter().unzip();
+        self.bind_if(&names, |rule, index| {
+            params[index].choices().is_none_or(|all| all.iter().any(|value| rule.takes(value)))
+        })
+    }
+}
+
 impl Memory {
     /// The tasks of the user's kind, ready to be read at settings of the user's space. There are
     /// none if the memory knows no parameter of that.
-    pub(crate) fn observations(&self, usage: Usage) -> Vec<Observations> {
+    pub(super) fn observations(&self, usage: Usage) -> Vec<Observations> {
         let untouched = self.untouched(&usage.lens.space);
         if untouched.iter().all(|value| !value.is_nan()) {
             return Vec::new();
@@ -81,7 +86,7 @@ impl Memory {
     /// A coordinate for each parameter that the memory has no results on, and NaN for the others:
     /// the library's default, or else the first of a choice and the middle of a range.
     fn untouched(&self, space: &Space) -> Point {
-        let bindings = self.model.bind(&names(space));
+        let bindings = self.model.bind_space(space);
         let coordinate = |(index, (_, param)): (usize, (&str, &Param))| {
             let mut rules = (self.model.parameters.iter().zip(&bindings))
                 .filter(|(_, binding)| binding.is_some_and(|(bound, _)| bound == index));
@@ -98,22 +103,19 @@ impl Memory {
     }
 
     /// Those of `names` that are none of the model's parameters, whatever their aliases or prefixes.
+    #[doc(hidden)]
     pub fn strangers<'a>(&self, names: &[&'a str]) -> Vec<&'a str> {
         let known = names.iter().zip(self.model.knows(names));
         known.filter(|(_, known)| !known).map(|(name, _)| *name).collect()
     }
 
-    /// The parameters that none of `names` stands for.
-    pub(crate) fn untold(&self, names: &[&str]) -> Vec<&str> {
-        let rules = self.model.parameters.iter().zip(self.model.bind(names));
-        rules.filter(|(_, binding)| binding.is_none()).map(|(rule, _)| rule.name.as_str()).collect()
-    }
-
-    /// The parameter that is the length of a training, if it makes a difference not to know it.
-    pub(crate) fn length(&self) -> Option<&str> {
-        let is_open =
-            |rule: &&Rule| self.model.steps.as_ref() == Some(&rule.name) && rule.defaults.len() > 1;
-        self.model.parameters.iter().find(is_open).map(|rule| rule.name.as_str())
+    /// The parameter that is the length of a training, if none of `names` gives it and that makes
+    /// a difference.
+    pub(super) fn open_length(&self, names: &[&str]) -> Option<&str> {
+        let mut rules = self.model.parameters.iter().zip(self.model.bind(names));
+        let (rule, binding) =
+            rules.find(|(rule, _)| self.model.steps.as_ref() == Some(&rule.name))?;
+        (binding.is_none() && rule.defaults.len() > 1).then_some(&rule.name)
     }
 
     /// The medians over the tasks, for data that nothing describes.
@@ -131,12 +133,12 @@ impl Memory {
     /// each way of filling in what is neither tuned nor fixed.
     fn backgrounds(&self, usage: Usage) -> Vec<Vec<Option<Value>>> {
         let rules = &self.model.parameters;
-        let (fixed_names, values): (Vec<_>, Vec<_>) = usage.fixed.iter().unzip();
-        let fixed: Vec<Option<Value>> = (self.model.bind(&fixed_names).into_iter())
+        let values: Vec<&Value> = usage.fixed.iter().map(|(_, value)| value).collect();
+        let fixed: Vec<Option<Value>> = (self.model.bind_setting(usage.fixed).into_iter())
             .map(|binding| read(binding, |index| Some(values[index].clone())))
             .collect();
         let mut backgrounds = vec![fixed.clone()];
-        for (index, tuned) in self.model.bind(&names(&usage.lens.space)).into_iter().enumerate() {
+        for (index, tuned) in self.model.bind_space(&usage.lens.space).into_iter().enumerate() {
             let defaults = &rules[index].defaults;
             if tuned.is_none() && fixed[index].is_none() && defaults.len() > 1 {
                 let with = |background: &Vec<Option<Value>>, default: &Value| {
@@ -157,7 +159,7 @@ impl Memory {
         background: Vec<Option<Value>>,
         sizes: Known<'static>,
     ) -> Projection {
-        let (model, bindings) = (self.model.clone(), self.model.bind(&names(space)));
+        let (model, bindings) = (self.model.clone(), self.model.bind_space(space));
         let params: Vec<_> = space.iter().map(|(_, param)| param.clone()).collect();
         Box::new(move |point: &Point| {
             let value_at = |at: usize| (!point[at].is_nan()).then(|| params[at].value(point[at]));

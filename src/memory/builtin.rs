@@ -4,7 +4,8 @@ use std::sync::OnceLock;
 
 use super::Memory;
 use super::file::Reader;
-use super::names::recognise;
+use super::names::candidates;
+use super::sources::{AUTO, NONE};
 use crate::data::Kind;
 use crate::error::{Error, Result, name_hint};
 use crate::task::BUILTIN;
@@ -25,6 +26,12 @@ static FILES: [(&str, &[u8]); 8] = files![
     "tree",
     "adaboost"
 ];
+
+/// The name of the memory of one of scot's own learners.
+#[cfg(any(feature = "learners", feature = "report"))]
+pub fn of_learner(learner: &str) -> &str {
+    if learner == "svm" { "svc" } else { learner }
+}
 
 impl Memory {
     /// The names of the built-in memories.
@@ -49,16 +56,22 @@ impl Memory {
     }
 
     /// Refuses a name that [`TunerBuilder::model`](crate::TunerBuilder::model) does not take.
+    #[doc(hidden)]
     pub fn check_model(model: &str) -> Result<()> {
-        match ["auto", "none"].iter().any(|word| word.eq_ignore_ascii_case(model)) {
+        match [AUTO, NONE].iter().any(|word| word.eq_ignore_ascii_case(model)) {
             true => Ok(()),
             false => Self::builtin(model).map(drop),
         }
     }
 
     /// The built-in memory that some parameters' names leave no doubt about, if it has tasks of
-    /// this kind, or of both kinds where that is not known.
-    pub(crate) fn recognise(names: &[&str], kind: Option<Kind>) -> Result<Option<Self>> {
+    /// this kind, or of both kinds where that is not known. Otherwise, the models that they
+    /// might belong to.
+    pub(super) fn recognise(
+        names: &[&str],
+        tuned: &[&str],
+        kind: Option<Kind>,
+    ) -> Result<(Option<Self>, Vec<&'static str>)> {
         static MODELS: OnceLock<Vec<super::Model>> = OnceLock::new();
         let models = match MODELS.get() {
             Some(models) => models,
@@ -68,9 +81,19 @@ impl Memory {
                 MODELS.get_or_init(|| models)
             }
         };
-        let Some(index) = recognise(models, names) else { return Ok(None) };
-        let memory = Self::builtin(FILES[index].0)?;
-        let kinds = kind.map_or(vec![Kind::Classification, Kind::Regression], |kind| vec![kind]);
-        Ok(kinds.into_iter().all(|kind| memory.count_tasks(kind) > 0).then_some(memory))
+        let (likely, is_sure) = candidates(models, names, tuned);
+        let likely: Vec<&str> = likely.into_iter().map(|index| FILES[index].0).collect();
+        if !is_sure {
+            return Ok((None, likely));
+        }
+        let memory = Self::builtin(likely[0])?;
+        let has = |kind| memory.count_tasks(kind) > 0;
+        Ok(match kind {
+            Some(kind) => (has(kind).then_some(memory), Vec::new()),
+            None if has(Kind::Classification) && has(Kind::Regression) => {
+                (Some(memory), Vec::new())
+            }
+            None => (None, likely),
+        })
     }
 }
