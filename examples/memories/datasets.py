@@ -83,5 +83,5 @@ def load(folder: Path, name: str, most_classes: int, most_columns: int) -> Data:
 def _numbers(column: "pd.Series[float]") -> Array:
     """Text becomes integer codes, and a gap the column's median."""
     if not pd.api.types.is_numeric_dtype(column):
-        return pd.factorize(column, sort=True)[0].astype(float)
-    return column.astype(float).fillna(column.astype(float).median()).to_numpy()
+        return np.asarray(pd.factorize(column, sort=True)[0], dtype=float)
+    return np.asarray(column.astype(float).fillna(column.astype(float).median()))

@@ -92,9 +92,9 @@ def measure(run: Run, folder: Path, trials: int) -> dict[str, Any]:
         value({})
     else:
         with tempfile.TemporaryDirectory() as scratch:
-            direction = "minimize" if sign > 0 else "maximize"
             study = optuna.create_study(
-                direction=direction, sampler=sampler_of(run, train, scratch)
+                direction="minimize" if sign > 0 else "maximize",
+                sampler=sampler_of(run, train, scratch),
             )
             study.optimize(lambda trial: value(objective.suggest(trial)), trials)
     return {**run._asdict(), "trials": results}

@@ -34,8 +34,8 @@ Curves = dict[str, dict[str, dict[str, Array]]]
 def curves(files: list[Path]) -> Curves:
     runs: dict[tuple[str, str], dict[str, list[Array]]] = defaultdict(lambda: defaultdict(list))
     for file in files:
-        for run, record in read(file).items():
-            runs[run.model, run.data][run.method].append(np.array(record["trials"]))
+        for key, record in read(file).items():
+            runs[key.model, key.data][key.method].append(np.array(record["trials"]))
     found: Curves = defaultdict(lambda: defaultdict(dict))
     for (model, name), methods in runs.items():
         lowest = np.vstack([run for all in methods.values() for run in all]).min(axis=0)[:2]

@@ -25,7 +25,7 @@ Trainer = Callable[[Setting, Data, Array, list[int]], Iterator[Array]]
 
 def _from_margins(margins: Array, classes: int) -> Array:
     if classes > 2:
-        return softmax(margins, axis=1)
+        return np.asarray(softmax(margins, axis=1))
     margins = margins.ravel()
     return np.column_stack([expit(-margins), expit(margins)]) if classes else margins
 
@@ -38,15 +38,16 @@ def lightgbm(setting: Setting, train: Data, unseen: Array, steps: list[int]) -> 
     if objective == "multiclass":
         params["num_class"] = train.classes
     booster = library.Booster(params, library.Dataset(train.features, train.target, params=params))
-    margins, trees = 0.0, 0
+    margins: Array = np.zeros(())
+    trees = 0
     for done, step in zip([0, *steps], steps, strict=False):
         for _ in range(step - done):
             booster.update()
         # A round that finds no split adds no tree.
         if booster.current_iteration() > trees:
             new = booster.predict(unseen, start_iteration=trees, raw_score=True, num_threads=1)
-            margins, trees = margins + new, booster.current_iteration()
-        yield _from_margins(np.asarray(margins), train.classes)
+            margins, trees = margins + np.asarray(new), booster.current_iteration()
+        yield _from_margins(margins, train.classes)
 
 
 def xgboost(setting: Setting, train: Data, unseen: Array, steps: list[int]) -> Iterator[Array]:

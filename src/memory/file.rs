@@ -78,8 +78,10 @@ impl TaskRecord {
 }
 
 fn damaged(cause: impl std::fmt::Display) -> Error {
+    // The cause may quote much of the file.
+    let cause = cause.to_string();
     Error::data(format!(
-        "this is no memory file, or it is damaged ({cause}); copy it again, or make one with \
+        "this is no memory file, or it is damaged ({cause:.200}); copy it again, or make one with \
          `scot memory pack`"
     ))
 }
