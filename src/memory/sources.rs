@@ -53,6 +53,8 @@ pub(crate) struct Sources {
     /// The one of that memory's metrics that is being tuned, if this is known.
     pub metric: Option<String>,
     pub kind: Option<Kind>,
+    /// A task stores these by itself.
+    #[serde(skip)]
     pub fixed: Params,
     /// Memories, then histories. A later one gets a place among the past tasks first.
     #[serde(skip)]
@@ -73,6 +75,8 @@ pub(crate) struct Search<'a> {
 #[derive(Default)]
 pub(crate) struct Borrowed {
     pub tasks: Vec<PastTask>,
+    /// What leads to them again, with the model that was picked, if one was.
+    pub sources: Sources,
     /// A phrase for each memory in use.
     pub memories: Vec<String>,
     /// Which model to name, if the parameters' names leave that in doubt.
@@ -81,7 +85,8 @@ pub(crate) struct Borrowed {
 }
 
 impl Sources {
-    /// The memory of the built-in learner that scores `task`, if one does.
+    /// For a task that was stored without its sources: the memory of the built-in learner that
+    /// scores it, if one does.
     #[cfg(feature = "report")]
     pub fn of_learner(task: &Task) -> Self {
         let protocol = task.protocol.as_ref();
@@ -97,9 +102,11 @@ impl Sources {
         self.files = self.others.iter().filter_map(Source::file).collect();
     }
 
-    /// Opens the files of stored sources again, as far as they are still there.
+    /// A stored task's sources, with those of their files that are still there. A server is left
+    /// out: what a shared history says must not decide where a password is sent.
     #[cfg(feature = "report")]
-    pub fn reopened(mut self) -> Self {
+    pub fn reopened(mut self, task: &Task) -> Self {
+        self.fixed = task.fixed.clone().unwrap_or_default();
         let files = self.files.iter().filter(|file| file.is_file());
         self.others = files.filter_map(|file| Source::open(file).ok()).collect();
         self
@@ -176,8 +183,13 @@ impl Sources {
     fn lend_beside(&self, read: &Borrowed, search: Search, task: &Task) -> Result<Borrowed> {
         let (builtin, likely) = self.builtin(search, task)?;
         let was_picked = builtin.is_some() && self.is_automatic(search);
-        let mut borrowed =
-            Borrowed { warnings: read.warnings.clone(), hint: hint(&likely), ..Default::default() };
+        let model = Some(builtin.as_ref().map_or(NONE, Memory::name).to_owned());
+        let mut borrowed = Borrowed {
+            sources: Self { model, others: Vec::new(), ..self.clone() },
+            hint: hint(&likely),
+            warnings: read.warnings.clone(),
+            ..Borrowed::default()
+        };
         let (memories, Search { lens, strategy, .. }) = (self.memories(builtin), search);
         let usage =
             Usage { lens, profile: task.profile(), kind: self.kind_of(task), fixed: &self.fixed };

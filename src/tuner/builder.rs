@@ -183,7 +183,8 @@ impl TunerBuilder {
         let borrowed = self.sources.lend_all(self.search(), &tasks)?;
         let jobs = self.register(&tasks)?.into_iter().zip(suggesters).zip(borrowed);
         let mut shared = None;
-        let tuners = jobs.map(|(((job, mut warnings), suggester), borrowed)| {
+        let tuners = jobs.map(|(((mut job, mut warnings), suggester), borrowed)| {
+            job.sources = borrowed.sources;
             warnings.extend(borrowed.warnings);
             let except = (tasks.len() == 1).then_some(job.first.id);
             let past =
@@ -249,6 +250,7 @@ impl TunerBuilder {
                     description,
                     first,
                     lens: self.lens.clone(),
+                    sources: Sources::default(),
                     budget: self.budget,
                     time_budget: self.time_budget,
                     stop_early: self.stop_early,

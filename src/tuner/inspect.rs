@@ -32,12 +32,12 @@ impl Inspection {
             let mut own = Past::new(study.id, Some(stored.id));
             own.only = Some(lenders.clone());
             own.sync(store, lens)?;
-            Ok((target.observations, own.tasks, None::<Sources>))
+            Ok((target.observations, own.tasks, store.sources::<Sources>(stored.id)?))
         })?;
         let search = Search { study: &study.name, lens, strategy: Strategy::Scot };
         let sources = sources.unwrap_or_else(|| Sources::of_learner(&stored.task));
         let borrowed = match lenders.len() > own.len() {
-            true => sources.reopened().lend(search, &stored.task)?.tasks,
+            true => sources.reopened(&stored.task).lend(search, &stored.task)?.tasks,
             false => Vec::new(),
         };
         let past = (borrowed.into_iter().chain(own.into_values()).map(|past| past.observations))

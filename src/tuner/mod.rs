@@ -29,6 +29,7 @@ pub(crate) use inspect::Inspection;
 
 use crate::error::Result;
 use crate::history::{History, MOST_TRIALS, Store, Stored, Writing};
+use crate::memory::Sources;
 use crate::space::{Params, Space};
 use crate::strategy::{Lens, Stop};
 use crate::task::Neighbour;
@@ -76,6 +77,7 @@ struct Job {
     /// The version that it began on, which leads to any later one.
     first: Version,
     lens: Lens,
+    sources: Sources,
     budget: Option<usize>,
     time_budget: Option<Duration>,
     stop_early: bool,

@@ -3,7 +3,6 @@
 use super::{Job, TunerBuilder};
 use crate::history::{MOST_TRIALS, Store, Stored};
 use crate::strategy::Strategy;
-use crate::task::{Likeness, Task};
 use crate::trial::State;
 
 impl TunerBuilder {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::learners::Learner;
 use crate::trial::SECONDS;
-use crate::{Direction, History, Space, Task, Trial};
+use crate::{Direction, Space, Task, Trial};
 
 use super::args::Args;
 use super::external::{External, StepLine, Template};

@@ -45,8 +45,7 @@ impl TaskRun {
         builder = args.memories.apply(builder, args.reading.kind)?;
         if !args.command.is_empty() {
             let words: Vec<String> = args.command.iter().map(|word| shell_word(word)).collect();
-            let filled =
-                args.command.iter().map(|word| word.replace("{task}", task.name()));
+            let filled = args.command.iter().map(|word| word.replace("{task}", task.name()));
             builder = builder.command(words.join(" ")).files(filled);
         }
         let tuner = builder.build(task.clone())?;
