@@ -217,6 +217,9 @@ impl Goal {
 
     /// Gives a result the first objective as its value, or fails it if it lacks a metric.
     pub fn judge(&self, mut result: Measurement) -> Measurement {
+        // A program knows its training time better than a clock around it does.
+        let reported = result.metrics.get(SECONDS).filter(|time| time.is_finite() && **time >= 0.0);
+        result.seconds = reported.copied().or(result.seconds);
         let (Ok(value), false) = (&result.value, result.is_stopped) else { return result };
         if let Some(first) = self.objectives.first().filter(|_| result.value_of.is_none()) {
             result.metrics.entry(first.name.clone()).or_insert(*value);

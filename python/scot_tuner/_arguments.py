@@ -37,8 +37,9 @@ def guarded(given: Any) -> Any:
     if isinstance(given, list | tuple):
         each = [guarded(own) for own in given]
         return given if all(map(operator.is_, each, given)) else each
-    has_password = type(given) is str and History._server_of(given) not in (None, given)
-    return _SecretUrl(given) if has_password else given
+    text = str(given) if isinstance(given, PathLike) else given
+    has_password = type(text) is str and History._server_of(text) not in (None, text)
+    return _SecretUrl(text) if has_password else given
 
 
 def checked_sources(

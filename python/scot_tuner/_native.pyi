@@ -4,6 +4,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, SupportsFloat, SupportsIndex, TypeAlias, TypedDict, final
 
+from typing_extensions import disjoint_base
+
 from scot_tuner._records import (
     Direction,
     ImportReport,
@@ -23,6 +25,7 @@ __all__ = [
     "History",
     "Profile",
     "Sources",
+    "Trials",
     "Tuner",
     "__version__",
     "command",
@@ -79,9 +82,41 @@ class Profile:
     @staticmethod
     def _restore(json: str) -> Profile: ...
 
+@disjoint_base
+class Trials:
+    def tell(
+        self,
+        trial: _TrialOrId,
+        value: _Result | None = None,
+        *,
+        metrics: _Metrics | None = None,
+        seconds: SupportsFloat | None = None,
+        step: SupportsIndex | None = None,
+    ) -> Trial: ...
+    def step(self, trial: _TrialOrId, step: SupportsIndex, value: SupportsFloat) -> bool: ...
+    def mark_stopped(
+        self,
+        trial: _TrialOrId,
+        *,
+        metrics: _Metrics | None = None,
+        seconds: SupportsFloat | None = None,
+        step: SupportsIndex | None = None,
+    ) -> Trial: ...
+    def fail(
+        self,
+        trial: _TrialOrId,
+        reason: str,
+        *,
+        metrics: _Metrics | None = None,
+        seconds: SupportsFloat | None = None,
+        step: SupportsIndex | None = None,
+    ) -> Trial: ...
+    def release(self, trial: _TrialOrId) -> None: ...
+    def trial(self, trial: _TrialOrId) -> Trial: ...
+
 @final
-class History:
-    def __new__(cls, path: _Path | None = None, *, create: bool = True) -> History: ...
+class History(Trials):
+    def __new__(cls, path: History | _Path | None = None, *, create: bool = True) -> History: ...
     @staticmethod
     def default(*, create: bool = True) -> History: ...
     @property
@@ -100,38 +135,9 @@ class History:
     def newer_task(self, study: str, task: str) -> str | None: ...
     def trials(self, study: str, task: str) -> list[Trial]: ...
     def trials_dataframe(self, study: str, task: str | None = None) -> _DataFrame: ...
-    def trial(self, trial: _TrialOrId) -> Trial: ...
     def best(self, study: str, task: str) -> Trial | None: ...
     def front(self, study: str, task: str) -> list[Trial]: ...
     def nearest_infeasible(self, study: str, task: str) -> Trial | None: ...
-    def tell(
-        self,
-        trial: _TrialOrId,
-        value: _Result | None = None,
-        *,
-        metrics: _Metrics | None = None,
-        seconds: SupportsFloat | None = None,
-        step: SupportsIndex | None = None,
-    ) -> Trial: ...
-    def step(self, trial: _TrialOrId, step: SupportsIndex, value: SupportsFloat) -> bool: ...
-    def mark_stopped(
-        self,
-        trial: _TrialOrId,
-        *,
-        metrics: _Metrics | None = None,
-        seconds: SupportsFloat | None = None,
-        step: SupportsIndex | None = None,
-    ) -> Trial: ...
-    def fail(
-        self,
-        trial: _TrialOrId,
-        reason: str,
-        *,
-        metrics: _Metrics | None = None,
-        seconds: SupportsFloat | None = None,
-        step: SupportsIndex | None = None,
-    ) -> Trial: ...
-    def release(self, trial: _TrialOrId) -> None: ...
     def add_task(
         self,
         study: str,
@@ -142,7 +148,9 @@ class History:
         data: _Data | None = None,
         features: Iterable[SupportsFloat] | None = None,
     ) -> None: ...
-    def delete(self, study: str, task: str | None) -> None: ...
+    def delete(
+        self, study: str, task: str | None, *, trial: SupportsIndex | None = None
+    ) -> None: ...
     def import_file(
         self,
         file: _Path,
@@ -156,6 +164,7 @@ class History:
         param_columns: Sequence[str] = ...,
         ignore_columns: Sequence[str] = ...,
         short_runs_are_complete: bool = False,
+        short_runs_are_stopped: bool = False,
     ) -> ImportReport: ...
     def export(
         self, output: _Path, *, study: str | None = None, task: str | None = None
@@ -171,7 +180,7 @@ class History:
     def _of(history: History | _Path | None, create: bool = True) -> History: ...
 
 @final
-class Tuner:
+class Tuner(Trials):
     def __new__(
         cls,
         study: str,
@@ -183,6 +192,7 @@ class Tuner:
         data: _Data | None = None,
         features: Iterable[SupportsFloat] | None = None,
         fingerprint: str | None = None,
+        experiment: str | None = None,
         memory: _Memory = None,
         seed: SupportsIndex | None = None,
         strategy: str = "scot",
@@ -200,34 +210,6 @@ class Tuner:
         time_budget: SupportsFloat | timedelta | None = None,
     ) -> Tuner: ...
     def ask(self) -> Trial | None: ...
-    def tell(
-        self,
-        trial: _TrialOrId,
-        value: _Result | None = None,
-        *,
-        metrics: _Metrics | None = None,
-        seconds: SupportsFloat | None = None,
-        step: SupportsIndex | None = None,
-    ) -> Trial: ...
-    def step(self, trial: _TrialOrId, step: SupportsIndex, value: SupportsFloat) -> bool: ...
-    def mark_stopped(
-        self,
-        trial: _TrialOrId,
-        *,
-        metrics: _Metrics | None = None,
-        seconds: SupportsFloat | None = None,
-        step: SupportsIndex | None = None,
-    ) -> Trial: ...
-    def fail(
-        self,
-        trial: _TrialOrId,
-        reason: str,
-        *,
-        metrics: _Metrics | None = None,
-        seconds: SupportsFloat | None = None,
-        step: SupportsIndex | None = None,
-    ) -> Trial: ...
-    def release(self, trial: _TrialOrId) -> None: ...
     def observe(self, trial: _TrialOrId, step: SupportsIndex, value: SupportsFloat) -> bool: ...
     def abandon(self, trial: _TrialOrId, cause: str) -> Trial: ...
     def discard(self, trial: _TrialOrId) -> None: ...
@@ -255,11 +237,11 @@ class Tuner:
     def time_spent(self) -> float: ...
     def trials(self) -> list[Trial]: ...
     def trials_dataframe(self) -> _DataFrame: ...
-    def trial(self, trial: _TrialOrId) -> Trial: ...
     def neighbours(self) -> list[Neighbour]: ...
     def recall(self) -> Recall: ...
+    def _stored_best_first(self) -> list[Trial]: ...
     @property
-    def stop(self) -> Literal["budget", "time", "exhausted"] | None: ...
+    def stop(self) -> Literal["budget", "time", "exhausted", "failing", "checking"] | None: ...
     @property
     def task(self) -> str: ...
     @property
@@ -277,7 +259,7 @@ class Aims:
         steps: SupportsIndex | None = None,
         time_budget: SupportsFloat | timedelta | None = None,
     ) -> Aims: ...
-    def excesses(self, metrics: dict[str, float]) -> dict[str, float]: ...
+    def excesses(self, metrics: dict[str, float]) -> list[float]: ...
 
 @final
 class Sources:
@@ -302,6 +284,7 @@ class DefineByRun:
         history: History,
         study: str,
         task: str,
+        experiment: str,
         direction: Direction,
         seed: SupportsIndex,
         data: Profile | None,
@@ -309,15 +292,21 @@ class DefineByRun:
         sources: Sources,
         aims: Aims,
     ) -> DefineByRun: ...
-    def propose(
-        self, number: int, given: Params, elsewhere: Sequence[tuple[Params, bool]]
-    ) -> tuple[Params, str]: ...
+    def unended(self, numbers: Sequence[int]) -> list[int]: ...
+    def has_chosen(self, number: int) -> bool: ...
+    def choose(
+        self,
+        number: int,
+        given: Params,
+        elsewhere: Iterable[tuple[int, Params, bool]],
+        ignores_time: bool,
+    ) -> tuple[Params, str | None] | None: ...
     def suggest(self, number: int, space: _Space) -> Params: ...
     def first_value(
         self, number: int, declared: _Space, settled: Params, is_first: bool
-    ) -> tuple[Value, bool] | None: ...
-    def step(self, number: int, steps: _Curve) -> bool: ...
-    def has_time(self) -> bool: ...
+    ) -> tuple[Value, str | None] | None: ...
+    def step(self, number: int, steps: Sequence[tuple[int, float]]) -> bool: ...
+    def take_stock(self) -> bool: ...
     def finish(self, report: Report) -> None: ...
     def release(self, number: int) -> None: ...
     def catch_up(self, reports: Iterable[Report]) -> None: ...

@@ -1,10 +1,11 @@
-"""A sampler's work on one Optuna study."""
+"""A sampler's work on one Optuna study, and all that it needs of Optuna's internals."""
 
 import inspect
 import platform
+import sys
 import uuid
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from optuna.exceptions import TrialPruned
@@ -13,7 +14,7 @@ from optuna.trial import FrozenTrial, TrialState
 
 from scot_tuner._dimensions import Dimension, label
 from scot_tuner._native import DefineByRun, History
-from scot_tuner._optuna_trials import report_of, setting_of, steps_of
+from scot_tuner._optuna_trials import report_of, setting_of
 from scot_tuner._records import Params, Value
 from scot_tuner._warnings import warn
 
@@ -21,94 +22,69 @@ from scot_tuner._warnings import warn
 _ENDED = (TrialState.COMPLETE, TrialState.PRUNED)
 #: Among a trial's system attributes: why its setting was chosen, and that setting.
 _ORIGIN, _CLAIM = "scot:origin", "scot:claim"
-#: How often a trial chooses again because another worker has just taken the same setting.
-_MOST_CLASHES = 16
+#: Among a study's: what tells it from every other, whatever its name.
+_EXPERIMENT = "scot:experiment"
 _COMPARED_TRIALS = 64
 
 
 @dataclass
 class Run:
-    """The sampler's work on one Optuna study."""
+    """Passes one study's trials between Optuna and the engine, which keeps their state."""
 
     engine: DefineByRun
     #: Stands for the history and the task. Workers with the same one see each other's trials there.
     place: str
-    #: The numbers of the ended trials that the engine has been told of.
-    reported: set[int] = field(default_factory=set)
-    #: The numbers of the trials that the engine has chosen a setting for.
-    proposed: set[int] = field(default_factory=set)
-    #: The numbers of those for which it had a space to choose from.
-    claimed: set[int] = field(default_factory=set)
-    #: How many intermediate values of each running trial the engine has.
-    steps: dict[int, int] = field(default_factory=dict)
+
+    def _unended(self, trials: list[FrozenTrial]) -> list[FrozenTrial]:
+        by_number = {trial.number: trial for trial in trials}
+        return [by_number[number] for number in self.engine.unended(list(by_number))]
 
     def catch_up(self, study: Study) -> None:
         """Reports the trials that were added, or were run before this sampler or by another."""
-        news = [other for other in _trials(study, _ENDED) if other.number not in self.reported]
-        reports = [
-            report_of(study, other, other.state, other.values) for other in news if other.params
-        ]
-        self.reported.update(other.number for other in news)
-        if reports:
-            self.engine.catch_up(reports)
+        if news := [other for other in self._unended(_trials(study, _ENDED)) if other.params]:
+            self.engine.catch_up([report_of(study, own, own.state, own.values) for own in news])
 
-    def elsewhere(self, study: Study) -> list[tuple[Params, bool]]:
-        """The settings of other workers' unreported trials, and whether the history has each."""
-        known = self.reported | self.proposed
-        claims = [
-            other.system_attrs.get(_CLAIM) or {"params": setting_of(other)[0], "place": None}
-            for other in _trials(study)
-            if other.number not in known and (other.params or _CLAIM in other.system_attrs)
-        ]
-        return [(claim["params"], claim["place"] == self.place) for claim in claims]
+    def _elsewhere(self, study: Study) -> list[tuple[int, Params, bool]]:
+        claims = {
+            other.number: other.system_attrs.get(_CLAIM) or {"params": setting_of(other)[0]}
+            for other in self._unended(_trials(study))
+            if other.params or _CLAIM in other.system_attrs
+        }
+        return [(key, own["params"], own.get("place") == self.place) for key, own in claims.items()]
 
-    def propose(self, study: Study, trial: FrozenTrial) -> None:
-        """Chooses a whole setting, and claims it in the study's storage.
+    def choose(self, study: Study, trial: FrozenTrial) -> None:
+        """Has a whole setting chosen, and claims it in the study's storage.
 
         Of two workers that claim the same one at once, at least one sees the other's claim.
         """
-        self.proposed.add(trial.number)
         enqueued = trial.system_attrs.get("fixed_params", {})
         given = {name: label(value) for name, value in enqueued.items()} | setting_of(trial)[0]
-        elsewhere = self.elsewhere(study)
-        for _ in range(_MOST_CLASHES):
-            params, origin = self.engine.propose(trial.number, given, elsewhere)
-            if not params:
-                break
-            set_attribute(study, trial, _CLAIM, {"params": params, "place": self.place})
-            self.claimed.add(trial.number)
-            before, elsewhere = elsewhere, self.elsewhere(study)
-            if (params, False) in before or (params, False) not in elsewhere:
-                break
-        set_attribute(study, trial, _ORIGIN, origin)
-        if origin == "out-of-time":
-            if _stop(study):
+        is_late = False
+        while choice := self.engine.choose(trial.number, given, self._elsewhere(study), is_late):
+            params, origin = choice
+            set_attribute(study, trial, _ORIGIN, origin or "out-of-time")
+            if params:
+                set_attribute(study, trial, _CLAIM, {"params": params, "place": self.place})
+            elif origin is None and _stop(study):
                 raise TrialPruned("the time budget is used up")
-            warn("the time budget is used up, and this trial goes beyond it with random values")
-
-    def should_stop(self, trial: FrozenTrial) -> bool:
-        """Passes a trial's new intermediate values on, and gives the verdict on the last."""
-        known = min(self.steps.get(trial.number, 0), max(len(trial.intermediate_values) - 1, 0))
-        self.steps[trial.number] = len(trial.intermediate_values)
-        return self.engine.step(trial.number, steps_of(trial, known))
+            elif origin is None:
+                warn("the time budget is used up, and this trial goes beyond it")
+                is_late = True
 
     def first_value(
         self, study: Study, trial: FrozenTrial, name: str, dimension: Dimension
     ) -> list[Value]:
         """A value for a parameter that no trial has had yet, in a list of one or none."""
         settled, declared = setting_of(trial)
-        declared = {
-            **{own: declared[own] for own in declared if own != name},
-            name: dimension.table,
-        }
+        declared = {own: declared[own] for own in declared if own != name} | {name: dimension.table}
         earlier = (other for other in _trials(study) if other.number < trial.number)
         is_first = all(other.state.is_finished() and name not in other.params for other in earlier)
         found = self.engine.first_value(trial.number, declared, settled, is_first)
         if found is None:
             return []
-        value, is_remembered = found
-        if is_remembered and not trial.state.is_finished() and trial.number not in self.claimed:
-            set_attribute(study, trial, _ORIGIN, "warm-start")
+        value, origin = found
+        if origin and not trial.state.is_finished():
+            set_attribute(study, trial, _ORIGIN, origin)
         return [value]
 
     def end(
@@ -116,15 +92,16 @@ class Run:
     ) -> None:
         """Stores a trial that has just ended, or gives it back after Ctrl-C."""
         error = _raised_by_objective() if state == TrialState.FAIL else None
-        self.reported.add(trial.number)
-        if trial.number not in self.proposed and _ORIGIN not in trial.system_attrs:
+        if not self.engine.has_chosen(trial.number) and _ORIGIN not in trial.system_attrs:
             set_attribute(study, trial, _ORIGIN, "user")
         if isinstance(error, KeyboardInterrupt):
             self.engine.release(trial.number)
-        elif trial.params:
+            return
+        if trial.params:
             self.engine.finish(report_of(study, trial, state, values, error))
-        self.steps.pop(trial.number, None)
-        if not self.engine.has_time():
+        else:
+            self.engine.release(trial.number)
+        if not self.engine.take_stock():
             _stop(study)
 
 
@@ -147,11 +124,14 @@ def count_alike(study: Study, values: dict[str, Any]) -> int:
 
 
 def _raised_by_objective() -> object:
-    """Optuna tells a sampler nothing of the exception, but its calling frame still holds it."""
+    """Optuna tells a sampler nothing of the exception, but `optimize` still holds it in a frame.
+
+    A caller of `tell` is usually handling it. test_internals.py fails if Optuna moves it.
+    """
     frame = inspect.currentframe()
     while frame and frame.f_code.co_name != "_run_trial":
         frame = frame.f_back
-    return frame.f_locals.get("func_err") if frame else None
+    return frame.f_locals.get("func_err") if frame else sys.exc_info()[1]
 
 
 def _trials(study: Study, states: tuple[TrialState, ...] | None = None) -> list[FrozenTrial]:
@@ -161,6 +141,14 @@ def _trials(study: Study, states: tuple[TrialState, ...] | None = None) -> list[
 
 def set_attribute(study: Study, trial: FrozenTrial, key: str, value: Any) -> None:
     study._storage.set_trial_system_attr(trial._trial_id, key, value)
+
+
+def experiment_of(study: Study) -> str:
+    """The same for all workers of a study, and when it is resumed."""
+    storage, study_id = study._storage, study._study_id
+    if _EXPERIMENT not in storage.get_study_system_attrs(study_id):
+        storage.set_study_system_attr(study_id, _EXPERIMENT, uuid.uuid4().hex)
+    return str(storage.get_study_system_attrs(study_id)[_EXPERIMENT])
 
 
 def place_of(history: History, study: str, task: str) -> str:

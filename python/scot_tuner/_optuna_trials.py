@@ -1,6 +1,5 @@
 """Optuna's trials in scot's terms."""
 
-import math
 from collections.abc import Sequence
 from datetime import datetime
 from numbers import Real
@@ -19,17 +18,17 @@ from scot_tuner._records import Direction, Params, Report, Table
 
 #: Among a trial's system attributes: a list of constraints, and with `:KEY` a single one.
 CONSTRAINTS = "constraints"
-#: What starts the key of a constraint that the sampler itself has given Optuna.
-OWN_CONSTRAINT = "scot "
+#: How many at the end of that list are the sampler's `constraints`, which the engine has already.
+OWN_CONSTRAINTS = "scot:constraints"
 
 
 def dimension_of(distribution: BaseDistribution) -> Dimension:
     if isinstance(distribution, CategoricalDistribution):
         return Choice(distribution.choices)
     if isinstance(distribution, FloatDistribution | IntDistribution):
-        whole = isinstance(distribution, IntDistribution)
+        is_whole = isinstance(distribution, IntDistribution)
         low, high, step = distribution.low, distribution.high, distribution.step
-        return between(low, high, whole=whole, log=distribution.log, step=step)
+        return between(low, high, whole=is_whole, log=distribution.log, step=step)
     raise TypeError(f"expected an Optuna distribution, not {type(distribution).__name__}")
 
 
@@ -44,14 +43,16 @@ def setting_of(trial: FrozenTrial) -> tuple[Params, dict[str, Table]]:
     return params, {name: own.table for name, own in dimensions.items()}
 
 
-def _metric_names(study: Study) -> list[str] | None:
-    # Hyperband shows a sampler a view of the study that hides them.
-    return getattr(study, "_study", study).metric_names
+def whole(study: Study) -> Study:
+    """Hyperband shows a sampler a view of the study that hides most of it."""
+    return getattr(study, "_study", study)
 
 
 def objectives_of(study: Study) -> dict[str, Direction]:
     """The directions by the metrics' names, which are those of Optuna's data frame by default."""
-    names = _metric_names(study) or [f"values_{index}" for index in range(len(study.directions))]
+    names = whole(study).metric_names or [
+        f"values_{index}" for index in range(len(study.directions))
+    ]
     return {
         name: "maximize" if direction == StudyDirection.MAXIMIZE else "minimize"
         for name, direction in zip(names, study.directions, strict=True)
@@ -67,24 +68,28 @@ def metrics_of(
         for name, value in trial.user_attrs.items()
         if isinstance(value, Real) and not isinstance(value, bool) and name.strip()
     }
-    if values and (len(values) > 1 or _metric_names(study)):
+    if values and (len(values) > 1 or whole(study).metric_names):
         metrics.update(zip(objectives_of(study), values, strict=False))
     return metrics
 
 
 def _constraints(trial: FrozenTrial) -> dict[str, float]:
-    listed = {str(key): own for key, own in enumerate(trial.system_attrs.get(CONSTRAINTS) or ())}
+    listed = trial.system_attrs.get(CONSTRAINTS) or ()
+    count = len(listed) - trial.system_attrs.get(OWN_CONSTRAINTS, 0)
     keyed = {
         key.removeprefix(f"{CONSTRAINTS}:"): own
         for key, own in trial.system_attrs.items()
-        if key.startswith(f"{CONSTRAINTS}:")
+        # Studies that version 0.1.1 ran have the sampler's own under such keys.
+        if key.startswith(f"{CONSTRAINTS}:") and not key.startswith(f"{CONSTRAINTS}:scot ")
     }
-    return {key: own for key, own in (listed | keyed).items() if not key.startswith(OWN_CONSTRAINT)}
+    return {str(key): own for key, own in enumerate(listed[:count])} | keyed
 
 
-def steps_of(trial: FrozenTrial, skipped: int = 0) -> list[tuple[int, float]]:
-    """A trial's intermediate values in the order in which they came, but for the first few."""
-    return list(trial.intermediate_values.items())[skipped:]
+def seconds_of(trial: FrozenTrial) -> float | None:
+    """None for a trial that was added, or if a clock was put back."""
+    ended = trial.datetime_complete or datetime.now()
+    seconds = (ended - (trial.datetime_start or ended)).total_seconds()
+    return seconds if seconds > 0 else None
 
 
 def report_of(
@@ -96,22 +101,18 @@ def report_of(
 ) -> Report:
     """A trial as the engine takes it. The result comes apart, as `after_trial` has it."""
     params, space = setting_of(trial)
-    is_complete = state == TrialState.COMPLETE
+    is_complete, names = state == TrialState.COMPLETE, whole(study).metric_names
     failure = "the objective gave no value" if error is None else repr(error)
-    ended = trial.datetime_complete or datetime.now()
-    seconds = (ended - (trial.datetime_start or ended)).total_seconds()
+    result: float | dict[str, float] | str | None = None if state == TrialState.PRUNED else failure
+    if is_complete and values:
+        result = {names[0]: values[0]} if names else values[0]
     return {
         "number": trial.number,
         "params": params,
         "space": space,
-        "result": values[0]
-        if is_complete and values
-        else None
-        if state == TrialState.PRUNED
-        else failure,
+        "result": result,
         "metrics": metrics_of(study, trial, values if is_complete else None),
         "constraints": _constraints(trial),
-        # A trial that was added has no time, and a clock may have been put back.
-        "seconds": seconds if 0 < seconds < math.inf else None,
-        "curve": steps_of(trial),
+        "seconds": seconds_of(trial),
+        "curve": list(trial.intermediate_values.items()),
     }

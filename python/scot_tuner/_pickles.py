@@ -1,17 +1,55 @@
-"""How a history comes back from a pickle."""
+"""Pickles hold users' results, so those of every release load."""
 
 import json
 import math
 import tempfile
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
+from typing import Any
 
 from scot_tuner._native import History, Profile, Tuner
 
 #: The servers that this process has pickled, since their passwords stay out of the pickles.
 _SERVERS: dict[str, History] = {}
 _PROCESS = uuid.uuid4().hex
+
+_State = dict[str, Any]
+#: The form of an adapter's state, and its key there. Versions 0.1.0 and 0.1.1 gave it no number.
+_FORMAT, _KEY = 3, "scot_format"
+
+
+def saved(state: _State, without: Collection[str] = ()) -> _State:
+    """An adapter's attributes as they go into a pickle."""
+    return {name: own for name, own in state.items() if name not in without} | {_KEY: _FORMAT}
+
+
+def restored(kind: str, state: _State) -> _State:
+    """Today's attributes for the adapter of this name, whichever release saved them."""
+    state = dict(state)
+    saved_format = state.pop(_KEY, None)
+    if saved_format is None:
+        return _from_unnumbered(kind, state)
+    if saved_format > _FORMAT:
+        raise ValueError(f"this {kind} was saved by a newer scot; upgrade scot-tuner to load it")
+    return state
+
+
+def _from_unnumbered(kind: str, state: _State) -> _State:
+    if kind == "ScotSearchCV":
+        return {"model": None, "memory": None} | state
+    state = {"_sources": {}, "_aims": {}} | state
+    if kind == "ScotSampler":
+        return {"_constraints_func": None} | state
+    state.pop("_owes_best", None)
+    state["_hopeless"] = dict.fromkeys(state.get("_hopeless", ()), True)
+    fields = {"_running": "trial", "_latest": "value", "_details": "details", "_passed": "passed"}
+    jobs: dict[str, _State] = {}
+    for name, field in (fields | {"_hopeless": "is_hopeless", "_failed": "unstored"}).items():
+        for trial_id, own in state.pop(name, {}).items():
+            jobs.setdefault(trial_id, {})[field] = own
+    new = {"_jobs": jobs, "_stop": {}, "_experiment": uuid.uuid4().hex}
+    return {"_furthest": 0, "_was_configured": True} | state | new
 
 
 def of_server(history: History) -> tuple[Callable[[str, str], History], tuple[str, str]]:
@@ -21,7 +59,7 @@ def of_server(history: History) -> tuple[Callable[[str, str], History], tuple[st
 
 
 def from_server(url: str, process: str) -> History:
-    """Another process takes the password from PGPASSWORD."""
+    """Another process takes the password from PGPASSWORD or ~/.pgpass."""
     return _SERVERS[url] if process == _PROCESS else History(url)
 
 

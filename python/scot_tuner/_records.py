@@ -18,7 +18,9 @@ class Trial(TypedDict):
     state: Literal["running", "complete", "failed", "stopped"]
     params: Params
     value: float | None
-    origin: Literal["warm-start", "model", "exploration", "user"]
+    origin: Literal["warm-start", "model", "exploration", "user", "rerun"]
+    #: How many earlier trials of its task have the same setting.
+    repeat: int
     failure: str | None
     metrics: dict[str, float]
     seconds: float | None
@@ -89,8 +91,8 @@ class Report(TypedDict):
     params: Params
     #: The parameters that it declared.
     space: dict[str, Table]
-    #: Its value, why it has none, or None if it was pruned.
-    result: float | str | None
+    #: Its value, alone or by its name; why it has none; or None if it was pruned.
+    result: float | dict[str, float] | str | None
     metrics: dict[str, float]
     #: Optuna's, by their keys.
     constraints: dict[str, float]

@@ -25,9 +25,14 @@ def warn(message: str) -> None:
     warnings.warn(message, ScotWarning, level)
 
 
-def inform(message: str) -> None:
+def inform(message: str, level: int = logging.INFO) -> None:
     """Logs a line, which goes to stderr if the program has not set logging up."""
     if _LOGGER.hasHandlers():
-        _LOGGER.info("%s", message)
-    elif _LOGGER.isEnabledFor(logging.INFO) and sys.stderr:
+        _LOGGER.log(level, "%s", message)
+    elif _LOGGER.isEnabledFor(level) and sys.stderr:
         print(f"[scot] {message}", file=sys.stderr)
+
+
+def alert(message: str) -> None:
+    """Logs an outage. A warning could be made to raise, and a result would then be lost."""
+    inform(message, logging.WARNING)

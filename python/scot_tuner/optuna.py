@@ -1,10 +1,12 @@
 """`ScotSampler`, which gives an Optuna study a memory, and `ScotPruner`."""
 
+import math
 import os
 import threading
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from optuna.distributions import BaseDistribution
 from optuna.pruners import BasePruner
@@ -21,21 +23,26 @@ from scot_tuner._arguments import (
     checked_seed,
     checked_sources,
 )
+from scot_tuner._changes import SCRIPT
 from scot_tuner._native import Aims, DefineByRun, History, Profile, Sources
-from scot_tuner._optuna_run import Run, count_alike, place_of, set_attribute
+from scot_tuner._optuna_run import Run, count_alike, experiment_of, place_of, set_attribute
 from scot_tuner._optuna_trials import (
     CONSTRAINTS,
-    OWN_CONSTRAINT,
+    OWN_CONSTRAINTS,
     dimension_of,
     metrics_of,
     objectives_of,
+    seconds_of,
+    whole,
 )
+from scot_tuner._pickles import restored, saved
 from scot_tuner._records import Neighbour, Table
 
 __all__ = ["ScotPruner", "ScotSampler"]
 
 #: A random value is the least repeated of this many.
 _DRAWS = 8
+_NOT_COPIED = ("_runs", "_latest", "_experiments", "_lock", "_process")
 
 
 class ScotSampler(BaseSampler):
@@ -90,10 +97,8 @@ class ScotSampler(BaseSampler):
         self._profile = None if data is None else Profile._of(data, kind)
         self._sources = checked_sources(model, kind, fixed, memory)
         self._space = None if search_space is None else _tables(search_space)
-        self._history = History._of(history)
-        self._runs: dict[str, Run] = {}
-        self._lock = threading.Lock()
-        self._process = os.getpid()
+        self._history = History(history)
+        self._start_afresh()
 
     @property
     def history(self) -> History:
@@ -102,27 +107,28 @@ class ScotSampler(BaseSampler):
 
     @property
     def task(self) -> str | None:
-        """The task's stored name, such as "wine@2" if its data changed. None before any trial."""
-        return next((run.engine.task for run in reversed(self._runs.values())), None)
+        """The task's stored name, such as "wine@2" after a change. None before any trial."""
+        return self._latest.engine.task if self._latest else None
 
     @property
     def neighbours(self) -> list[Neighbour]:
         """The past tasks that the sampler draws on now, heaviest first."""
-        return next((run.engine.neighbours() for run in reversed(self._runs.values())), [])
+        return self._latest.engine.neighbours() if self._latest else []
 
     def __getstate__(self) -> dict[str, Any]:
         # A copy catches up from the study's trials.
-        return {**self.__dict__, "_runs": {}, "_lock": None}
+        return saved(vars(self), without=_NOT_COPIED)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        not_in_version_0_1: dict[str, Any] = {
-            "_sources": {},
-            "_aims": {},
-            "_constraints_func": None,
-        }
-        self.__dict__.update(
-            not_in_version_0_1 | state, _lock=threading.Lock(), _process=os.getpid()
-        )
+        vars(self).update(restored("ScotSampler", state))
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        #: By what tells the studies apart, which their names do not.
+        self._runs: dict[str, Run] = {}
+        self._latest: Run | None = None
+        self._experiments: WeakKeyDictionary[Study, str] = WeakKeyDictionary()
+        self._lock, self._process = threading.Lock(), os.getpid()
 
     def infer_relative_search_space(
         self, study: Study, trial: FrozenTrial
@@ -149,9 +155,8 @@ class ScotSampler(BaseSampler):
     ) -> Any:
         dimension = dimension_of(param_distribution)
         run = self._run(study)
-        with self._lock:
-            if trial.number not in run.proposed and not trial.state.is_finished():
-                run.propose(study, trial)
+        if not run.engine.has_chosen(trial.number) and not trial.state.is_finished():
+            run.choose(study, trial)
         suggested = run.engine.suggest(trial.number, {param_name: dimension.table})
         if param_name in suggested:
             return dimension.decode(suggested[param_name])
@@ -166,9 +171,7 @@ class ScotSampler(BaseSampler):
         return min(draws, key=lambda value: count_alike(study, {**trial.params, param_name: value}))
 
     def before_trial(self, study: Study, trial: FrozenTrial) -> None:
-        run = self._run(study)
-        with self._lock:
-            run.catch_up(study)
+        self._run(study).catch_up(study)
 
     def after_trial(
         self,
@@ -178,49 +181,60 @@ class ScotSampler(BaseSampler):
         values: Sequence[float] | None,
     ) -> None:
         run = self._run(study)
+        is_bounded = state == TrialState.COMPLETE and (
+            self._aims.get("constraints") or self._constraints_func
+        )
+        # What a trial breaks if `constraints_func` raises.
+        given = [math.inf] if self._constraints_func else []
         try:
-            if state == TrialState.COMPLETE:
-                trial = self._with_constraints(study, trial, values)
+            if is_bounded and self._constraints_func:
+                given = [float(own) for own in self._constraints_func(trial)]
         finally:
-            with self._lock:
-                run.end(study, trial, state, values)
+            if is_bounded:
+                trial = self._with_constraints(study, trial, values, given)
+            run.end(study, trial, state, values)
 
     def _with_constraints(
-        self, study: Study, trial: FrozenTrial, values: Sequence[float] | None
+        self, study: Study, trial: FrozenTrial, values: Sequence[float] | None, given: list[float]
     ) -> FrozenTrial:
         """Tells Optuna of the constraints too, so that its best trials are feasible."""
-        excesses = Aims(**self._aims).excesses(metrics_of(study, trial, values))
-        attributes: dict[str, Any] = {
-            f"{CONSTRAINTS}:{OWN_CONSTRAINT}{name}": excess for name, excess in excesses.items()
-        }
-        if self._constraints_func is not None:
-            attributes[CONSTRAINTS] = tuple(float(own) for own in self._constraints_func(trial))
-        for key, value in attributes.items():
-            set_attribute(study, trial, key, value)
-        return study._storage.get_trial(trial._trial_id) if attributes else trial
+        metrics = {"seconds": seconds_of(trial) or 0} | metrics_of(study, trial, values)
+        own = Aims(**self._aims).excesses(metrics)
+        # Every version of Optuna reads them from one list, and takes NaN for feasible.
+        excesses = [math.inf if math.isnan(excess) else excess for excess in given + own]
+        set_attribute(study, trial, OWN_CONSTRAINTS, len(own))
+        set_attribute(study, trial, CONSTRAINTS, excesses)
+        return study._storage.get_trial(trial._trial_id)
 
     def _run(self, study: Study) -> Run:
         if self._process != os.getpid():
             # A fork makes a copy, as a pickle does.
-            self.__setstate__(self.__getstate__())
+            self._start_afresh()
+        study = whole(study)
         with self._lock:
-            if study.study_name not in self._runs:
-                objectives = objectives_of(study)
-                engine = DefineByRun(
-                    self._history,
-                    self._study,
-                    study.study_name if self._task is None else self._task,
-                    next(iter(objectives.values())),
-                    self._seed,
-                    self._profile,
-                    self._space,
-                    Sources(**self._sources),
-                    Aims(objectives if len(objectives) > 1 else None, **self._aims),
-                )
-                self._runs[study.study_name] = Run(
-                    engine, place_of(self._history, self._study, engine.task)
-                )
-            return self._runs[study.study_name]
+            if study not in self._experiments:
+                self._experiments[study] = experiment_of(study)
+            experiment = self._experiments[study]
+            run = self._runs.get(experiment) or self._new_run(study, experiment)
+            self._runs[experiment] = self._latest = run
+            return run
+
+    def _new_run(self, study: Study, experiment: str) -> Run:
+        objectives = objectives_of(study)
+        task = study.study_name if self._task is None else self._task
+        engine = DefineByRun(
+            self._history,
+            self._study,
+            task,
+            f"{experiment} {SCRIPT}",
+            next(iter(objectives.values())),
+            self._seed,
+            self._profile,
+            self._space,
+            Sources(**self._sources),
+            Aims(objectives if len(objectives) > 1 else None, **self._aims),
+        )
+        return Run(engine, place_of(self._history, self._study, task))
 
 
 class ScotPruner(BasePruner):
@@ -246,10 +260,10 @@ class ScotPruner(BasePruner):
         sampler._runs.clear()
 
     def prune(self, study: Study, trial: FrozenTrial) -> bool:
-        run = self._sampler._runs.get(study.study_name)
-        if run is None:
+        if whole(study) not in self._sampler._experiments:
             raise ValueError("ScotPruner was given another sampler than the study's; pass that one")
-        return run.should_stop(trial)
+        steps = list(trial.intermediate_values.items())
+        return self._sampler._run(study).engine.step(trial.number, steps)
 
 
 def _tables(space: Mapping[str, BaseDistribution | Table]) -> dict[str, Table]:

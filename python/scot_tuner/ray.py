@@ -1,9 +1,10 @@
 """`ScotSearch`, a Ray Tune searcher with a memory, and `ScotScheduler`."""
 
 import contextlib
-import inspect
 import math
+import uuid
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -23,12 +24,31 @@ from scot_tuner._arguments import (
     checked_sources,
 )
 from scot_tuner._native import Aims, History, Profile, Tuner
+from scot_tuner._pickles import restored, saved
 from scot_tuner._ray_space import RaySpace, has_domain
+from scot_tuner._ray_stops import watch_scheduler
 from scot_tuner._records import Params, Trial
 
 __all__ = ["ScotScheduler", "ScotSearch"]
 
 _Config = dict[str, Any]
+
+
+@dataclass
+class _Job:
+    """All that is known of one of Ray's trials."""
+
+    #: The history's trial, while it is under way.
+    trial: Trial | None = None
+    #: The last value that it reported, and the metrics, time and step that came with that.
+    value: Any = None
+    details: dict[str, Any] = field(default_factory=dict)
+    #: The last step that it was allowed to go on from.
+    passed: int | None = None
+    #: Whether `ScotScheduler` has stopped it.
+    is_hopeless: bool = False
+    #: Its setting if the history has no running trial for it: a restored run may resume a failure.
+    unstored: Params | None = None
 
 
 class ScotSearch(Searcher):
@@ -97,23 +117,17 @@ class ScotSearch(Searcher):
         self._seed = checked_seed(seed)
         self._profile = None if data is None else Profile._of(data, kind)
         self._sources = checked_sources(model, kind, fixed, memory)
-        self._history = History._of(history)
+        self._history = History(history)
         self._first_configs = list(points_to_evaluate or ())
-        #: By Ray's id: the trials under way, and the last value that each has reported.
-        self._running: dict[str, Trial] = {}
-        self._latest: dict[str, Any] = {}
-        #: The metrics, time and step that came with that value.
-        self._details: dict[str, dict[str, Any]] = {}
-        #: The last step that each was allowed to go on from, and the highest of all.
-        self._passed: dict[str, int] = {}
+        #: By Ray's id.
+        self._jobs: dict[str, _Job] = {}
+        #: The highest step that any trial was allowed to go on from.
         self._furthest = 0
-        #: Those that `ScotScheduler` has stopped.
-        self._hopeless: set[str] = set()
+        #: The run's `stop`, if that is a dict.
+        self._stop: dict[str, Any] = {}
+        self._experiment = uuid.uuid4().hex
         self._was_configured = False
-        #: Whether this run has yet to try the best setting of the task's earlier runs.
-        self._owes_best = True
-        #: The settings of failed trials, which a restored run may resume.
-        self._failed: dict[str, Params] = {}
+        self._stopped_by_scheduler: set[str] | None = None
         self._tuner: Tuner | None = None
 
     @property
@@ -123,7 +137,9 @@ class ScotSearch(Searcher):
 
     @property
     def task(self) -> str:
-        """The task's stored name, such as "january@2" if its data has changed."""
+        """The task's stored name, such as "january@2" for its second version."""
+        if self._tuner:
+            return self._tuner.task
         return self._history.resolve(self._study, self._task, data=self._profile)
 
     def set_search_properties(
@@ -132,7 +148,11 @@ class ScotSearch(Searcher):
         _check_goal(metric, mode)
         if "objectives" not in self._aims:
             self._metric, self._mode = metric or self._metric, mode or self._mode
+        if self._was_configured and not any(job.trial for job in self._jobs.values()):
+            # It serves another run. One that is restored gets its own state back after this.
+            self._experiment, self._tuner, self._furthest = uuid.uuid4().hex, None, 0
         self._was_configured = True
+        self._stop = spec["stop"] if isinstance(spec.get("stop"), dict) else {}
         if self._has_own_space:
             return False
         if has_domain(config):
@@ -141,79 +161,80 @@ class ScotSearch(Searcher):
 
     def suggest(self, trial_id: str) -> Any:
         tuner, space = self._started()
+        self._stopped_by_scheduler = watch_scheduler()
         while self._first_configs:
             tuner.enqueue(space.encode(self._first_configs.pop(0)))
-        if self._owes_best and (best := tuner.best()):
-            tuner.enqueue(best["params"])
-        self._owes_best = False
         # After a restore the history offers the pending trials again, but Ray is running them.
-        pending = {trial["id"] for trial in self._running.values()}
+        pending = {job.trial["id"] for job in self._jobs.values() if job.trial}
         while (trial := tuner.ask()) is not None:
             if trial["id"] not in pending:
-                self._running[trial_id] = trial
+                self._jobs[trial_id] = _Job(trial)
                 return space.decode(trial["params"])
-        # The running trials may leave some of the time that was set aside for them.
-        return None if tuner.stop == "time" and self._running else Searcher.FINISHED
+        # The running trials may leave time that was set aside for them, or begin a new version.
+        return None if tuner.stop in ("time", "checking") and pending else Searcher.FINISHED
 
     def on_trial_result(self, trial_id: str, result: _Config) -> None:
-        self._observe(trial_id, result)
+        job = self._observe(trial_id, result)
         if (step := result.get("training_iteration")) is not None:
-            self._passed[trial_id], self._furthest = step, max(step, self._furthest)
+            job.passed, self._furthest = step, max(step, self._furthest)
 
-    def _observe(self, trial_id: str, result: _Config) -> bool:
-        """Takes in a result, and says whether its trial is unlikely to be the best."""
+    def _observe(self, trial_id: str, result: _Config, *, may_stop: bool = False) -> _Job:
+        job = self._jobs.setdefault(trial_id, _Job())
         if self._key in result:
-            value, details = result[self._key], _details(result)
-            is_new = details["step"] not in (None, self._details.get(trial_id, {}).get("step"))
-            self._latest[trial_id], self._details[trial_id] = value, details
-            if is_new and trial_id in self._running and hasattr(value, "__float__"):
-                tuner, trial = self._started()[0], self._running[trial_id]
+            known, job.value, job.details = job.details, result[self._key], _details(result)
+            step = job.details["step"]
+            tuner = self._started()[0]
+            if job.trial and step not in (None, known.get("step")) and _is_number(job.value):
                 # Its result may be stored already, if this run was restored from a checkpoint.
                 with contextlib.suppress(ValueError):
-                    return tuner.observe(trial, details["step"], value)
+                    job.is_hopeless |= tuner.observe(job.trial, step, job.value) and may_stop
         elif self._metric is None and (reported := _details(result)["metrics"]):
             # No trial could ever succeed, and that is no fault of its setting.
             raise ValueError(self._missing("metric", f'metric="{next(iter(reported))}"'))
-        return False
+        return job
 
-    def _was_stopped(self, trial_id: str, step: int | None, has_result: bool) -> bool:
-        """Ray does not say. But it shows a searcher no result at which it ends a trial, and a
-        scheduler's limit differs from its pruning in that no trial is allowed to pass it.
-        """
-        passed = self._passed.pop(trial_id, None)
-        if trial_id in self._hopeless:
-            self._hopeless.remove(trial_id)
-            return True
-        if step is None or not _may_have_scheduler():
+    def _was_stopped(self, trial_id: str, job: _Job, result: _Config | None) -> bool:
+        """Whether it was cut short. A scheduler's limit is no such cut: no trial may pass that."""
+        step, stopped = job.details.get("step"), self._stopped_by_scheduler
+        if job.is_hopeless or step is None:
+            return job.is_hopeless
+        if result is None or result.get("done") is False:
+            # It was ended while it was paused, or together with the whole run.
+            return bool(step < self._furthest)
+        if any(key in result and result[key] >= goal for key, goal in self._stop.items()):
             return False
-        # A trial that was paused ends with no result.
-        return step <= self._furthest and step != passed if has_result else step < self._furthest
+        # Ray shows a searcher no result at which it ends a trial.
+        is_cut = step <= self._furthest and step != job.passed
+        return is_cut and (stopped is None or trial_id in stopped)
 
     def on_trial_complete(
         self, trial_id: str, result: _Config | None = None, error: bool = False
     ) -> None:
-        self._observe(trial_id, result or {})
-        value, details = self._latest.pop(trial_id, None), self._details.pop(trial_id, {})
-        was_stopped = self._was_stopped(trial_id, details.get("step"), result is not None)
-        if trial_id in self._failed and not was_stopped and value is not None and not error:
-            self._started()[0].record(self._failed.pop(trial_id), value, **details)
-        if trial_id not in self._running:
-            return
-        tuner, _ = self._started()
-        trial = self._running.pop(trial_id)
-        if tuner.trial(trial)["state"] != "running":
-            return  # It ended after the checkpoint that this run was restored from.
+        job = self._observe(trial_id, result or {})
+        tuner, was_stopped = self._started()[0], self._was_stopped(trial_id, job, result)
+        trial, value, details = job.trial, job.value, job.details
+        del self._jobs[trial_id]
         if error:
-            tuner.fail(trial, f"Ray's trial {trial_id} failed", **details)
-            self._failed[trial_id] = trial["params"]
-        elif value is None and result is None:
-            tuner.discard(trial)  # It was stopped before it ran.
-        elif was_stopped:
-            tuner.mark_stopped(trial, **details)
-        elif not hasattr(value, "__float__"):
-            tuner.fail(trial, f"the trial reported no number as `{self._key}`", **details)
-        else:
-            tuner.tell(trial, value, **details)
+            self._jobs[trial_id] = _Job(unstored=trial["params"] if trial else job.unstored)
+        elif job.unstored and not was_stopped and value is not None:
+            tuner.record(job.unstored, value, **details)
+        if trial is None:
+            return
+        try:
+            if error:
+                tuner.fail(trial, f"Ray's trial {trial_id} failed", **details)
+            elif value is None and result is None:
+                tuner.discard(trial)  # It was stopped before it ran.
+            elif was_stopped:
+                tuner.mark_stopped(trial, **details)
+            elif _is_number(value):
+                tuner.tell(trial, {self._metric: value} if self._metric else value, **details)
+            else:
+                tuner.fail(trial, f"the trial reported no number as `{self._key}`", **details)
+        except ValueError:
+            # It may have ended after the checkpoint that this run was restored from.
+            if tuner.trial(trial)["state"] == "running":
+                raise
 
     def add_evaluated_point(
         self,
@@ -228,18 +249,16 @@ class ScotSearch(Searcher):
         curve = enumerate(intermediate_values or (), 1)
         tuner.record(space.encode(parameters), result, curve=curve)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_tuner": None}
-
     def get_state(self) -> dict[str, Any]:
-        return self.__getstate__()
+        jobs = {trial_id: dict(vars(job)) for trial_id, job in self._jobs.items()}
+        return saved(vars(self) | {"_jobs": jobs}, without=("_tuner", "_stopped_by_scheduler"))
 
     def set_state(self, state: dict[str, Any]) -> None:
-        # Version 0.1.0 saved none of these.
-        self.__dict__.update(_sources={}, _aims={}, _details={}, _passed={}, _hopeless=set())
-        self.__dict__.update(_furthest=0, _was_configured=True, _owes_best=False)
-        self.__dict__.update(state)
+        state = restored("ScotSearch", state)
+        jobs = {trial_id: _Job(**job) for trial_id, job in state["_jobs"].items()}
+        vars(self).update(state, _jobs=jobs, _tuner=None, _stopped_by_scheduler=watch_scheduler())
 
+    __getstate__ = get_state
     __setstate__ = set_state
 
     def save(self, checkpoint_path: str) -> None:
@@ -266,6 +285,7 @@ class ScotSearch(Searcher):
                 task=self._task,
                 history=self._history,
                 data=self._profile,
+                experiment=self._experiment,
                 seed=self._seed,
                 candidates=self._space.layout.candidates(),
                 **self._sources,
@@ -284,13 +304,13 @@ class ScotSearch(Searcher):
 
     def _find_pending_trials(self, tuner: Tuner) -> None:
         """A restored copy of a history in memory has other ids, and may lack the pending trials."""
-        stored = {trial["number"]: trial for trial in tuner.trials()} if self._running else {}
-        for trial_id, trial in self._running.items():
-            found = stored.get(trial["number"])
-            if found is None or found["params"] != trial["params"]:
-                tuner.enqueue(trial["params"])
-                found = tuner.ask()
-            self._running[trial_id] = found or trial
+        pending = [(job, job.trial) for job in self._jobs.values() if job.trial]
+        stored = tuner.trials() if pending else []
+        for job, trial in pending:
+            alike = [own for own in stored if own["params"] == trial["params"]]
+            same = [own for own in alike if own["id"] == trial["id"]]
+            found = same or [own for own in alike if own["number"] == trial["number"]]
+            job.trial, job.unstored = (found[0], None) if found else (None, trial["params"])
 
 
 class ScotScheduler(FIFOScheduler):
@@ -312,19 +332,12 @@ class ScotScheduler(FIFOScheduler):
         search._aims.update(stop_early=True, steps=steps)
 
     def on_trial_result(self, tune_controller: Any, trial: Any, result: _Config) -> str:
-        if not self._search._observe(trial.trial_id, result):
-            return self.CONTINUE
-        self._search._hopeless.add(trial.trial_id)
-        return self.STOP
+        job = self._search._observe(trial.trial_id, result, may_stop=True)
+        return self.STOP if job.is_hopeless else self.CONTINUE
 
 
-def _may_have_scheduler() -> bool:
-    """False if the controller that is calling has none that stops trials."""
-    frame = inspect.currentframe()
-    while frame and not hasattr(frame.f_locals.get("self"), "_scheduler_alg"):
-        frame = frame.f_back
-    scheduler = frame.f_locals["self"]._scheduler_alg if frame else None
-    return type(scheduler) not in (FIFOScheduler, ScotScheduler)
+def _is_number(value: object) -> bool:
+    return hasattr(value, "__float__")
 
 
 def _details(result: _Config) -> dict[str, Any]:

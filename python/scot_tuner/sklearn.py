@@ -1,16 +1,17 @@
 """`ScotSearchCV`, a scikit-learn search with a memory."""
 
+import contextlib
 import itertools
 import math
 import numbers
 import uuid
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, ClassVar
 
+import joblib
 import numpy as np
-from joblib import effective_n_jobs
-from sklearn.base import is_classifier, is_regressor
+from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.exceptions import FitFailedWarning
 from sklearn.model_selection import RandomizedSearchCV
 from sklearn.model_selection._search import BaseSearchCV
@@ -19,7 +20,8 @@ from sklearn.utils import check_random_state, get_tags
 from scot_tuner._arguments import HistoryLike, MemoryLike, checked_name, guarded
 from scot_tuner._distributions import Distributions
 from scot_tuner._estimators import describe
-from scot_tuner._native import History, Profile, Tuner
+from scot_tuner._native import Profile, Tuner
+from scot_tuner._pickles import restored, saved
 from scot_tuner._records import Params, Trial
 from scot_tuner._study_name import study_name
 
@@ -41,8 +43,8 @@ class ScotSearchCV(BaseSearchCV):  # type: ignore[misc]
     study : str, default=None
         What is being tuned. The default is made of the estimator's classes and the scoring.
     task : str, default=None
-        A name for the data; the default is its shape. Every `fit` is a new task, with a suffix
-        such as `@2` if the name is taken.
+        A name for the data; the default is its shape. A `fit` with other data, folds, scoring or
+        untuned parameters is a new version of the task, such as `@2`.
     model : str, default=None
         The built-in memory to use. The default is the estimator's, and "none" uses none.
     memory : path, History or list of them, default=None
@@ -64,10 +66,6 @@ class ScotSearchCV(BaseSearchCV):  # type: ignore[misc]
         "task": [str, None],
         "model": [str, None],
     }
-
-    # A search that version 0.1.0 pickled has neither.
-    model: str | None = None
-    memory: MemoryLike = None
 
     def __init__(
         self,
@@ -114,6 +112,12 @@ class ScotSearchCV(BaseSearchCV):  # type: ignore[misc]
         places = {name: guarded(params[name]) for name in params.keys() & {"history", "memory"}}
         return super().set_params(**params | places)
 
+    def __getstate__(self) -> dict[str, Any]:
+        return saved(super().__getstate__())
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(restored("ScotSearchCV", state))
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = get_tags(self.estimator).target_tags.multi_output
@@ -132,8 +136,22 @@ class ScotSearchCV(BaseSearchCV):  # type: ignore[misc]
         self._model, self._fixed = describe(self.estimator, self.model, sorted(tuned))
         has_past = self.history is not None or self.memory is not None or self._model != "none"
         self._profile = _profile(X, y, self._kind) if has_past else None
+        self._fingerprint = None if self.history is None else self._digest(X, y, params, tuned)
         super().fit(X, y, **params)
         return self
+
+    def _digest(self, X: Any, y: Any, params: Params, tuned: set[str]) -> str:
+        """Of all that decides a setting's score. What cannot be compared is taken to be new."""
+        is_random = getattr(self.cv, "shuffle", True) and not isinstance(
+            getattr(self.cv, "random_state", 0), numbers.Integral
+        )
+        scoring = (self.scoring, self.refit if isinstance(self.refit, str) else None)
+        # Lambdas and generators cannot be pickled, and raise errors of several kinds.
+        with contextlib.suppress(Exception):
+            if not is_random:
+                model = (clone(self.estimator), sorted(tuned))
+                return str(joblib.hash((X, y, params, self.cv, scoring, model)))
+        return uuid.uuid4().hex
 
     def _format_results(self, _: Any, n_splits: int, fits: list[_Fit], *more: Any) -> Any:
         # scikit-learn would build the table, and repeat its warnings, after every trial.
@@ -146,30 +164,33 @@ class ScotSearchCV(BaseSearchCV):  # type: ignore[misc]
         cv = _SameSplits(self.cv) if hasattr(self.cv, "split") else None
         tried: list[tuple[Params, list[_Fit] | None]] = []
         results: dict[str, Any] = {}
-        failure = None
+        failure, upcoming = None, _trials(tuner)
         while len(tried) < self.n_iter:
             # As many settings at once as keep every job busy.
-            batch = math.ceil(effective_n_jobs(self.n_jobs) / results["n_splits"]) if results else 1
-            asked = itertools.islice(iter(tuner.ask, None), min(batch, self.n_iter - len(tried)))
-            trials = [trial for trial in asked if trial]
+            jobs = joblib.effective_n_jobs(self.n_jobs)
+            batch = math.ceil(jobs / results["n_splits"]) if results else 1
+            trials = list(itertools.islice(upcoming, min(batch, self.n_iter - len(tried))))
             if not trials:
                 break
             settings = [distributions.decode(trial["params"]) for trial in trials]
             try:
                 results = evaluate_candidates(settings, cv=cv)
-            except ValueError as error:
-                if "fits failed" not in str(error):
+            except BaseException as error:
+                if not (isinstance(error, ValueError) and "fits failed" in str(error)):
+                    for trial in filter(_is_running, trials):
+                        tuner.release(trial)
                     raise
                 failure = error
                 tried += [(setting, None) for setting in settings]
-                for trial in trials:
+                for trial in filter(_is_running, trials):
                     tuner.fail(trial, str(error).strip().splitlines()[-1])
                 continue
             n_splits = results["n_splits"]
             fits = results["fits"][-len(trials) * n_splits :]
             for index, (trial, setting) in enumerate(zip(trials, settings, strict=True)):
                 own = fits[index * n_splits : (index + 1) * n_splits]
-                self._tell(tuner, trial, own)
+                if _is_running(trial):
+                    self._tell(tuner, trial, own)
                 tried.append((setting, own))
         if failure and not results:
             raise ValueError(f"All the fits failed, for every setting. The last: {failure}")
@@ -179,14 +200,8 @@ class ScotSearchCV(BaseSearchCV):  # type: ignore[misc]
         self._fill(results, tried)
 
     def _tuner(self, distributions: Distributions) -> Tuner:
-        history = History._of(self.history)
         study = self.study or study_name(self.estimator, self.scoring, self.refit)
-        self.study_ = checked_name("study", study, history)
-        profile = self._profile
-        name = self.task or (f"{profile.rows}x{profile.dimension}" if profile else "data")
-        is_known = any(known["name"] == study for known in history.studies())
-        taken = {task["name"] for task in history.tasks(study)} if is_known else set()
-        names = itertools.chain([name], (f"{name}@{copy}" for copy in itertools.count(2)))
+        self.study_, profile = checked_name("study", study, self.history), self._profile
         seed = self.random_state
         if not isinstance(seed, numbers.Integral):
             seed = check_random_state(seed).randint(2**31 - 1)
@@ -194,10 +209,11 @@ class ScotSearchCV(BaseSearchCV):  # type: ignore[misc]
             study,
             distributions.layout.space(),
             "maximize",
-            task=next(name for name in names if name not in taken),
-            # Keeps apart two fits that pick the same name at the same moment.
-            fingerprint=uuid.uuid4().hex,
-            history=history,
+            task=self.task or (f"{profile.rows}x{profile.dimension}" if profile else "data"),
+            fingerprint=self._fingerprint,
+            # The code of the estimator or of the scorer may have changed since the last fit.
+            experiment=uuid.uuid4().hex,
+            history=self.history,
             data=profile,
             seed=int(seed),
             candidates=distributions.layout.candidates(),
@@ -245,6 +261,23 @@ class _SameSplits:
     def split(self, *data: Any, **params: Any) -> Iterable[Any]:
         self._splits = self._splits or list(self._splitter.split(*data, **params))
         return self._splits
+
+
+def _trials(tuner: Tuner) -> Iterator[Trial]:
+    """New trials, and while there are none, those of other fits, which `cv_results_` needs too."""
+    had: list[Params] = []
+
+    def stored() -> Trial | None:
+        left = (own for own in tuner._stored_best_first() if own["params"] not in had)
+        return next(({**own, "state": "complete"} for own in left), None)
+
+    while trial := tuner.ask() or stored():
+        had.append(trial["params"])
+        yield trial
+
+
+def _is_running(trial: Trial) -> bool:
+    return trial["state"] == "running"
 
 
 def _kind(estimator: Any) -> str | None:

@@ -1,15 +1,40 @@
 //! The way into scot and back: the GIL is let go, and errors and panics become exceptions.
 
+use std::cell::RefCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use pyo3::exceptions::{PyArithmeticError, PyOSError, PyRuntimeError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use scot::ErrorKind;
 
+thread_local! {
+    /// Set while this thread is in [`run`]. It holds what a signal's handler has raised during a wait.
+    static INTERRUPTION: RefCell<Option<PyResult<()>>> = const { RefCell::new(None) };
+}
+
+/// Has scot log an outage of its history, and Ctrl-C end a wait for it.
+pub fn hear_of_outages() {
+    let log = |line: &str| {
+        // Ctrl-C may come just while the line is logged.
+        let said = Python::try_attach(|py| say(py, "alert", &[line.to_owned()])).unwrap_or(Ok(()));
+        INTERRUPTION.set(INTERRUPTION.take().map(|state| state.and(said)));
+    };
+    scot::History::on_outage(log, || {
+        // A handler may call scot itself, so nothing stays borrowed.
+        let check = |()| Python::try_attach(|py| py.check_signals()).unwrap_or(Ok(()));
+        let state = INTERRUPTION.take().map(|state| state.and_then(check));
+        let is_interrupted = matches!(state, Some(Err(_)));
+        INTERRUPTION.set(state);
+        is_interrupted
+    });
+}
+
 /// Runs `work` while other Python threads go on.
 pub fn run<T: Send>(py: Python, work: impl FnOnce() -> scot::Result<T> + Send) -> PyResult<T> {
-    match py.detach(|| catch_unwind(AssertUnwindSafe(work))) {
+    let outer = INTERRUPTION.replace(Some(Ok(())));
+    let outcome = py.detach(|| catch_unwind(AssertUnwindSafe(work)));
+    INTERRUPTION.replace(outer).transpose()?;
+    match outcome {
         Ok(outcome) => outcome.map_err(exception),
         // PyO3's own PanicException would get past `except Exception`.
         Err(panic) => {
@@ -32,18 +57,6 @@ pub fn run_on_file<T: Send>(
     })
 }
 
-/// Logs what a task borrows.
-pub fn inform(py: Python, lines: &[String]) -> PyResult<()> {
-    lines.iter().try_for_each(|line| {
-        py.import("scot_tuner._warnings")?.call_method1("inform", (line,)).map(drop)
-    })
-}
-
-/// Only for use inside [`run`]: a thread that waited here with the GIL would stall all the others.
-pub fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
-    shared.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 pub fn exception(error: scot::Error) -> PyErr {
     let message = error.to_string();
     match error.kind() {
@@ -55,23 +68,13 @@ pub fn exception(error: scot::Error) -> PyErr {
 
 /// Issues each as a `ScotWarning`, from the line of the user's code that led to it.
 pub fn warn(py: Python, warnings: &[String]) -> PyResult<()> {
-    (warnings.iter()).try_for_each(|text| {
-        py.import("scot_tuner._warnings")?.call_method1("warn", (text,)).map(drop)
-    })
+    say(py, "warn", warnings)
 }
 
-/// A run goes on, with a warning, if somebody else has ended one of its trials first.
-pub fn unless_ended<T>(
-    stored: scot::Result<T>,
-    warnings: &mut Vec<String>,
-) -> scot::Result<Option<T>> {
-    match stored {
-        Err(error) if error.kind() == ErrorKind::Conflict => {
-            warnings.push(format!("a result was not stored: {error}"));
-            Ok(None)
-        }
-        stored => stored.map(Some),
-    }
+/// Passes each line to a function of `_warnings.py`.
+pub fn say(py: Python, how: &str, lines: &[String]) -> PyResult<()> {
+    let say = |line| py.import("scot_tuner._warnings")?.call_method1(how, (line,)).map(drop);
+    lines.iter().try_for_each(say)
 }
 
 pub fn wrong_type(what: &str, wanted: &str, given: &Bound<PyAny>) -> PyErr {

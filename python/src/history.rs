@@ -3,30 +3,41 @@
 use std::path::Path;
 
 use pyo3::IntoPyObjectExt;
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use scot::Measurement;
 use scot::exchange::{Import, ImportOptions};
 use scot::report::Report;
 
 use crate::errors::{run, run_on_file, warn, wrong_type};
 use crate::records::{self, Object};
+use crate::trials::{Keeper, Trials};
 use crate::{convert, profile};
 
 /// Stores studies, tasks and trials: in the file at `path`, or with `None` in memory.
 ///
 /// `path` may be a URL such as `sqlite:///team.db` or `postgresql://user@host/database`. With `create=False` it must exist already.
-#[pyclass(module = "scot_tuner", frozen)]
+#[pyclass(module = "scot_tuner", frozen, extends = Trials)]
 pub struct History(pub scot::History);
 
 impl History {
-    fn open(py: Python, place: &Path, create: bool) -> PyResult<Self> {
-        let open = if create { scot::History::open } else { scot::History::open_existing };
-        run_on_file(py, || open(place)).map(Self)
+    fn whole(history: scot::History) -> PyClassInitializer<Self> {
+        PyClassInitializer::from(Trials(Keeper::History(history.clone())))
+            .add_subclass(Self(history))
     }
 
-    fn end<'py>(&self, trial: &Object<'py>, result: Measurement) -> PyResult<Object<'py>> {
-        let (py, id) = (trial.py(), convert::trial_id(trial)?);
-        records::trial(py, &run(py, || self.0.report(id, result))?)
+    pub fn object(py: Python, history: scot::History) -> PyResult<Bound<Self>> {
+        Bound::new(py, Self::whole(history))
+    }
+
+    /// What an argument called `history` stands for: a history, a path, or `None`.
+    pub fn open(given: Option<&Object>, create: bool) -> PyResult<scot::History> {
+        let Some(given) = given else { return Ok(scot::History::in_memory()) };
+        if let Ok(open) = given.cast::<Self>() {
+            return Ok(open.get().0.clone());
+        }
+        let place = convert::place("the history", "a path", given)?;
+        let open = if create { scot::History::open } else { scot::History::open_existing };
+        run_on_file(given.py(), || open(place))
     }
 }
 
@@ -34,17 +45,16 @@ impl History {
 impl History {
     #[new]
     #[pyo3(signature = (path=None, *, create=true))]
-    fn new(path: Option<&Bound<PyAny>>, create: bool) -> PyResult<Self> {
-        let Some(given) = path else { return Ok(Self(scot::History::in_memory())) };
-        Self::open(given.py(), &convert::place("the history", "a path", given)?, create)
+    fn new(path: Option<&Object>, create: bool) -> PyResult<PyClassInitializer<Self>> {
+        Self::open(path, create).map(Self::whole)
     }
 
     /// The history that the `scot` command uses: `SCOT_HISTORY`, or else the one in your data directory.
     #[staticmethod]
     #[pyo3(name = "default", signature = (*, create=true))]
-    fn of_the_command(py: Python, create: bool) -> PyResult<Self> {
+    fn of_the_command(py: Python, create: bool) -> PyResult<Bound<Self>> {
         let place = run(py, scot::History::default_path)?.into_os_string().into_bound_py_any(py)?;
-        Self::new(Some(&place), create)
+        Self::object(py, Self::open(Some(&place), create)?)
     }
 
     /// The file, or `None` in memory.
@@ -59,10 +69,11 @@ impl History {
         self.0.url()
     }
 
-    /// If `place` is a server's URL, that with no password.
+    /// If `place` is a server's address, even one that scot refuses, that with no password.
     #[staticmethod]
     fn _server_of(place: &str) -> Option<String> {
-        scot::History::server_of(place)
+        let refused = || scot::History::file_of(place).is_err().then(|| "unknown://...".into());
+        scot::History::server_of(place).or_else(refused)
     }
 
     /// Every study, oldest first.
@@ -128,12 +139,6 @@ impl History {
         records::frame(py, &tasks)
     }
 
-    /// The trial with this id, as it is now.
-    fn trial<'py>(&self, trial: &Object<'py>) -> PyResult<Object<'py>> {
-        let (py, id) = (trial.py(), convert::trial_id(trial)?);
-        records::trial(py, &run(py, || self.0.trial(id))?)
-    }
-
     /// A task's best trial within the space that it was last tuned in.
     fn best<'py>(&self, py: Python<'py>, study: &str, task: &str) -> PyResult<Option<Object<'py>>> {
         records::optional_trial(py, run(py, || self.0.best(study, task))?)
@@ -152,60 +157,6 @@ impl History {
         task: &str,
     ) -> PyResult<Option<Object<'py>>> {
         records::optional_trial(py, run(py, || self.0.nearest_infeasible(study, task))?)
-    }
-
-    /// As `Tuner.step`, for a trial of a detached tuner.
-    fn step(&self, trial: &Object, step: &Object, value: &Object) -> PyResult<bool> {
-        let (id, step, value) = convert::step(trial, step, value)?;
-        run(trial.py(), || self.0.step(id, step, value))
-    }
-
-    /// Gives a running trial its value. NaN or an infinity makes it a failed trial.
-    ///
-    /// `metrics` is a dict of named numbers, which may stand in place of the value. `seconds` is the
-    /// training time, and `step` the last epoch.
-    #[pyo3(signature = (trial, value=None, *, metrics=None, seconds=None, step=None))]
-    fn tell<'py>(
-        &self,
-        trial: &Object<'py>,
-        value: Option<&Object>,
-        metrics: Option<&Object>,
-        seconds: Option<&Object>,
-        step: Option<&Object>,
-    ) -> PyResult<Object<'py>> {
-        let value = convert::told(value, metrics)?;
-        self.end(trial, convert::measurement(value, metrics, seconds, step)?)
-    }
-
-    /// Ends a running trial as stopped early, by a rule of your own or after `observe`.
-    #[pyo3(signature = (trial, *, metrics=None, seconds=None, step=None))]
-    fn mark_stopped<'py>(
-        &self,
-        trial: &Object<'py>,
-        metrics: Option<&Object>,
-        seconds: Option<&Object>,
-        step: Option<&Object>,
-    ) -> PyResult<Object<'py>> {
-        self.end(trial, convert::measurement(Measurement::stopped(), metrics, seconds, step)?)
-    }
-
-    /// Ends a running trial without a value.
-    #[pyo3(signature = (trial, reason, *, metrics=None, seconds=None, step=None))]
-    fn fail<'py>(
-        &self,
-        trial: &Object<'py>,
-        reason: &str,
-        metrics: Option<&Object>,
-        seconds: Option<&Object>,
-        step: Option<&Object>,
-    ) -> PyResult<Object<'py>> {
-        self.end(trial, convert::measurement(Measurement::failed(reason), metrics, seconds, step)?)
-    }
-
-    /// Gives back a running trial whose job is lost. The next ask on its task hands it out again.
-    fn release(&self, trial: &Object) -> PyResult<()> {
-        let id = convert::trial_id(trial)?;
-        run(trial.py(), || self.0.release(id))
     }
 
     /// Adds `(params, value)` pairs to a task, all or none, and creates what is not there yet.
@@ -230,15 +181,26 @@ impl History {
         run(py, || self.0.add_task(study, direction, task, results))
     }
 
-    /// Deletes one task with its trials, or with `None` the whole study.
-    #[pyo3(signature = (study, task))]
-    fn delete(&self, py: Python, study: &str, task: Option<&str>) -> PyResult<()> {
-        run(py, || self.0.delete(study, task))
+    /// Deletes the trial with this number, or else one task, or with `None` the whole study.
+    #[pyo3(signature = (study, task, *, trial=None))]
+    fn delete(
+        &self,
+        py: Python,
+        study: &str,
+        task: Option<&str>,
+        trial: Option<&Object>,
+    ) -> PyResult<()> {
+        match (task, trial.map(|number| convert::count("trial", number)).transpose()?) {
+            (_, None) => run(py, || self.0.delete(study, task)),
+            (Some(task), Some(number)) => run(py, || self.0.delete_trial(study, task, number)),
+            (None, Some(_)) => Err(PyValueError::new_err("name the task that this trial is in")),
+        }
     }
 
     /// Adds the trials of a file, as `scot history import` does, and says what it added and assumed.
     #[pyo3(signature = (file, *, study=None, task=None, space=None, direction=None, value_column=None,
-        objectives=None, param_columns=Vec::new(), ignore_columns=Vec::new(), short_runs_are_complete=false))]
+        objectives=None, param_columns=Vec::new(), ignore_columns=Vec::new(), short_runs_are_complete=false,
+        short_runs_are_stopped=false))]
     #[expect(clippy::too_many_arguments, reason = "keywords are Python's builder")]
     fn import_file<'py>(
         &self,
@@ -252,8 +214,10 @@ impl History {
         param_columns: Vec<String>,
         ignore_columns: Vec<String>,
         short_runs_are_complete: bool,
+        short_runs_are_stopped: bool,
     ) -> PyResult<Object<'py>> {
-        let mut options = study.into_iter().fold(ImportOptions::new(), ImportOptions::study);
+        let mut options =
+            study.into_iter().fold(ImportOptions::new().history(&self.0), ImportOptions::study);
         options = task.into_iter().fold(options, ImportOptions::task);
         options = value_column.into_iter().fold(options, ImportOptions::value_column);
         options =
@@ -269,6 +233,9 @@ impl History {
         options = ignore_columns.into_iter().fold(options, ImportOptions::ignore_column);
         if short_runs_are_complete {
             options = options.short_runs_are_complete();
+        }
+        if short_runs_are_stopped {
+            options = options.short_runs_are_stopped();
         }
         let (py, file) = (file.py(), convert::place("file", "a path", file)?);
         records::import(py, &run(py, || Import::read(file, &options)?.store(&self.0))?)
@@ -314,14 +281,14 @@ impl History {
         })
     }
 
-    /// What an argument called `history` stands for: a history, a path, or `None`.
     #[staticmethod]
     #[pyo3(signature = (history, create=true))]
-    pub fn _of(history: Option<&Bound<PyAny>>, create: bool) -> PyResult<Self> {
-        match history.and_then(|given| given.cast::<Self>().ok()) {
-            Some(open) => Ok(Self(open.get().0.clone())),
-            None => Self::new(history, create),
-        }
+    fn _of<'py>(
+        py: Python<'py>,
+        history: Option<&Object>,
+        create: bool,
+    ) -> PyResult<Bound<'py, Self>> {
+        Self::object(py, Self::open(history, create)?)
     }
 
     /// What the first release's pickles of a history in memory call.

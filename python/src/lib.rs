@@ -10,6 +10,7 @@ mod profile;
 mod records;
 mod shared;
 mod sources;
+mod trials;
 mod tuner;
 
 #[pyo3::pymodule]
@@ -19,7 +20,7 @@ mod _native {
     #[pymodule_export]
     use crate::{
         aims::Aims, command::command, define_by_run::DefineByRun, history::History,
-        profile::Profile, sources::Sources, tuner::Tuner,
+        profile::Profile, sources::Sources, trials::Trials, tuner::Tuner,
     };
 
     #[pymodule_export]
@@ -29,6 +30,7 @@ mod _native {
     #[pymodule_init]
     fn init(module: &Bound<PyModule>) -> PyResult<()> {
         crate::convert::look_up_types(module.py());
+        crate::errors::hear_of_outages();
         Ok(())
     }
 }

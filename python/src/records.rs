@@ -4,7 +4,7 @@ use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList};
 use scot::exchange::{ImportReport, ImportedTask};
-use scot::{Neighbour, State, StoredTask, Study, Trial};
+use scot::{State, StoredTask, Study, Trial};
 use serde_json::{Value as Json, json};
 
 use crate::profile::Profile;
@@ -46,6 +46,7 @@ pub fn trial<'py>(py: Python<'py>, trial: &Trial) -> PyResult<Object<'py>> {
         "params": trial.params(),
         "value": trial.value(),
         "origin": trial.origin(),
+        "repeat": trial.repeat(),
         "failure": trial.failure(),
         "metrics": trial.metrics(),
         "seconds": trial.seconds(),
@@ -60,10 +61,6 @@ pub fn trial<'py>(py: Python<'py>, trial: &Trial) -> PyResult<Object<'py>> {
 
 pub fn optional_trial(py: Python, found: Option<Trial>) -> PyResult<Option<Object>> {
     found.map(|found| trial(py, &found)).transpose()
-}
-
-pub fn neighbours<'py>(py: Python<'py>, neighbours: &[Neighbour]) -> PyResult<Object<'py>> {
-    plain(py, &json!(neighbours))
 }
 
 pub fn study<'py>(py: Python<'py>, study: &Study) -> PyResult<Object<'py>> {

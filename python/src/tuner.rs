@@ -1,21 +1,25 @@
 //! `scot_tuner.Tuner`.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::Arc;
 use std::time::Instant;
 
 use pyo3::exceptions::{PyException, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::types::{PyTuple, PyType};
-use scot::{Direction, Measurement, Objective, Stop, Trial};
+use scot::adapter::Watched;
+use scot::{Direction, Measurement, Stop, Trial};
 use serde_json::json;
 
 use crate::aims::Aims;
-use crate::errors::{exception, inform, run, unless_ended, warn, wrong_type};
+use crate::errors::{exception, run, warn, wrong_type};
 use crate::history::History;
 use crate::records::{self, Object};
 use crate::shared::Shared;
 use crate::sources::Sources;
+use crate::trials::{Keeper, Trials};
 use crate::{convert, profile};
+
+const CHANGES: &str = "scot_tuner._changes";
 
 /// Tunes one task of a study, drawing on the study's other tasks in `history`.
 ///
@@ -23,43 +27,39 @@ use crate::{convert, profile};
 /// an `(X, y)` pair or a `Profile`; it makes the nearest past tasks count most. A trial with no
 /// result after `expiry` seconds is handed out again. `model` names a built-in memory, `fixed` tells
 /// it of parameters that are not tuned, and `memory` adds memory files or other histories. Threads
-/// may share a tuner.
+/// may share a tuner. If the script or the objective's code is new to the task, the stored best is run
+/// again, and another result starts a new version. `experiment` is any text to stand for that code.
 ///
 /// `objectives` names up to four metrics, as in `{"accuracy": "max", "latency": "min"}`, and
 /// `constraints` bounds any, as in `["size<=1e6"]`. With `stop_early`, `step` stops trials that are
 /// unlikely to be the best; `steps` is the length of a full training. `time_budget` is the task's
 /// total training time in seconds.
-#[pyclass(module = "scot_tuner", frozen)]
+#[pyclass(module = "scot_tuner", frozen, extends = Trials)]
 pub struct Tuner {
-    tuner: Shared<scot::Tuner>,
-    has_asked: AtomicBool,
+    shared: Arc<Shared<Watched>>,
     has_budget: bool,
 }
 
 impl Tuner {
-    fn with<T: Send>(
+    fn write<T: Send>(
         &self,
         py: Python,
         work: impl FnOnce(&mut scot::Tuner) -> scot::Result<T> + Send,
     ) -> PyResult<T> {
-        self.tuner.with(py, work)
+        self.shared.with(py, |own| work(&mut own.tuner))
     }
 
-    fn end<'py>(&self, trial: &Object<'py>, result: Measurement) -> PyResult<Object<'py>> {
-        let (py, id) = (trial.py(), convert::trial_id(trial)?);
-        records::trial(py, &self.with(py, |tuner| tuner.report(id, result))?)
+    fn read<T: Send>(
+        &self,
+        py: Python,
+        work: impl Fn(&scot::Tuner) -> scot::Result<T> + Sync,
+    ) -> PyResult<T> {
+        self.shared.patiently(py, |own| work(&own.tuner))
     }
 
-    /// The first call also says what is borrowed, and warns if the history is of little use.
-    fn next(&self, py: Python) -> PyResult<Option<Trial>> {
-        if !self.has_asked.swap(true, Ordering::Relaxed) {
-            warn(py, self.with(py, |tuner| tuner.recall())?.warning().as_slice())?;
-            let line = self.with(py, |tuner| {
-                Ok(tuner.borrowing()?.map(|line| format!("{}: {line}", tuner.task().name())))
-            })?;
-            inform(py, line.as_slice())?;
-        }
-        self.with(py, scot::Tuner::ask)
+    fn next(&self, py: Python, may_give_up: bool) -> PyResult<Option<Trial>> {
+        self.shared.patiently(py, Watched::introduce)?;
+        self.shared.patiently(py, |own| own.tuner.give_up(may_give_up).ask())
     }
 
     fn evaluate(&self, trial: &Trial, objective: &Object, catch: Option<&Object>) -> PyResult<()> {
@@ -72,12 +72,10 @@ impl Tuner {
                 Measurement::failed(error.to_string())
             }
             // Ctrl-C says nothing about the setting.
-            Err(_) => return self.with(py, |tuner| tuner.release(id)).and(outcome.map(drop)),
+            Err(_) => return self.write(py, |tuner| tuner.release(id)).and(outcome.map(drop)),
         };
-        let (result, mut warnings) =
-            (result.with_seconds(began.elapsed().as_secs_f64()), Vec::new());
-        self.with(py, |tuner| unless_ended(tuner.report(id, result), &mut warnings))?;
-        warn(py, &warnings)?;
+        let result = result.with_seconds(began.elapsed().as_secs_f64());
+        self.shared.with(py, |own| own.report(trial, result))?;
         match outcome {
             Err(error) if !catch.is_some_and(|classes| error.is_instance(py, classes)) => {
                 Err(error)
@@ -105,7 +103,7 @@ impl Tuner {
     #[new]
     #[pyo3(signature = (
         study, space, direction=None, *, task, history=None, data=None, features=None,
-        fingerprint=None, memory=None, seed=None, strategy="scot", candidates=None, budget=None,
+        fingerprint=None, experiment=None, memory=None, seed=None, strategy="scot", candidates=None, budget=None,
         detached=false, expiry=None, model=None, kind=None, fixed=None, objectives=None,
         constraints=None, stop_early=false, steps=None, time_budget=None,
     ))]
@@ -119,6 +117,7 @@ impl Tuner {
         data: Option<&Object>,
         features: Option<&Object>,
         fingerprint: Option<&str>,
+        experiment: Option<&str>,
         memory: Option<&Object>,
         seed: Option<&Object>,
         strategy: &str,
@@ -134,15 +133,17 @@ impl Tuner {
         stop_early: bool,
         steps: Option<&Object>,
         time_budget: Option<&Object>,
-    ) -> PyResult<Self> {
-        let aims = Aims::new(objectives, constraints, stop_early, steps, time_budget)?;
-        let implied = aims.objectives.first().map_or(Direction::Minimize, Objective::direction);
-        let direction = direction.map_or(Ok(implied), convert::direction)?;
+    ) -> PyResult<PyClassInitializer<Self>> {
+        let (py, aims) =
+            (space.py(), Aims::new(objectives, constraints, stop_early, steps, time_budget)?.0);
+        let stated = direction.map(convert::direction).transpose()?;
+        let direction = aims.direction(stated).map_err(exception)?.unwrap_or(Direction::Minimize);
         let task = profile::task(task, data, kind, features, fingerprint)?;
         let mut builder = aims
             .apply(scot::Tuner::builder(study, convert::space(space)?, direction))
             .strategy(strategy.parse().map_err(exception)?)
             .detached(detached);
+        builder = experiment.into_iter().fold(builder, scot::TunerBuilder::experiment);
         if let Some(seed) = seed {
             builder = builder.seed(convert::count("seed", seed)?);
         }
@@ -155,101 +156,49 @@ impl Tuner {
         if let Some(candidates) = candidates {
             builder = builder.candidates(convert::each("candidates", candidates, convert::params)?);
         }
-        let sources = Sources::new(space.py(), model, kind, fixed, memory)?;
-        let builder = run(space.py(), || sources.apply(builder))?;
+        let sources = Sources::new(py, model, kind, fixed, memory)?;
+        let builder = run(py, || sources.apply(builder))?;
         // Last, so that a bad argument creates no file.
-        let builder = builder.history(&History::_of(history, true)?.0);
-        let tuner = run(space.py(), || builder.build(task))?;
-        warn(space.py(), tuner.warnings())?;
-        Ok(Self {
-            tuner: Shared::new(tuner),
-            has_asked: AtomicBool::new(false),
-            has_budget: budget.or(time_budget).is_some(),
-        })
+        let builder = builder.history(&History::open(history, true)?);
+        // A detached tuner's trials are run by some other program.
+        let tuner =
+            run(py, || Watched::new(builder.build(task)?, experiment.is_none() && !detached))?;
+        let shared = Arc::new(Shared::new(tuner));
+        // This passes on what building it had to say.
+        shared.with(py, |_| Ok(()))?;
+        let base = PyClassInitializer::from(Trials(Keeper::Tuner(Arc::clone(&shared))));
+        Ok(base.add_subclass(Self { shared, has_budget: budget.or(time_budget).is_some() }))
     }
 
     /// The next trial to run, or `None` for the reason in `stop`.
     fn ask<'py>(&self, py: Python<'py>) -> PyResult<Option<Object<'py>>> {
-        records::optional_trial(py, self.next(py)?)
-    }
-
-    /// Stores a running trial's value. NaN or an infinity makes it a failed trial.
-    ///
-    /// `metrics` is a dict of named numbers, which may stand in place of the value. `seconds` is the
-    /// training time, and `step` the last epoch.
-    #[pyo3(signature = (trial, value=None, *, metrics=None, seconds=None, step=None))]
-    fn tell<'py>(
-        &self,
-        trial: &Object<'py>,
-        value: Option<&Object>,
-        metrics: Option<&Object>,
-        seconds: Option<&Object>,
-        step: Option<&Object>,
-    ) -> PyResult<Object<'py>> {
-        let value = convert::told(value, metrics)?;
-        self.end(trial, convert::measurement(value, metrics, seconds, step)?)
-    }
-
-    /// Ends a running trial as stopped early, by a rule of your own or after `observe`.
-    #[pyo3(signature = (trial, *, metrics=None, seconds=None, step=None))]
-    fn mark_stopped<'py>(
-        &self,
-        trial: &Object<'py>,
-        metrics: Option<&Object>,
-        seconds: Option<&Object>,
-        step: Option<&Object>,
-    ) -> PyResult<Object<'py>> {
-        self.end(trial, convert::measurement(Measurement::stopped(), metrics, seconds, step)?)
-    }
-
-    /// Ends a running trial without a value.
-    #[pyo3(signature = (trial, reason, *, metrics=None, seconds=None, step=None))]
-    fn fail<'py>(
-        &self,
-        trial: &Object<'py>,
-        reason: &str,
-        metrics: Option<&Object>,
-        seconds: Option<&Object>,
-        step: Option<&Object>,
-    ) -> PyResult<Object<'py>> {
-        self.end(trial, convert::measurement(Measurement::failed(reason), metrics, seconds, step)?)
-    }
-
-    /// Stores a running trial's value after a step, such as an epoch. With `stop_early`, True means
-    /// that the trial has been ended as stopped: leave its loop, and do not tell it.
-    fn step(&self, trial: &Object, step: &Object, value: &Object) -> PyResult<bool> {
-        let (id, step, value) = convert::step(trial, step, value)?;
-        self.with(trial.py(), |tuner| tuner.step(id, step, value))
+        let script: Option<String> = py.import(CHANGES)?.getattr("SCRIPT")?.extract()?;
+        self.shared.patiently(py, |own| own.watch_script(script.as_deref()))?;
+        records::optional_trial(py, self.next(py, false)?)
     }
 
     /// As `step`, but the trial goes on running whatever the answer.
     fn observe(&self, trial: &Object, step: &Object, value: &Object) -> PyResult<bool> {
         let (id, step, value) = convert::step(trial, step, value)?;
-        self.with(trial.py(), |tuner| tuner.observe(id, step, value))
-    }
-
-    /// Gives a running trial back, to be handed out again.
-    fn release(&self, trial: &Object) -> PyResult<()> {
-        let id = convert::trial_id(trial)?;
-        self.with(trial.py(), |tuner| tuner.release(id))
+        self.write(trial.py(), |tuner| tuner.observe(id, step, value))
     }
 
     /// Gives back a trial whose setting may be why it was cut off. The third time, that fails it.
     fn abandon<'py>(&self, trial: &Object<'py>, cause: &str) -> PyResult<Object<'py>> {
         let (py, id) = (trial.py(), convert::trial_id(trial)?);
-        records::trial(py, &self.with(py, |tuner| tuner.abandon(id, cause))?)
+        records::trial(py, &self.write(py, |tuner| tuner.abandon(id, cause))?)
     }
 
     /// Deletes a running trial, which then counts for nothing.
     fn discard(&self, trial: &Object) -> PyResult<()> {
         let id = convert::trial_id(trial)?;
-        self.with(trial.py(), |tuner| tuner.discard(id))
+        self.write(trial.py(), |tuner| tuner.discard(id))
     }
 
     /// Has a setting tried next. The strategy fills in the parameters that are left out.
     fn enqueue(&self, params: &Object) -> PyResult<()> {
         let setting = convert::params(params)?;
-        self.with(params.py(), |tuner| tuner.enqueue(setting))
+        self.write(params.py(), |tuner| tuner.enqueue(setting))
     }
 
     /// Stores the result of a setting that was not asked for. `curve` has its `(step, value)` pairs,
@@ -272,13 +221,14 @@ impl Tuner {
         let result = convert::measurement(value, metrics, seconds, step)?;
         let record =
             |tuner: &mut scot::Tuner| tuner.adopt_measured(tuner.space().check(&setting)?, result);
-        records::trial(py, &self.with(py, record)?)
+        records::trial(py, &self.write(py, record)?)
     }
 
     /// Calls and times `objective(params)` for up to `trials` more trials, or until a budget is
     /// used up, and gives the best so far. The objective returns a number or a dict of metrics.
     ///
-    /// An exception fails its trial, and is raised again unless it is one of `catch`.
+    /// An exception fails its trial, and is raised again unless it is one of `catch`. If the
+    /// first five all fail, the search is given up.
     /// Ctrl-C gives the trial back, so that the next run starts with it.
     #[pyo3(signature = (objective, trials=None, *, catch=None))]
     fn optimize<'py>(
@@ -301,13 +251,18 @@ impl Tuner {
             || self.has_budget.then_some(u64::MAX).ok_or_else(endless),
             |given| convert::count("trials", given),
         )?;
+        let digest: String = py.import(CHANGES)?.call_method1("digest", (objective,))?.extract()?;
+        self.shared.patiently(py, |own| own.watch_objective(&digest))?;
         for _ in 0..trials {
             py.check_signals()?;
-            let Some(trial) = self.next(py)? else { break };
+            let Some(trial) = self.next(py, catch.is_some())? else { break };
             self.evaluate(&trial, objective, catch)?;
         }
         let best = self.best(py)?;
-        if let Some(nearest) = self.with(py, |tuner| tuner.nearest_infeasible())? {
+        if self.stop(py)? == Some("failing") {
+            warn(py, &["the first trials all failed, so the search was given up".to_owned()])?;
+        }
+        if let Some(nearest) = self.read(py, |tuner| tuner.nearest_infeasible())? {
             warn(py, &[format!("no trial is feasible; trial {} comes nearest", nearest.number())])?;
         }
         Ok(best)
@@ -315,79 +270,80 @@ impl Tuner {
 
     /// This task's best feasible trial among the settings that today's space allows.
     fn best<'py>(&self, py: Python<'py>) -> PyResult<Option<Object<'py>>> {
-        records::optional_trial(py, self.with(py, |tuner| tuner.best())?)
+        records::optional_trial(py, self.read(py, |tuner| tuner.best())?)
     }
 
     /// This task's feasible trials that no other beats on every objective, best first on the first.
     fn front<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
-        records::list(py, &self.with(py, |tuner| tuner.front())?, records::trial)
+        records::list(py, &self.read(py, |tuner| tuner.front())?, records::trial)
     }
 
     /// If no complete trial keeps the constraints, the one that comes nearest.
     fn nearest_infeasible<'py>(&self, py: Python<'py>) -> PyResult<Option<Object<'py>>> {
-        records::optional_trial(py, self.with(py, |tuner| tuner.nearest_infeasible())?)
+        records::optional_trial(py, self.read(py, |tuner| tuner.nearest_infeasible())?)
     }
 
     /// The seconds of training that this task's trials have taken, over all runs and workers.
     fn time_spent(&self, py: Python) -> PyResult<f64> {
-        self.with(py, |tuner| Ok(tuner.time_spent()?.as_secs_f64()))
+        self.read(py, |tuner| Ok(tuner.time_spent()?.as_secs_f64()))
     }
 
     /// This task's trials, in the order of their numbers.
     fn trials<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
-        records::list(py, &self.with(py, |tuner| tuner.trials())?, records::trial)
+        records::list(py, &self.read(py, |tuner| tuner.trials())?, records::trial)
     }
 
     /// This task's trials as a pandas frame.
     fn trials_dataframe<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
-        records::frame(py, &[(self.task(py)?, self.with(py, |tuner| tuner.trials())?)])
-    }
-
-    /// This task's trial with this id, as it is now.
-    fn trial<'py>(&self, trial: &Object<'py>) -> PyResult<Object<'py>> {
-        let (py, id) = (trial.py(), convert::trial_id(trial)?);
-        records::trial(py, &self.with(py, |tuner| tuner.trial(id))?)
+        records::frame(py, &[(self.task(py)?, self.read(py, |tuner| tuner.trials())?)])
     }
 
     /// The past tasks that the strategy draws on now, heaviest first.
     fn neighbours<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
-        records::neighbours(py, &self.with(py, |tuner| tuner.neighbours())?)
+        records::plain(py, &json!(self.read(py, |tuner| tuner.neighbours())?))
     }
 
     /// How many finished trials there are to learn from, and how many of them fit today's space.
     fn recall<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
-        let recall = self.with(py, |tuner| tuner.recall())?;
+        let recall = self.read(py, |tuner| tuner.recall())?;
         let (usable, total, tasks) = (recall.usable(), recall.total(), recall.tasks());
         records::plain(py, &json!({ "usable": usable, "total": total, "tasks": tasks }))
     }
 
-    /// Why the last `ask` gave no trial: "budget", "time" or "exhausted"; `None` if it gave one.
+    /// Why the last `ask` gave no trial: "budget", "time", "exhausted", "failing", or "checking" while
+    /// the rerun of the stored best is under way. `None` if it gave one.
     #[getter]
     fn stop(&self, py: Python) -> PyResult<Option<&'static str>> {
-        let stop = self.with(py, |tuner| Ok(tuner.stop()))?;
+        let stop = self.read(py, |tuner| Ok(tuner.stop()))?;
         Ok(stop.map(|stop| match stop {
             Stop::Budget => "budget",
             Stop::Time => "time",
+            Stop::Failing => "failing",
+            Stop::Checking => "checking",
             _ => "exhausted",
         }))
     }
 
-    /// The task's stored name. With changed data it is a new one, such as "wine@2".
+    /// The task's stored name. After a change it is a new version, such as "wine@2".
     #[getter]
     fn task(&self, py: Python) -> PyResult<String> {
-        self.with(py, |tuner| Ok(tuner.task().name().to_owned()))
+        self.read(py, |tuner| Ok(tuner.task().name().to_owned()))
     }
 
     /// The space being searched.
     #[getter]
     fn space<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
-        records::plain(py, &self.with(py, |tuner| Ok(json!(tuner.space())))?)
+        records::plain(py, &self.read(py, |tuner| Ok(json!(tuner.space())))?)
     }
 
     /// The history that the trials go to.
     #[getter]
-    fn history(&self, py: Python) -> PyResult<History> {
-        self.with(py, |tuner| Ok(History(tuner.history().clone())))
+    fn history<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, History>> {
+        History::object(py, self.read(py, |tuner| Ok(tuner.history().clone()))?)
+    }
+
+    fn _stored_best_first<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        records::list(py, &self.read(py, scot::adapter::stored_best_first)?, records::trial)
     }
 
     fn __reduce__(&self) -> PyResult<()> {

@@ -32,17 +32,6 @@ def grid(trial):
     return (trial.suggest_int("a", 1, 8) - 6) ** 2 + (trial.suggest_int("b", 1, 8) - 3) ** 2
 
 
-def test_changed_data_is_a_new_task():
-    history, rows = History(), np.random.default_rng(0).random((400, 3))
-    Tuner("s", LINE, task="acme", history=history, data=rows[:200], budget=5).optimize(len, 9)
-    with pytest.warns(ScotWarning, match="acme@2"):
-        Tuner("s", LINE, task="acme", history=history, data=rows, budget=5).optimize(len, 9)
-    with pytest.warns(ScotWarning, match="acme@3"):
-        sampler = ScotSampler(history, "s", "acme", data=rows[:300])
-        run(lambda trial: trial.suggest_float("x", 0, 1), 5, sampler)
-    assert [task["complete"] for task in history.tasks("s")] == [5, 5, 5]
-
-
 def test_a_rerun_of_a_cell_ends_no_worse():
     history = History()
     studies = [run(grid, 20, history=history) for _ in range(5)]

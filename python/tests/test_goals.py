@@ -1,5 +1,9 @@
 """Several objectives, and constraints."""
 
+import contextlib
+import copy
+import math
+
 import optuna
 import pytest
 from ray import tune
@@ -29,6 +33,7 @@ def test_a_tuner_has_a_feasible_front():
         Tuner("study", SPACE, task="t", constraints=["speed>0.2"])
 
 
+@pytest.mark.skipif(not hasattr(optuna.Trial, "set_constraint"), reason="Optuna is too old")
 def test_the_front_is_optunas_own_and_survives_an_import(tmp_path):
     def objective(trial):
         params = {name: trial.suggest_float(name, 0, 1) for name in "xy"}
@@ -64,6 +69,33 @@ def test_the_best_under_a_constraint_is_feasible_and_near_the_bound(way):
     study.optimize(objective, 40)
     assert study.best_trial.user_attrs["total"] <= 1 and study.best_value < 0.85
     assert sampler.history.best("study", "t")["value"] == study.best_value
+
+
+@pytest.mark.parametrize(
+    "way",
+    [
+        {"constraints": ["margin>=0"]},
+        {"constraints_func": lambda t: [-t.user_attrs["margin"]]},
+        {"constraints_func": lambda t: [-int(t.user_attrs["margin"])]},
+        {"constraints": ["margin>=0", "seconds<=99"], "constraints_func": lambda _: [0]},
+    ],
+)
+@pytest.mark.filterwarnings("ignore:a trial is stored as failed")
+def test_a_trial_whose_constraint_has_no_value_is_not_the_best(way):
+    def objective(trial):
+        x = trial.suggest_float("x", 0, 1)
+        trial.set_user_attr("margin", math.nan if x < 0.5 else 1)
+        return x
+
+    sampler = ScotSampler(History(), "study", "t", **way)
+    study = optuna.create_study(sampler=sampler)
+    for x in (0.9, 0.1, 0.7):
+        study.enqueue_trial({"x": x})
+        with contextlib.suppress(ValueError):
+            study.optimize(objective, 1)
+    assert study.best_value == sampler.history.best("study", "t")["value"] == 0.7
+    optuna.Study(study.study_name, study._storage, copy.copy(sampler)).ask()
+    assert len(sampler.history.trials("study", "t")) == 3
 
 
 def test_rays_searcher_takes_several_metrics():

@@ -229,6 +229,15 @@ def test_workers_and_resumed_runs_store_each_trial_once(path):
     assert len(results(History(path))) == 15
 
 
+def test_one_sampler_serves_two_studies_of_one_name():
+    sampler = ScotSampler(History(), "study")
+    for _ in range(2):
+        study = optuna.create_study(study_name="new", sampler=sampler)
+        study.optimize(bowl, 15)
+    assert [trial.system_attrs["scot:origin"] for trial in study.trials].count("model") > 8
+    assert results(sampler.history)[15:] == [(t.params, t.value) for t in study.trials]
+
+
 def test_a_study_with_no_history_file_survives_pickling():
     study = pickle.loads(pickle.dumps(run(None, bowl, 10)))
     study.optimize(bowl, 10)

@@ -107,6 +107,23 @@ def test_trials_end_in_every_way():
     assert "`loss`" in stored(search, "failure")[1]
 
 
+@pytest.mark.parametrize(
+    ("last", "state"),
+    [
+        ({"accuracy": 0.99}, "complete"),
+        ({"accuracy": 0.5}, "stopped"),
+        ({"accuracy": 0.99, "done": False}, "stopped"),
+    ],
+)
+def test_a_trial_that_ends_early_is_complete_if_it_meets_the_runs_stop(last, state):
+    search = searcher()
+    search.set_search_properties(None, None, {}, stop={"accuracy": 0.98})
+    search.suggest("long"), search.suggest("short")
+    search.on_trial_result("long", {"loss": 1, "training_iteration": 9})
+    search.on_trial_complete("short", {"loss": 0, "training_iteration": 2, **last})
+    assert stored(search, "state") == ["running", state]
+
+
 @pytest.mark.parametrize("in_memory", [False, True])
 def test_it_is_restored_with_trials_pending(path, tmp_path, in_memory):
     search = searcher(history=None if in_memory else path)

@@ -7,7 +7,7 @@ import pytest
 from ray import tune
 from ray.tune.schedulers import FIFOScheduler
 
-from scot_tuner import History, Tuner
+from scot_tuner import History, ScotWarning, Tuner
 from scot_tuner.optuna import ScotPruner, ScotSampler
 from scot_tuner.ray import ScotScheduler, ScotSearch
 
@@ -61,6 +61,27 @@ def test_a_time_budget_ends_an_optuna_study():
     study = optuna.create_study(sampler=ScotSampler(time_budget=0.4))
     study.optimize(slow, 100)
     assert len(study.trials) <= 8
+
+
+def test_a_reported_time_is_what_the_budget_is_charged():
+    sampler = ScotSampler(task="t", time_budget=4)
+    study = optuna.create_study(sampler=sampler)
+    for trial in [study.ask() for _ in range(8)]:
+        trial.set_user_attr("seconds", 0.125)
+        study.tell(trial, trial.suggest_float("x", 0, 1))
+    tuner = Tuner("default", SPACE, task="t", history=sampler.history)
+    tuner.optimize(lambda params: {"loss": params["x"], "seconds": 2}, 1)
+    assert tuner.time_spent() == 3
+
+
+def test_a_trial_that_is_asked_for_past_the_time_budget_is_still_a_good_one():
+    study = optuna.create_study(sampler=ScotSampler(time_budget=8))
+    with pytest.warns(ScotWarning, match="time budget is used up"):
+        for _ in range(14):
+            trial = study.ask()
+            trial.set_user_attr("seconds", 1)
+            study.tell(trial, (trial.suggest_float("x", 0, 1) - 0.3) ** 2)
+    assert "model" in {trial.system_attrs["scot:origin"] for trial in study.trials[9:]}
 
 
 def test_an_optuna_database_keeps_its_curves_and_pruned_trials(tmp_path):

@@ -85,7 +85,7 @@ def test_a_new_data_set_draws_on_the_nearest_old_one(path):
         assert abs(search.best_params_["a"] - 0.7) < 0.1
 
 
-def test_every_fit_is_a_new_task_and_a_small_grid_is_tried_once():
+def test_in_every_fit_a_small_grid_is_tried_once():
     search = probe({"a": [1, 2], "b": ["x", "y"]}, lambda a, _: a, task="iris")
     assert (search.task_, len(search.cv_results_["params"])) == ("iris", 4)
     assert (search.fit(X).task_, len(search.cv_results_["params"])) == ("iris@2", 4)

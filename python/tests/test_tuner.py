@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from scot_tuner import History, Trial, Tuner
+from scot_tuner import History, ScotWarning, Trial, Tuner
 
 LINE = {"x": {"type": "float", "low": 0, "high": 1}}
 SVM = {
@@ -99,6 +99,14 @@ def test_an_exception_fails_its_trial_and_is_raised_unless_caught():
     assert tuner.optimize(lambda _: 1 / 0, 3, catch=(ArithmeticError,)) is None
     failures = [trial["failure"] for trial in tuner.trials()]
     assert failures == ["ZeroDivisionError: division by zero"] * 4
+
+
+def test_a_search_whose_first_five_trials_are_caught_failing_is_given_up():
+    tuner = Tuner("study", LINE, task="t")
+    with pytest.warns(ScotWarning, match="given up"):
+        tuner.optimize(lambda _: 1 / 0, 99, catch=ArithmeticError)
+    assert (tuner.stop, len(tuner.trials())) == ("failing", 5)
+    assert tuner.optimize(bowl, 3, catch=ArithmeticError) and len(tuner.trials()) == 8
 
 
 def test_ctrl_c_leaves_the_trial_to_be_run_again():

@@ -1,126 +1,164 @@
-"""Random sequences of tuning, editing, new data, kills and resumes, through every front end."""
+"""A task follows changes to its objective and its data, through `Tuner` and every adapter."""
 
-import json
-import random
 import subprocess
 import sys
-from pathlib import Path
 
+import numpy as np
 import optuna
 import pytest
+from ray import tune
+from scipy import stats
+from sklearn.base import BaseEstimator
+from sklearn.model_selection import KFold
 
 from scot_tuner import History, Tuner
 from scot_tuner.optuna import ScotSampler
+from scot_tuner.ray import ScotSearch
+from scot_tuner.sklearn import ScotSearchCV
 
-SCOT = [sys.executable, "-m", "scot_tuner"]
-SPACE = {"x": {"type": "float", "low": 0.0, "high": 1.0}}
-SCRIPT = """# {comment}
-if [ -e fuse ] && [ $(wc -c < calls) -ge $(cat fuse) ]; then kill -KILL $PPID; sleep 60; fi
-echo >> calls
-awk "BEGIN {{ printf \\"%.17g\\", ($1 - {centre}) ^ 2 + {offset} + $(wc -l < acme.csv) / 100 }}"
-"""
+pytestmark = pytest.mark.filterwarnings("error::scot_tuner.ScotWarning")
 
-
-class Killed(KeyboardInterrupt):
-    pass
+LINE = {"x": {"type": "float", "low": 0, "high": 1}}
+ROWS = np.random.default_rng(0).random((90, 3))
 
 
-class World:
-    """An objective and its data, which change."""
-
-    def __init__(self, seed):
-        self.random, self.rows, self.comment = random.Random(seed), 20, 0
-        self.centre, self.offset = 0.5, 0.0
-        Path("space.toml").write_text('[x]\ntype = "float"\nlow = 0.0\nhigh = 1.0\n')
-        Path("calls").touch()
-        self.write()
-
-    def write(self):
-        Path("train.sh").write_text(SCRIPT.format(**vars(self)))
-        rows = (f"{row},{row * row % 7 + 0.5},{row % 2}\n" for row in range(self.rows - 1))
-        Path("acme.csv").write_text("a,b,y\n" + "".join(f"0.{row}" for row in rows))
-
-    def value(self, x):
-        return (x - self.centre) ** 2 + self.offset + self.rows / 100
-
-    def change(self):
-        """True if results change with it."""
-        kind = self.random.choice(["shift", "move", "data", "comment", "nothing", "nothing"])
-        if kind == "shift":
-            self.offset += self.random.choice([-1, 1]) * 10 ** self.random.uniform(-5, 0)
-        elif kind == "move":
-            self.centre = self.random.random()
-        elif kind == "data":
-            self.rows += 1
-        self.comment += kind == "comment"
-        self.write()
-        return kind in ("shift", "move", "data")
-
-    def by_command(self, fuse):
-        Path("fuse").unlink(missing_ok=True)
-        if fuse is not None:
-            Path("fuse").write_text(str(Path("calls").stat().st_size + fuse))
-        flags = f"--space space.toml --study s --task acme --history h.db --json --jobs {self.jobs}"
-        flags += f" --trials {self.random.choice([6, 8])} --data acme.csv"
-        # The script finds its fuse by itself, so scot does not watch that file.
-        done = subprocess.run(
-            [*SCOT, "tune", *flags.split(), "--", "sh", "train.sh", "{x}"], capture_output=True
-        )
-        assert done.returncode in ((0,) if fuse is None else (0, -9)), done.stderr.decode()
-        if done.returncode == 0:
-            task = json.loads(done.stdout)["tasks"][0]
-            return task["best_params"], task["best_value"]
-
-    def objective(self, fuse):
-        calls = iter(range(99))
-
-        def evaluate(x):
-            if next(calls) == fuse:
-                raise Killed
-            return self.value(x)
-
-        return evaluate
-
-    def by_optuna(self, fuse):
-        evaluate = self.objective(fuse)
-        study = optuna.create_study(sampler=ScotSampler(history="h.db", study="s", task="acme"))
-        try:
-            study.optimize(lambda trial: evaluate(trial.suggest_float("x", 0, 1)), n_trials=5)
-        except Killed:
-            return None
-        return study.best_params, study.best_value
-
-    def by_tuner(self, fuse):
-        # As a user's edit would, this changes the function's own code.
-        code = f"lambda p: evaluate(p['x']) + 0 * {hash((self.centre, self.offset, self.rows))}"
-        tuner = Tuner("s", SPACE, "minimize", task="acme", history="h.db")
-        try:
-            tuner.optimize(eval(code, {"evaluate": self.objective(fuse)}), 5)
-        except Killed:
-            return None
-        return tuner.best()["params"], tuner.best()["value"]
+def leaky(x):
+    return 0.99 - abs(x - 0.2)
 
 
-@pytest.mark.filterwarnings("error::scot_tuner.ScotWarning")
-@pytest.mark.parametrize("seed", range(12))
-def test_the_best_is_always_todays_and_an_unchanged_task_is_never_split(
-    seed, tmp_path, monkeypatch
-):
-    monkeypatch.chdir(tmp_path)
-    world, changes = World(seed), 1
-    ways = [[world.by_command], [world.by_optuna], [world.by_tuner]]
-    ways = [*ways, [way for (way,) in ways]][seed % 4]
-    history, versions = History("h.db"), 0
-    for _ in range(12):
-        changes += world.change()
-        world.jobs = world.random.choice([1, 3])
-        reported = world.random.choice(ways)(world.random.choice([None, None, 0, 1, 3]))
-        added, versions = len(history.tasks("s")) - versions, len(history.tasks("s"))
-        assert added <= changes
-        if reported:
-            stored = history.best("s", "acme")
-            for params, value in (reported, (stored["params"], stored["value"])):
-                assert value == pytest.approx(world.value(params["x"]), rel=1e-9)
-            changes = 0
-        else:
-            changes -= added
+def mended(x):
+    return 0.8 - abs(x - 0.7)
+
+
+class Model(BaseEstimator):
+    goal = None
+
+    def __init__(self, x=0, other=0):
+        self.x, self.other = x, other
+
+    def fit(self, X, y=None):
+        return self
+
+    def score(self, X, y=None):
+        return Model.goal(self.x)
+
+
+def by_tuner(history, goal, **options):
+    tuner = Tuner("s", LINE, "maximize", task="acme", history=history, **options)
+    tuner.optimize(lambda params: goal(params["x"]), 12)
+    return tuner.task
+
+
+def by_optuna(history, goal, storage=None, **options):
+    sampler = ScotSampler(history, "s", "acme", **options)
+    study = optuna.create_study(
+        storage=storage, sampler=sampler, study_name="o", direction="maximize", load_if_exists=True
+    )
+    study.optimize(lambda trial: goal(trial.suggest_float("x", 0, 1)), 12)
+    return sampler.task
+
+
+def by_ray(history, goal, metric="score", **options):
+    space = {"x": tune.uniform(0, 1)}
+    search = ScotSearch(space, metric, "max", history=history, study="s", task="acme", **options)
+    for name in map(str, range(12)):
+        search.on_trial_complete(name, {metric: goal(search.suggest(name)["x"])})
+    return search.task
+
+
+def by_sklearn(history, goal, data=ROWS, fixed=None, **options):
+    Model.goal = goal
+    options = {"history": history, "study": "s", "task": "acme", "cv": 2, **options}
+    space = {"x": stats.uniform()}
+    search = ScotSearchCV(Model(**fixed or {}), space, n_iter=12, random_state=0, **options)
+    assert len(search.fit(data).cv_results_["params"]) == 12
+    return search.task_
+
+
+WAYS = [by_tuner, by_optuna, by_ray, by_sklearn]
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_an_edited_objective_is_a_new_version_and_an_unchanged_one_is_not(way):
+    history = History()
+    assert [way(history, goal) for goal in (leaky, leaky)] == ["acme", "acme"]
+    assert [way(history, goal) for goal in (mended, mended)] == ["acme@2", "acme@2"]
+    first, *_ = trials = history.trials("s", "acme")
+    assert (first["origin"], first["params"]) == ("rerun", history.best("s", "acme@1")["params"])
+    assert [trial["value"] for trial in trials] == [mended(t["params"]["x"]) for t in trials]
+    assert len(trials) == 24 and 0.77 < history.best("s", "acme")["value"] <= 0.8
+
+
+@pytest.mark.parametrize(
+    ("way", "change"),
+    [
+        *[(way, {"data": ROWS[:60]}) for way in WAYS],
+        *[(way, {"fixed": {"other": 15}}) for way in WAYS],
+        (by_sklearn, {"cv": KFold(2, shuffle=True)}),
+        (by_sklearn, {"scoring": Model.score}),
+        (by_ray, {"metric": "f1"}),
+    ],
+)
+def test_a_known_change_is_one_log_line_and_starts_from_the_last_best(way, change, caplog):
+    history = History()
+    way(history, leaky, data=ROWS)
+    assert way(history, leaky, **{"data": ROWS, **change}) == "acme@2"
+    assert history.trials("s", "acme")[0]["params"] == history.best("s", "acme@1")["params"]
+    assert sum("new version" in line for line in caplog.messages) == 1
+
+
+def test_a_resumed_optuna_study_brings_no_old_results_into_a_new_version():
+    history, storage = History(), optuna.storages.InMemoryStorage()
+    by_optuna(history, leaky, storage, data=ROWS)
+    for _ in range(2):
+        by_optuna(history, mended, storage, data=ROWS[:60])
+    assert [task["complete"] for task in history.tasks("s")] == [12, 24]
+    assert "rerun" not in {trial["origin"] for trial in history.trials("s", "acme")}
+
+
+def test_a_script_that_asks_and_tells_is_checked_only_after_an_edit(path):
+    def run(value):
+        script = path.with_name("train.py")
+        script.write_text(f"""from scot_tuner import Tuner
+tuner = Tuner("s", {LINE}, task="acme", history={str(path)!r}, budget=5)
+while trial := tuner.ask():
+    tuner.tell(trial, {value} + trial["params"]["x"])
+""")
+        subprocess.run([sys.executable, script], check=True)
+        return [task["complete"] for task in History(path).tasks("s")]
+
+    assert [run(value) for value in ("1", "1", "1.0", "3")] == [[5], [5], [6], [6, 5]]
+    assert Tuner("s", LINE, task="acme", history=path).best()["value"] >= 3
+    assert History(path).trials("s", "acme@1")[-1]["repeat"] == 1
+
+
+def test_an_objectives_own_records_are_no_change_and_its_settings_are():
+    calls, seen, settings = 0, [], {"shift": 0}
+
+    def objective(params):
+        nonlocal calls
+        calls += 1
+        seen.append(params)
+        return params["x"] + settings["shift"]
+
+    history = History()
+    for shift, expected in [(0, 5), (0, 5), (9, 10)]:
+        settings["shift"] = shift
+        Tuner("s", LINE, task="acme", history=history, budget=5).optimize(objective)
+        assert calls == expected
+
+
+def test_what_a_tuner_has_recorded_itself_is_not_checked():
+    tuner = Tuner("s", LINE, task="acme")
+    tuner.record({"x": 0.5}, -1)
+    assert tuner.optimize(lambda params: params["x"], 3)["value"] == -1
+    assert tuner.optimize(lambda params: params["x"] + 5, 3)["value"] >= 5
+
+
+def test_a_wrong_trial_is_deleted_by_its_number():
+    history = History()
+    history.add_task("s", "maximize", "acme", [({"x": 0.1}, 1), ({"x": 0.2}, 99)])
+    history.delete("s", "acme", trial=1)
+    assert history.best("s", "acme")["value"] == 1
+    with pytest.raises(ValueError, match="name the task"):
+        history.delete("s", None, trial=0)

@@ -8,8 +8,8 @@ use crate::{
 };
 use serde_json::json;
 
+use crate::adapter::{Aims, parse_seconds};
 use crate::cli::data_options::DataOptions;
-use crate::cli::goal_options::GoalOptions;
 use crate::cli::history_option::HistoryOption;
 use crate::cli::memory_options::MemoryOptions;
 use crate::cli::output::{self, Failure, Outcome};
@@ -54,7 +54,7 @@ pub struct Args {
     #[command(flatten)]
     history: HistoryOption,
     #[command(flatten)]
-    goal: GoalOptions,
+    goal: Aims,
     #[command(flatten)]
     memories: MemoryOptions,
     #[command(flatten)]
@@ -100,7 +100,10 @@ pub fn run(args: Args) -> Outcome {
 impl Args {
     fn tuner(&self) -> Outcome<Tuner> {
         self.memories.check()?;
-        let stated = self.goal.direction(self.maximize)?;
+        let stated = self
+            .goal
+            .direction(self.maximize.then_some(Direction::Maximize))
+            .map_err(Failure::usage)?;
         let given_space = self.space.as_ref().map(Space::from_file).transpose()?;
         let task = match &self.data {
             Some(path) => self.data_options.describe(&self.task, path)?,

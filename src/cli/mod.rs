@@ -5,7 +5,6 @@ mod completions;
 mod dashboard;
 mod data_options;
 mod evaluate;
-mod goal_options;
 mod history;
 mod history_option;
 mod memory;

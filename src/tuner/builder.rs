@@ -20,15 +20,15 @@ use crate::trial::Direction;
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct TunerBuilder {
-    pub(super) study: String,
-    pub(super) lens: Lens,
-    pub(super) history: Option<History>,
+    pub(crate) study: String,
+    pub(crate) lens: Lens,
+    pub(crate) history: Option<History>,
     pub(super) sources: Sources,
     pub(super) seed: u64,
     pub(super) strategy: Strategy,
     pub(super) candidates: Option<Vec<Params>>,
     pub(super) budget: Option<usize>,
-    pub(super) time_budget: Option<Duration>,
+    pub(crate) time_budget: Option<Duration>,
     pub(super) stop_early: bool,
     pub(super) steps: Option<u64>,
     pub(super) detached: bool,
@@ -174,10 +174,7 @@ impl TunerBuilder {
     /// Makes one tuner for each task, all on one history, so that each sees the others' newest
     /// results. Ask them in turn.
     pub fn build_all(self, tasks: impl IntoIterator<Item = Task>) -> Result<Vec<Tuner>> {
-        self.lens.goal.check(self.lens.direction)?;
-        if self.steps == Some(0) || self.time_budget.is_some_and(|time| time.is_zero()) {
-            return Err(Error::argument("the steps and the time budget must be above 0"));
-        }
+        self.check()?;
         let tasks: Vec<Task> = tasks.into_iter().collect();
         let suggesters = tasks.iter().map(|_| self.suggester()).collect::<Result<Vec<_>>>()?;
         let borrowed = self.sources.lend_all(self.search(), &tasks)?;
@@ -217,6 +214,14 @@ impl TunerBuilder {
             objective: self.lens.goal.objectives.first().map(|first| first.name().to_owned()),
             ..task.clone()
         }
+    }
+
+    /// Refuses options that make no sense, before the history is touched.
+    pub(crate) fn check(&self) -> Result<()> {
+        if self.steps == Some(0) || self.time_budget.is_some_and(|time| time.is_zero()) {
+            return Err(Error::argument("the steps and the time budget must be above 0"));
+        }
+        self.lens.goal.check(self.lens.direction)
     }
 
     /// Enters the study, its space and the tasks in the history, all or none. Each job comes

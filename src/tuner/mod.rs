@@ -34,8 +34,13 @@ use crate::space::{Params, Space};
 use crate::strategy::{Lens, Stop};
 use crate::task::Neighbour;
 use crate::task::Task;
+<<<<<<< HEAD
 use crate::trial::{Trial, TrialId};
 use claims::Claims;
+=======
+use crate::trial::{Direction, Trial, TrialId};
+use ask::Claims;
+>>>>>>> 0183812 (wip)
 use engine::Engine;
 pub(crate) use tally::Tally;
 use version::{Description, Version};
@@ -214,6 +219,31 @@ impl Tuner {
         self.engine().assumed = trials.into_iter().filter_map(place).collect();
     }
 
+    /// As [`TunerBuilder::experiment`], for a caller that learns of its code only after the build.
+    /// No check is due if the caller `vouches` that the stored results are that code's.
+    #[doc(hidden)]
+    pub fn set_experiment(&mut self, id: &str, vouches: bool) -> Result<()> {
+        let (job, description) = (&self.job, self.job.description.with_experiment(id));
+        let version = job.follow()?;
+        let next = job.write(|store| match version.leave(store).map(|()| vouches)? {
+            true => description.trust(store, version.id, None),
+            false => description.enter(store, job.study_id),
+        })?;
+        job.advance(version, next);
+        self.job.description = Arc::new(description);
+        Ok(())
+    }
+
+    /// As [`TunerBuilder::give_up`]. A tuner that has given up counts its failures afresh.
+    #[doc(hidden)]
+    pub fn give_up(&mut self, give_up: bool) -> &mut Self {
+        if self.stop.take() == Some(Stop::Failing) {
+            *lock(&self.job.tally) = Tally::default();
+        }
+        self.job.gives_up = give_up;
+        self
+    }
+
     /// This task's best feasible trial among the settings that today's space allows; the first of
     /// equals. There is none while scot checks whether the objective has changed.
     pub fn best(&self) -> Result<Option<Trial>> {
@@ -345,6 +375,10 @@ impl Tuner {
     /// The task's total number of trials, lowered to what a task can hold.
     pub fn budget(&self) -> Option<usize> {
         self.job.budget.map(|budget| budget.min(MOST_TRIALS))
+    }
+
+    pub(crate) fn direction(&self) -> Direction {
+        self.job.lens.direction
     }
 
     /// The space being searched.

@@ -94,6 +94,12 @@ impl Description {
         }
     }
 
+    /// The same task with this experiment for all of its code.
+    pub fn with_experiment(&self, id: &str) -> Self {
+        let code = Code { experiment: Some(id.to_owned()), ..Code::default() };
+        Self::new(self.given.clone(), &code, &self.lens, self.is_detached)
+    }
+
     fn files(&self) -> MutexGuard<'_, NamedFiles> {
         self.files.lock().unwrap_or_else(PoisonError::into_inner)
     }

@@ -7,8 +7,8 @@ use crate::learners::{Learner, Metric};
 use crate::{Problem, Strategy};
 use clap::builder::{NonEmptyStringValueParser, RangedU64ValueParser};
 
+use crate::adapter::{Aims, parse_seconds};
 use crate::cli::data_options::DataOptions;
-use crate::cli::goal_options::GoalOptions;
 use crate::cli::history_option::HistoryOption;
 use crate::cli::memory_options::MemoryOptions;
 use crate::cli::seconds::parse_seconds;
@@ -100,7 +100,7 @@ pub struct Args {
     pub grace: Duration,
 
     #[command(flatten)]
-    pub goal: GoalOptions,
+    pub goal: Aims,
     #[command(flatten)]
     pub memories: MemoryOptions,
     #[command(flatten)]

@@ -88,7 +88,11 @@ impl Plan {
         };
         Ok(Self {
             study: study.to_owned(),
-            direction: args.goal.direction(args.maximize)?.unwrap_or(Direction::Minimize),
+            direction: args
+                .goal
+                .direction(args.maximize.then_some(Direction::Maximize))
+                .map_err(Failure::usage)?
+                .unwrap_or(Direction::Minimize),
             space,
             tasks: args.tasks.iter().map(plan_task).collect::<Outcome<_>>()?,
             objective: Objective::Command(External {
@@ -120,7 +124,7 @@ impl Plan {
 /// A built-in learner reports its metric and its time, and no steps.
 fn check_goal_of_learner(args: &Args) -> Outcome {
     let (goal, metric) = (&args.goal, args.metric.to_string());
-    goal.direction(true)?;
+    goal.direction(Some(Direction::Maximize)).map_err(Failure::usage)?;
     let mut further = (goal.objectives.iter().skip(1).map(|objective| objective.name()))
         .chain(goal.constraints.iter().map(|constraint| constraint.name()));
     let is_named = goal.objectives.first().map(|first| first.name() == metric);

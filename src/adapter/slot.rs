@@ -1,32 +1,35 @@
-//! The setting that was chosen for a trial, which the objective then takes value by value.
+//! All that is known of one of the caller's trials.
 
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 
-use scot::{FirstTrial, Params, Space, TrialId, Tuner};
+use crate::space::{Params, Space};
+use crate::trial::TrialId;
+use crate::tuner::{FirstTrial, Tuner};
 
+/// A whole setting is chosen at once, and the objective then takes it value by value.
 #[derive(Default)]
-pub struct Proposal {
+pub(super) struct Slot {
     /// The values that were settled before the setting was chosen.
     pub given: Params,
     /// Empty if there was no space yet, or no setting left.
     pub params: Params,
+    /// How often a setting has been chosen for it.
+    pub choices: usize,
+    /// Whether another worker was known to have that setting when it was chosen.
+    pub is_knowing_repeat: bool,
     /// A trial under way keeps its tuner alive, or else it would be handed out again.
     pub stored: Option<(Arc<Mutex<Tuner>>, TrialId)>,
     /// The parameters that the objective has asked for.
     pub asked: HashSet<String>,
     /// Set once a memory has given it a value for a new parameter.
     pub from_memory: Option<FirstTrial>,
+    /// How many of its steps have been taken in.
+    pub steps: usize,
+    pub has_ended: bool,
 }
 
-/// A setting that another worker of the caller's study has taken.
-pub struct Elsewhere {
-    pub params: Params,
-    /// Whether that worker uses this history, which then knows of it.
-    pub is_stored: bool,
-}
-
-impl Proposal {
+impl Slot {
     /// The values that `wanted` asks for, moved into its ranges.
     pub fn hand_over(&mut self, wanted: &Space) -> Params {
         self.asked.extend(wanted.iter().map(|(name, _)| name.to_owned()));
@@ -53,11 +56,11 @@ impl Proposal {
 }
 
 /// Whether `whole` has every value of `part`.
-pub fn includes(whole: &Params, part: &Params) -> bool {
+pub(super) fn includes(whole: &Params, part: &Params) -> bool {
     part.iter().all(|(name, value)| whole.get(name).is_some_and(|own| own.matches(value)))
 }
 
 /// Whether a setting contradicts none of the pins.
-pub fn suits(params: &Params, pins: &Params) -> bool {
+pub(super) fn suits(params: &Params, pins: &Params) -> bool {
     pins.iter().all(|(name, pin)| params.get(name).is_none_or(|own| own.matches(pin)))
 }

@@ -1,0 +1,82 @@
+"""Digests of the user's code. When one is new to a task, the library checks the stored best."""
+
+import dis
+import functools
+import hashlib
+import sys
+import sysconfig
+import types
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from scot_tuner._dimensions import label
+
+_INSTALLED = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
+
+
+def _script() -> str | None:
+    try:
+        return hashlib.sha256(Path(sys.modules["__main__"].__file__ or "").read_bytes()).hexdigest()
+    except (AttributeError, KeyError, OSError):
+        return None
+
+
+#: Read now, since the file may be edited while this program runs. None in a notebook.
+SCRIPT = _script()
+
+
+def digest(objective: object) -> str:
+    """Of the script, of an objective's code, and of the user's code and settings that it names."""
+    words = "\n".join([SCRIPT or "", *_words(objective, {})])
+    return hashlib.sha256(words.encode(errors="replace")).hexdigest()
+
+
+def _words(thing: Any, seen: dict[int, object]) -> Iterator[str]:
+    """Lists and sets are left out, as an objective often keeps its own records in them."""
+    if isinstance(thing, str | bytes | int | float | Path | None):
+        yield repr(thing)
+    elif id(thing) not in seen:
+        seen[id(thing)] = thing
+        if hasattr(type(thing), "shape"):
+            yield f"{thing.shape} {label(thing)}"
+        for part in _parts(thing):
+            yield from _words(part, seen)
+
+
+def _parts(thing: Any) -> list[Any]:
+    if isinstance(thing, tuple | dict):
+        return list(thing.items() if isinstance(thing, dict) else thing)
+    if isinstance(thing, functools.partial):
+        return [thing.func, thing.args, thing.keywords]
+    if isinstance(thing, types.MethodType):
+        return [thing.__func__, thing.__self__]
+    if isinstance(thing, types.CodeType):
+        return [thing.co_code, thing.co_names, thing.co_consts]
+    if isinstance(thing, types.FunctionType):
+        is_own = not thing.__code__.co_filename.startswith(_INSTALLED)
+        return [thing.__qualname__, vars(thing), *(_function_parts(thing) if is_own else [])]
+    if isinstance(thing, type | types.ModuleType) or type(thing).__module__ == "builtins":
+        return [getattr(thing, "__name__", None)]
+    methods = [own for own in vars(type(thing)).values() if isinstance(own, types.FunctionType)]
+    is_own = not all(method.__code__.co_filename.startswith(_INSTALLED) for method in methods)
+    return [*methods, getattr(thing, "__dict__", None)] if is_own else []
+
+
+def _function_parts(function: types.FunctionType) -> list[Any]:
+    code, scope = function.__code__, dict(function.__globals__)
+    for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
+        # A cell that has no value yet equals a new one.
+        scope[name] = None if cell == types.CellType() else cell.cell_contents
+    steps = [step for step in _instructions(code) if step.opname.endswith(("_GLOBAL", "_DEREF"))]
+    # What it assigns to is its own state, such as a count of its calls.
+    assigned = {step.argval for step in steps if step.opname.startswith("STORE")}
+    read = sorted({step.argval for step in steps} - assigned)
+    return [code, function.__defaults__, function.__kwdefaults__, *map(scope.get, read)]
+
+
+def _instructions(code: types.CodeType) -> Iterator[dis.Instruction]:
+    yield from dis.get_instructions(code)
+    for inner in code.co_consts:
+        if isinstance(inner, types.CodeType):
+            yield from _instructions(inner)
