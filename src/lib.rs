@@ -47,7 +47,7 @@ pub mod meta_features;
 mod model;
 mod output_file;
 #[cfg(feature = "learners")]
-mod problem;
+mod learner_tuning;
 #[cfg(feature = "replay")]
 pub mod replay;
 #[cfg(feature = "report")]
@@ -66,7 +66,7 @@ pub use history::{History, Resolution, StoredTask, Study};
 pub use measurement::Measurement;
 pub use memory::{Memory, Recommendation};
 #[cfg(feature = "learners")]
-pub use problem::{Problem, ProblemBuilder};
+pub use learner_tuning::{Problem, ProblemBuilder};
 pub use space::{ObservedSpace, Param, Params, Space, Value};
 pub use strategy::{Stop, Strategy};
 pub use task::{Neighbour, Profile, Task};

@@ -13,7 +13,6 @@ use crate::cli::data_options::DataOptions;
 use crate::cli::history_option::HistoryOption;
 use crate::cli::memory_options::MemoryOptions;
 use crate::cli::output::{self, Failure, Outcome};
-use crate::cli::seconds::parse_seconds;
 
 /// Get the next setting to try, as JSON; report its result with `scot tell`
 #[derive(clap::Args)]

@@ -16,7 +16,6 @@ mod profile;
 mod recommend;
 mod replay;
 mod report;
-mod seconds;
 mod step;
 mod table;
 mod tell;

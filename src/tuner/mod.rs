@@ -34,13 +34,8 @@ use crate::space::{Params, Space};
 use crate::strategy::{Lens, Stop};
 use crate::task::Neighbour;
 use crate::task::Task;
-<<<<<<< HEAD
-use crate::trial::{Trial, TrialId};
-use claims::Claims;
-=======
 use crate::trial::{Direction, Trial, TrialId};
-use ask::Claims;
->>>>>>> 0183812 (wip)
+use claims::Claims;
 use engine::Engine;
 pub(crate) use tally::Tally;
 use version::{Description, Version};

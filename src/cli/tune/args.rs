@@ -11,7 +11,6 @@ use crate::adapter::{Aims, parse_seconds};
 use crate::cli::data_options::DataOptions;
 use crate::cli::history_option::HistoryOption;
 use crate::cli::memory_options::MemoryOptions;
-use crate::cli::seconds::parse_seconds;
 
 const DEFAULT_TRIALS: usize = 30;
 const MOST_JOBS: u64 = 256;
