@@ -39,6 +39,8 @@ pub mod exchange;
 mod goal;
 mod history;
 #[cfg(feature = "learners")]
+mod learner_tuning;
+#[cfg(feature = "learners")]
 pub mod learners;
 mod measurement;
 pub mod memory;
@@ -46,8 +48,6 @@ pub mod memory;
 pub mod meta_features;
 mod model;
 mod output_file;
-#[cfg(feature = "learners")]
-mod learner_tuning;
 #[cfg(feature = "replay")]
 pub mod replay;
 #[cfg(feature = "report")]
@@ -63,10 +63,10 @@ pub use data::Kind;
 pub use error::{Error, ErrorKind, Result};
 pub use goal::{Constraint, Objective};
 pub use history::{History, Resolution, StoredTask, Study};
-pub use measurement::Measurement;
-pub use memory::{Memory, Recommendation};
 #[cfg(feature = "learners")]
 pub use learner_tuning::{Problem, ProblemBuilder};
+pub use measurement::Measurement;
+pub use memory::{Memory, Recommendation};
 pub use space::{ObservedSpace, Param, Params, Space, Value};
 pub use strategy::{Stop, Strategy};
 pub use task::{Neighbour, Profile, Task};

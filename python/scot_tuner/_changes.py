@@ -3,8 +3,9 @@
 import dis
 import functools
 import hashlib
+import os
+import site
 import sys
-import sysconfig
 import types
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,7 +13,7 @@ from typing import Any
 
 from scot_tuner._dimensions import label
 
-_INSTALLED = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
+_INSTALLED = (os.path.dirname(os.__file__), *site.getsitepackages(), site.getusersitepackages())
 
 
 def _script() -> str | None:

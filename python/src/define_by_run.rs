@@ -127,7 +127,7 @@ impl DefineByRun {
     }
 
     fn take_stock(&self, py: Python) -> PyResult<bool> {
-        self.0.patiently(py, adapter::DefineByRun::take_stock)
+        self.0.with(py, adapter::DefineByRun::take_stock)
     }
 
     fn catch_up(&self, reports: &Object) -> PyResult<()> {

@@ -110,11 +110,15 @@ def test_the_best_is_always_todays_and_an_unchanged_task_is_never_split(
     world, changes = World(seed), 1
     ways = [[world.by_command], [world.by_optuna], [world.by_tuner]]
     ways = [*ways, [way for (way,) in ways]][seed % 4]
-    history, versions = History("h.db"), 0
+    history, versions, rows = History("h.db"), 0, world.rows
     for _ in range(12):
         changes += world.change()
         world.jobs = world.random.choice([1, 3])
-        reported = world.random.choice(ways)(world.random.choice([None, None, 0, 1, 3]))
+        way = world.random.choice(ways)
+        if way == world.by_command:
+            # Only the command is given the data, so to it new rows are still news.
+            changes, rows = max(changes, world.rows != rows), world.rows
+        reported = way(world.random.choice([None, None, 0, 1, 3]))
         added, versions = len(history.tasks("s")) - versions, len(history.tasks("s"))
         assert added <= changes
         if reported:

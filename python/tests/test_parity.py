@@ -52,7 +52,7 @@ def test_the_same_calls_give_the_same_tasks_and_trials_as_the_data_changes(tmp_p
 
     expected = contents(History("command.db"))
     assert {task: len(trials) for task, trials in expected.items()} == {
-        "acme": 7,
+        "acme@1": 7,
         "acme@2": 5,
         "globex": 4,
     }

@@ -8,7 +8,7 @@ use super::slot::{Slot, includes, suits};
 use super::{Messages, stored_best_first};
 use crate::error::Result;
 use crate::goal::Constraint;
-use crate::history::History;
+use crate::history::{Change, Deed, History, Store, without_waiting};
 use crate::space::{ObservedSpace, Params, Space, Value};
 use crate::strategy::Stop;
 use crate::task::{Neighbour, Task};
@@ -44,6 +44,8 @@ pub struct DefineByRun {
     task: Task,
     /// The version of the task that `ran` has the results of.
     name: String,
+    /// Its id, if it was entered with no space and so with no tuner.
+    bare: Option<i64>,
     /// The caller's own, which only the trials reveal.
     constraints: Vec<Constraint>,
     has_whole_trial: bool,
@@ -74,9 +76,10 @@ impl DefineByRun {
         options.check()?;
         let stored = history.resolve(study, &task)?;
         let space = space.or(stored.space().cloned());
-        if space.is_none() {
-            history.add_task(study, lens.direction, task.clone(), [])?;
-        }
+        let enter = |store: &mut Store| {
+            Ok(store.enter_task(store.enter_study(study, lens.direction)?.id, &task)?.0)
+        };
+        let bare = space.is_none().then(|| history.write(enter)).transpose()?;
         // Until a trial shows which constraints the objective has today, it is taken to have the last.
         let is_callers = |known: &&Constraint| {
             known.name().starts_with(CONSTRAINT_PREFIX) && !lens.goal.constraints.contains(known)
@@ -84,6 +87,7 @@ impl DefineByRun {
         let mut new = Self {
             name: stored.name().to_owned(),
             constraints: stored.constraints().iter().filter(is_callers).cloned().collect(),
+            bare,
             has_whole_trial: false,
             observed: space.as_ref().map(ObservedSpace::starting_from).unwrap_or_default(),
             options,
@@ -303,7 +307,12 @@ impl DefineByRun {
         let slot = self.vacate(ended.number, true);
         self.observe(std::slice::from_ref(&ended))?;
         // Building a tuner would wait for a history that is away, and storing a result does not.
-        let tuner = self.tuner.clone().map_or_else(|| self.tuner(), |known| Ok(Some(known)))?;
+        let known = self.tuner.clone().map(|known| Ok(Some(known)));
+        let tuner = match (known.unwrap_or_else(|| without_waiting(|| self.tuner())), self.bare) {
+            (Err(error), Some(task)) if error.is_unavailable() => return self.defer(task, ended),
+            (Err(error), None) if error.is_unavailable() => self.tuner()?,
+            (tuner, _) => tuner?,
+        };
         let (Some(tuner), Some(space)) = (tuner, self.searched()) else { return Ok(()) };
         if slot.choices > 0 {
             self.ran.compare(&slot, &ended, &space);
@@ -330,9 +339,31 @@ impl DefineByRun {
         Ok(())
     }
 
+    /// Has the result of a task's first trial wait in the journal.
+    fn defer(&mut self, task: i64, ended: Ended) -> Result<()> {
+        let (params, result) =
+            (ended.params.clone(), self.options.lens.goal.judge(ended.result.clone()));
+        let deed = Deed::Adopt { origin: Origin::User, params, result, program: None };
+        let change = Change { task: Some(task), ..Change::new(TrialId::from(0), deed) };
+        self.options
+            .history
+            .iter()
+            .try_for_each(|own| own.submit(&change, None, |_, _| Ok(())).map(drop))?;
+        self.ran.add(ended, None);
+        Ok(())
+    }
+
     /// Follows a trial's end: stores the space that it has shown, and says whether another trial is
     /// likely to end within the time budget.
     pub fn take_stock(&mut self) -> Result<bool> {
+        match without_waiting(|| self.may_go_on()) {
+            // The next trial will wait for the history, where Ctrl-C can end that.
+            Err(error) if error.is_unavailable() => Ok(true),
+            answer => answer,
+        }
+    }
+
+    fn may_go_on(&mut self) -> Result<bool> {
         let Some(tuner) = self.tuner()? else { return Ok(true) };
         let tuner = lock(&tuner);
         // Only after a whole trial is the space the objective's own.

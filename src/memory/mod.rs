@@ -38,7 +38,7 @@ pub use recommendation::Recommendation;
 
 pub(crate) use past::{NEVER, Past, PastTask};
 pub(crate) use recommendation::NewTask;
-pub(crate) use sources::{Search, Source, Sources};
+pub(crate) use sources::{Borrowed, Search, Source, Sources};
 
 use file::{Reader, TaskRecord};
 use model::Model;

@@ -13,34 +13,6 @@ pub(crate) fn respelt(text: &str) -> Option<String> {
     Some(spaced.collect())
 }
 
-/// The keys and values of a dict, as Python or JSON prints it; `None` if the text is no such thing.
-#[cfg(feature = "files")]
-pub(crate) fn entries(text: &str) -> Option<Vec<(String, super::Value)>> {
-    use super::Value;
-    let tokens = tokens(text).filter(|_| text.starts_with('{'))?;
-    let unquoted = |token: &str| Some(token.strip_prefix('\'')?.strip_suffix('\'')?.to_owned());
-    let mut depth = 0;
-    let ends_entry = |token: &String| {
-        depth += i32::from(token == "[" || token == "{") - i32::from(token == "]" || token == "}");
-        depth == 0 && token == ","
-    };
-    let entry = |entry: &[String]| {
-        let value = match entry.get(2..).filter(|_| entry[1] == ":")? {
-            [word] if word == "None" => Value::Null,
-            [word] => (unquoted(word).map(Value::Text))
-                .or_else(|| serde_json::from_str(&word.to_lowercase()).ok())?,
-            nested => Value::Text(respelt(&nested.concat())?),
-        };
-        Some((unquoted(&entry[0])?, value))
-    };
-    tokens
-        .get(1..tokens.len() - 1)?
-        .split(ends_entry)
-        .filter(|entry| !entry.is_empty())
-        .map(entry)
-        .collect()
-}
-
 /// Whether two texts spell one literal.
 pub(super) fn same(a: &str, b: &str) -> bool {
     let bare = |text| {

@@ -49,20 +49,18 @@ impl Evidence<'_> {
             .fold(f64::INFINITY, f64::min);
         let mut results: Vec<f64> = self.settings.iter().map(|runs| mean(runs)).collect();
         results.sort_by(f64::total_cmp);
-        let gaps = || results.windows(2).map(|pair| pair[1] - pair[0]);
-        let step = gaps().filter(|&gap| gap > 0.0).fold(f64::INFINITY, f64::min);
+        let gaps = results.windows(2).map(|pair| pair[1] - pair[0]);
+        let step = gaps.filter(|&gap| gap > 0.0).fold(f64::INFINITY, f64::min);
         let (noise, repeats) = self.noise();
         let is_exact = repeats >= if shift > CHANCE_STEPS * step { 1 } else { 2 }
             && noise <= ROUNDING * self.stored.abs();
-        // The best's lead over the runner-up may have been a fluke.
-        let luck = gaps().next().filter(|_| mean(self.reruns) > self.stored).unwrap_or(0.0);
         if repeats > 0 && shift <= SURELY_NOISE * noise {
             Verdict::Same
         } else if is_exact || shift > widest_noise(&results) {
             Verdict::Changed
         } else if self.reruns.len() < MOST_RERUNS {
             Verdict::Open
-        } else if shift - luck <= SURELY_CHANGE * noise {
+        } else if shift <= SURELY_CHANGE * noise {
             Verdict::Same
         } else {
             Verdict::Changed

@@ -10,7 +10,7 @@ use super::{Job, Tuner};
 use crate::error::{Error, Result};
 use crate::goal::{Constraint, Goal, Objective};
 use crate::history::History;
-use crate::memory::{Past, Sources};
+use crate::memory::{Borrowed, Past, Sources};
 use crate::space::{Params, Space};
 use crate::strategy::{Lens, Strategy};
 use crate::task::Task;
@@ -178,7 +178,7 @@ impl TunerBuilder {
         let tasks: Vec<Task> = tasks.into_iter().collect();
         let suggesters = tasks.iter().map(|_| self.suggester()).collect::<Result<Vec<_>>>()?;
         let borrowed = self.sources.lend_all(self.search(), &tasks)?;
-        let jobs = self.register(&tasks)?.into_iter().zip(suggesters).zip(borrowed);
+        let jobs = self.register(&tasks, &borrowed)?.into_iter().zip(suggesters).zip(borrowed);
         let mut shared = None;
         let tuners = jobs.map(|(((mut job, mut warnings), suggester), borrowed)| {
             job.sources = borrowed.sources;
@@ -226,7 +226,7 @@ impl TunerBuilder {
 
     /// Enters the study, its space and the tasks in the history, all or none. Each job comes
     /// with its warnings.
-    fn register(&self, tasks: &[Task]) -> Result<Vec<(Job, Vec<String>)>> {
+    fn register(&self, tasks: &[Task], borrowed: &[Borrowed]) -> Result<Vec<(Job, Vec<String>)>> {
         let history = self.history.clone().unwrap_or_else(History::in_memory);
         // This reads files, which no other worker should wait for.
         let describe = |task| {
@@ -245,9 +245,10 @@ impl TunerBuilder {
             let (study_id, mut about_goal) = (study.id, self.about_goal());
             store.set_study_goal(study_id, &self.lens.goal)?;
             store.set_study_space(study_id, &self.lens.space, false)?;
-            let jobs = descriptions.iter().map(|description| {
+            let jobs = descriptions.iter().zip(borrowed).map(|(description, borrowed)| {
                 let (mut first, description) =
                     (description.enter(store, study_id)?, description.clone());
+                store.set_sources(first.id, &borrowed.sources)?;
                 let job = Job {
                     history: history.clone(),
                     study_id,

@@ -113,6 +113,7 @@ impl Job {
     /// Goes to the version that a check or a result has put this tuner's trials in.
     fn move_to(&self, store: &mut Store, from: &Version, id: i64) -> Stored<Version> {
         from.leave(store)?;
+        store.set_sources(id, &self.sources)?;
         self.description.trust(store, id, (id != from.id).then_some("its objective has changed"))
     }
 

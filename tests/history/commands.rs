@@ -206,15 +206,18 @@ fn a_full_disk_is_a_clear_error_and_the_history_is_untouched() {
     let rows: String = (0..5000).map(|row| format!("{row},0.5\n")).collect();
     desk.write("big.csv", &format!("x,loss\n{rows}"));
     let before = desk.read("h.db");
-    for (blocks, line) in [(200, "history import big.csv"), (1, "tell 1 0.5"), (1, FIRST_ASK)] {
+    // A result is small enough for the journal.
+    for (blocks, line, status) in
+        [(200, "history import big.csv", 1), (1, FIRST_ASK, 1), (1, "tell 1 0.5", 0)]
+    {
         let script = format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$0\" {line}");
         let output = desk.command("sh").args(["-c", &script, SCOT]).output().unwrap();
         let error = String::from_utf8(output.stderr).unwrap();
-        assert!(output.status.code() == Some(1) && error.contains("full"), "{line}: {error}");
+        assert!(output.status.code() == Some(status) && error.contains("full"), "{line}: {error}");
         assert_eq!(desk.read("h.db"), before);
     }
-    desk.run("tell 1 0.5", 0);
-    assert_eq!(desk.json("history show --json")["tasks"][0]["trials"].as_array().unwrap().len(), 1);
+    let trials = desk.json("history show --json")["tasks"][0]["trials"].take();
+    assert_eq!((trials.as_array().unwrap().len(), trials[0]["value"].as_f64()), (1, Some(0.5)));
 }
 
 #[test]

@@ -106,5 +106,5 @@ fn changed_data_is_a_new_task_that_is_found_again() {
     assert_eq!(names, ["wine", "wine@2", "wine@3", "wine@2", "wine@1"]);
     assert_eq!(history.task(STUDY, "wine").unwrap().task().features(), Some(&[1.0][..]));
     assert_eq!(open("may").trials().unwrap().len(), 2);
-    assert_eq!(open("june").neighbours().unwrap()[0].task(), "wine");
+    assert_eq!(open("june").neighbours().unwrap()[0].task(), "wine@1");
 }
