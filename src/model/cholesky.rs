@@ -61,11 +61,6 @@ impl Cholesky {
         Arch::new().dispatch(Inverse(self))
     }
 
-    pub fn log_determinant(&self) -> f64 {
-        let corner = |first| self.panel(first)[first..].iter().enumerate().map(|(i, own)| own[i]);
-        -2.0 * self.panels().map(|first| corner(first).product::<f64>().ln()).sum::<f64>()
-    }
-
     /// kᵀ K⁻¹ k for each row k.
     pub fn quadratic_forms(&self, rows: &Matrix) -> Vector {
         Arch::new().dispatch(Forms { factor: self, rows })
@@ -301,7 +296,6 @@ mod tests {
 
             let factor = Cholesky::of(&covariance).unwrap();
             assert!((factor.inverse() - reference.inverse()).amax() < 1e-10);
-            assert!((factor.log_determinant() - reference.ln_determinant()).abs() < 1e-9);
             assert!((factor.solve(&right) - reference.solve(&right)).amax() < 1e-9);
             assert!((factor.quadratic_forms(&rows) - &forms).amax() < 1e-9);
             let whitened = factor.whiten(rows.clone());

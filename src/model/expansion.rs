@@ -1,4 +1,4 @@
-//! Weighted sums of Matérn kernels, and two density estimates that come with them for little more.
+//! Weighted sums of Matérn kernels, and a density estimate that comes with each for little more.
 
 use pulp::{Arch, Simd, WithSimd};
 
@@ -9,25 +9,22 @@ use super::{Matrix, Vector};
 /// Some centres xᵢ, each with a coefficient αᵢ and a mark mᵢ.
 pub(crate) struct Expansion {
     centres: Scaled,
-    /// α, m and 1 for each centre, then zeros to the end of the last tile.
-    weights: Vec<[f64; 3]>,
+    /// α and m for each centre, then zeros to the end of the last tile.
+    weights: Vec<[f64; 2]>,
 }
 
 /// Some expansions at some points, a row for each point. kᵢ is Matérn(xᵢ, ·).
 pub(crate) struct Sums {
     /// Σ αᵢ kᵢ, a column for each expansion.
     pub values: Matrix,
-    /// Σ mᵢ kᵢ² over all the expansions. The square makes a narrower kernel with no second exponential.
-    pub marks: Vector,
-    /// Σ kᵢ² over all of them.
-    pub masses: Vector,
+    /// Σ mᵢ kᵢ², likewise. The square makes a narrower kernel with no second exponential.
+    pub marks: Matrix,
 }
 
 impl Expansion {
     pub fn new(centres: Scaled, coefficients: &Vector, marks: &Vector) -> Self {
-        let mut weights: Vec<_> =
-            coefficients.iter().zip(marks).map(|(&a, &m)| [a, m, 1.0]).collect();
-        weights.resize(centres.len().next_multiple_of(TILE), [0.0; 3]);
+        let mut weights: Vec<_> = coefficients.iter().zip(marks).map(|(&a, &m)| [a, m]).collect();
+        weights.resize(centres.len().next_multiple_of(TILE), [0.0; 2]);
         Self { centres, weights }
     }
 }
@@ -38,22 +35,16 @@ impl Sums {
         Arch::new().dispatch(Summing { points, sets })
     }
 
-    /// The sums of no expansion at `rows` points.
-    pub fn empty(rows: usize) -> Self {
-        let zeros = Vector::zeros(rows);
-        Self { values: Matrix::zeros(rows, 0), marks: zeros.clone(), masses: zeros }
-    }
-
-    /// The same with more expansions at the same points.
-    pub fn and(self, more: &Self) -> Self {
-        let (rows, columns) = self.values.shape();
-        let mut values = Vec::from(self.values.data);
-        values.extend_from_slice(more.values.as_slice());
-        Self {
-            values: Matrix::from_vec(rows, columns + more.values.ncols(), values),
-            marks: self.marks + &more.marks,
-            masses: self.masses + &more.masses,
+    /// The columns of all `parts`, which are at the same `rows` points.
+    pub fn joined<'a>(rows: usize, parts: impl Iterator<Item = &'a Self>) -> Self {
+        let (mut values, mut marks, mut columns) = (Vec::new(), Vec::new(), 0);
+        for part in parts {
+            values.extend_from_slice(part.values.as_slice());
+            marks.extend_from_slice(part.marks.as_slice());
+            columns += part.values.ncols();
         }
+        let [values, marks] = [values, marks].map(|all| Matrix::from_vec(rows, columns, all));
+        Self { values, marks }
     }
 }
 
@@ -69,29 +60,24 @@ impl<'a, I: ExactSizeIterator<Item = &'a Expansion>> WithSimd for Summing<'_, I>
     fn with_simd<S: Simd>(self, simd: S) -> Sums {
         let Self { points, sets } = self;
         let rows = points.len();
-        let mut sums = Sums { values: Matrix::zeros(rows, sets.len()), ..Sums::empty(rows) };
-        let (mut marks, mut masses) = (sums.marks.clone(), sums.masses.clone());
-        for (mut column, set) in sums.values.column_iter_mut().zip(sets) {
+        let [mut values, mut marks] = [(); 2].map(|()| Matrix::zeros(rows, sets.len()));
+        for (column, set) in sets.enumerate() {
             for row in (0..rows).step_by(S::F64_LANES) {
-                let [mut value, mut mark, mut mass] = [simd.splat_f64s(0.0); 3];
+                let [mut value, mut mark] = [simd.splat_f64s(0.0); 2];
                 for (index, weights) in set.weights.as_chunks::<TILE>().0.iter().enumerate() {
                     let distances = points.tile(simd, row, &set.centres, index * TILE);
                     for other in 0..TILE {
                         let term = Matern(1.0).at(simd, distances[other]);
-                        let (square, [a, m, one]) = (simd.mul_f64s(term, term), weights[other]);
+                        let (square, [a, m]) = (simd.mul_f64s(term, term), weights[other]);
                         value = simd.mul_add_e_f64s(term, simd.splat_f64s(a), value);
                         mark = simd.mul_add_e_f64s(square, simd.splat_f64s(m), mark);
-                        mass = simd.mul_add_e_f64s(square, simd.splat_f64s(one), mass);
                     }
                 }
-                store(simd, value, &mut column.as_mut_slice()[row..]);
-                store(simd, mark, &mut marks.as_mut_slice()[row..]);
-                store(simd, mass, &mut masses.as_mut_slice()[row..]);
+                store(simd, value, &mut values.column_mut(column).as_mut_slice()[row..]);
+                store(simd, mark, &mut marks.column_mut(column).as_mut_slice()[row..]);
             }
-            sums.marks += &marks;
-            sums.masses += &masses;
         }
-        sums
+        Sums { values, marks }
     }
 }
 
@@ -116,15 +102,14 @@ mod tests {
             let (points, sets) = (drawn(rows, 1).0, [drawn(columns, 4), drawn(6, 7)]);
             let expansions = sets.clone().map(|(at, a, m)| Expansion::new(at, &a, &m));
             let apart = expansions.each_ref().map(|set| Sums::at(&points, [set].into_iter()));
-            let joined = apart.iter().fold(Sums::empty(rows), Sums::and);
-            for mut sums in [Sums::at(&points, expansions.iter()), joined] {
+            let joined = Sums::joined(rows, apart.iter());
+            for sums in [Sums::at(&points, expansions.iter()), joined] {
                 for (column, (centres, coefficients, marks)) in sets.iter().enumerate() {
                     let matrix = points.correlations(centres);
                     assert!((sums.values.column(column) - &matrix * coefficients).amax() < 1e-12);
-                    sums.marks -= matrix.component_mul(&matrix) * marks;
-                    sums.masses -= matrix.component_mul(&matrix).column_sum();
+                    let marked = matrix.component_mul(&matrix) * marks;
+                    assert!((sums.marks.column(column) - marked).amax() < 1e-12);
                 }
-                assert!(sums.marks.amax() < 1e-12 && sums.masses.amax() < 1e-12);
             }
         }
     }

@@ -23,6 +23,11 @@ impl Posterior {
         Ok(Self { weights: factor.solve(residuals), factor })
     }
 
+    /// K⁻¹ b.
+    pub fn solve(&self, right: &Vector) -> Vector {
+        self.factor.solve(right)
+    }
+
     /// What the observations add to the prior mean. `cross` has a row for each new point and a
     /// column for each observation.
     pub fn shifts(&self, cross: &Matrix) -> Vector {

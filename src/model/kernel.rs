@@ -3,7 +3,7 @@
 use pulp::{Arch, Simd, WithSimd};
 
 use super::Matrix;
-use super::radial::{Matern, Radial, Squared, TwoScales};
+use super::radial::{Matern, Radial, Squared};
 
 /// Points are stored in blocks of this many, which fill whole vectors on any processor.
 const BLOCK: usize = 8;
@@ -65,8 +65,13 @@ impl Scaled {
         self.len
     }
 
-    pub(super) fn coordinates(&self) -> Matrix {
-        Matrix::from_fn(self.len, self.width, |row, axis| self.block_of(row)[axis][row % BLOCK])
+    pub fn coordinates(&self) -> Matrix {
+        let mut entries = Vec::with_capacity(self.len * self.width + BLOCK);
+        for axis in 0..self.width {
+            self.blocks.iter().skip(axis).step_by(self.width).for_each(|own| entries.extend(own));
+            entries.truncate((axis + 1) * self.len);
+        }
+        Matrix::from_vec(self.len, self.width, entries)
     }
 
     #[inline(always)]
@@ -86,11 +91,6 @@ impl Scaled {
     /// Matérn(ℓ) with amplitude 1.
     pub fn correlations(&self, others: &Self) -> Matrix {
         self.table(others, Matern(1.0))
-    }
-
-    /// `level` + `broad`·Matérn(ℓ) + `fine`·Matérn(ℓ/4).
-    pub fn two_scales(&self, others: &Self, level: f64, broad: f64, fine: f64) -> Matrix {
-        self.table(others, TwoScales { level, broad, fine })
     }
 
     /// The squared distances from one vector of these points, starting at `row`, to a tile of
@@ -170,19 +170,17 @@ mod tests {
         let kernel = kernel();
         for (rows, columns) in [(23, 9), (1, 1), (8, 16), (5, 0), (0, 3), (33, 7)] {
             let (left, right) = (random_matrix(rows, 3, 1), random_matrix(columns, 3, 2));
-            let textbook = |shrink: f64| {
+            let textbook = {
                 Matrix::from_fn(rows, columns, |i, j| {
-                    let gap = |k| (left[(i, k)] - right[(j, k)]) * shrink / kernel.lengths[k];
+                    let gap = |k| (left[(i, k)] - right[(j, k)]) / kernel.lengths[k];
                     let r = (0..3).map(|k| gap(k).powi(2)).sum::<f64>().sqrt();
                     (1.0 + 5f64.sqrt() * r + 5.0 * r * r / 3.0) * (-(5f64.sqrt()) * r).exp()
                 })
             };
             let (left, right) = (kernel.scale(&left), kernel.scale(&right));
-            assert!((left.correlations(&right) - textbook(1.0)).amax() < 1e-12);
+            assert!((left.correlations(&right) - &textbook).amax() < 1e-12);
             let without_simd = Table { rows: &left, columns: &right, function: Matern(1.0) };
-            assert!((without_simd.with_simd(pulp::Scalar) - textbook(1.0)).amax() < 1e-12);
-            let both = (textbook(1.0) * 0.4 + textbook(4.0) * 0.2).add_scalar(3.0);
-            assert!((left.two_scales(&right, 3.0, 0.4, 0.2) - both).amax() < 1e-12);
+            assert!((without_simd.with_simd(pulp::Scalar) - &textbook).amax() < 1e-12);
         }
     }
 }

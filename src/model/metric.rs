@@ -4,7 +4,7 @@
 //! those that make this leave-one-out prediction best, as in metric learning for kernel regression
 //! (Weinberger and Tesauro, 2007). Their sum is how sharply the nearest are preferred.
 
-use super::{Matrix, Vector};
+use super::{Matrix, Vector, rprop};
 
 const STEPS: usize = 24;
 /// What one function counts for against the unit normal prior on each log θ.
@@ -12,21 +12,12 @@ const EVIDENCE: f64 = 3.0;
 
 /// θ, given the functions' correlations, their distances by each measure, and a guess.
 pub(crate) fn fit(correlations: &Matrix, distances: &[Matrix], guess: &Vector) -> Vector {
-    let mut logs = Vector::zeros(guess.len());
-    if correlations.nrows() >= 3 {
-        // Rprop: only the gradient's signs count, so no scale has to be chosen.
-        let (mut sizes, mut last) = (Vector::repeat(guess.len(), 0.2), logs.clone());
-        for _ in 0..STEPS {
-            let theta = guess.component_mul(&logs.map(f64::exp));
-            let gradient = cost(correlations, distances, &theta).1 * EVIDENCE + &logs;
-            for (index, slope) in gradient.iter().enumerate() {
-                sizes[index] *= if slope * last[index] < 0.0 { 0.5 } else { 1.15 };
-                logs[index] = (logs[index] - sizes[index] * slope.signum()).clamp(-4.0, 3.0);
-            }
-            last = gradient;
-        }
-    }
-    guess.component_mul(&logs.map(f64::exp))
+    let theta = |logs: &Vector| guess.component_mul(&logs.map(|log| log.min(3.0).exp()));
+    let gradient = |logs: &Vector| {
+        (correlations.nrows() >= 3)
+            .then(|| cost(correlations, distances, &theta(logs)).1 * EVIDENCE + logs)
+    };
+    theta(&rprop::minimise(guess.len(), STEPS, gradient))
 }
 
 /// Weights that add up to 1, from their logarithms.

@@ -10,7 +10,6 @@ pub(crate) mod forest;
 pub(crate) mod gp;
 pub(crate) mod hypervolume;
 pub(crate) mod kernel;
-pub(crate) mod latent;
 pub(crate) mod likelihood;
 pub(crate) mod metric;
 pub(crate) mod pooled;
@@ -18,7 +17,9 @@ mod radial;
 pub(crate) mod rank_svm;
 pub(crate) mod ranks;
 pub(crate) mod reference_gp;
-pub(crate) mod tiles;
+pub(crate) mod rprop;
+mod tiles;
+pub(crate) mod warp;
 
 pub(crate) type Matrix = nalgebra::DMatrix<f64>;
 pub(crate) type Vector = nalgebra::DVector<f64>;

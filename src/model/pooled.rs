@@ -10,15 +10,19 @@ use super::tiles::add_gram;
 use super::{Matrix, Vector};
 use crate::error::Result;
 
-/// A sample's own function has this share of the amplitude.
-const OWN_SHARE: f64 = 0.3;
 /// For what the inducing points cannot represent.
 const EXTRA_NOISE: f64 = 0.03;
 /// So many samples share one pass over the precision matrix.
 const BATCH: usize = 3;
 
-/// The α of m = Σ αᵢ Matérn(centreᵢ, ·), by generalised least squares.
-pub(crate) fn fit(kernel: &Kernel, centres: &Scaled, samples: &[Sample]) -> Result<Vector> {
+/// The α of m = Σ αᵢ Matérn(centreᵢ, ·), by generalised least squares. A sample's own function has
+/// `own_share` of the amplitude.
+pub(crate) fn fit(
+    kernel: &Kernel,
+    centres: &Scaled,
+    samples: &[Sample],
+    own_share: f64,
+) -> Result<Vector> {
     let count = centres.len();
     let jitter = Matrix::identity(count, count) * 1e-6;
     let mut precision = (centres.correlations(centres) + jitter) / kernel.amplitude;
@@ -28,7 +32,7 @@ pub(crate) fn fit(kernel: &Kernel, centres: &Scaled, samples: &[Sample]) -> Resu
         for Sample { points, values } in batch {
             let points = kernel.scale(points);
             let mut own =
-                (points.correlations(&points) * (OWN_SHARE * kernel.amplitude)).add_scalar(1.0);
+                (points.correlations(&points) * (own_share * kernel.amplitude)).add_scalar(1.0);
             (0..own.nrows()).for_each(|index| own[(index, index)] += kernel.noise + EXTRA_NOISE);
             let (features, own) = (centres.correlations(&points), Cholesky::of(&own)?);
             pull += &features * own.solve(values);
@@ -55,10 +59,10 @@ mod tests {
         };
         let all = kernel.scale(&points);
         let shared = all.correlations(&all);
-        let ours = &shared * fit(&kernel, &all, &[0, 1, 2].map(sample)).unwrap();
+        let ours = &shared * fit(&kernel, &all, &[0, 1, 2].map(sample), 0.3).unwrap();
 
         let joint = Matrix::from_fn(24, 24, |i, j| {
-            let own = if i / 8 == j / 8 { OWN_SHARE * 1.4 * shared[(i, j)] + 1.0 } else { 0.0 };
+            let own = if i / 8 == j / 8 { 0.3 * 1.4 * shared[(i, j)] + 1.0 } else { 0.0 };
             1.4 * shared[(i, j)] + own + if i == j { 0.1 + EXTRA_NOISE } else { 0.0 }
         });
         let exact = shared * 1.4 * joint.cholesky().unwrap().solve(&values);

@@ -21,14 +21,6 @@ pub(super) struct Matern(pub f64);
 #[derive(Clone, Copy)]
 pub(super) struct Slope(pub f64);
 
-/// `level` + `broad`·Matérn(ℓ) + `fine`·Matérn(ℓ/4), which share one exponential.
-#[derive(Clone, Copy)]
-pub(super) struct TwoScales {
-    pub level: f64,
-    pub broad: f64,
-    pub fine: f64,
-}
-
 impl Radial for Squared {
     #[inline(always)]
     fn at<S: Simd>(self, _: S, squared: S::f64s) -> S::f64s {
@@ -49,18 +41,6 @@ impl Radial for Slope {
     fn at<S: Simd>(self, simd: S, squared: S::f64s) -> S::f64s {
         let (distance, decay) = distance_and_decay(simd, squared);
         simd.mul_f64s(polynomial(simd, distance, [self.0 / 3.0; 2]), decay)
-    }
-}
-
-impl Radial for TwoScales {
-    #[inline(always)]
-    fn at<S: Simd>(self, simd: S, squared: S::f64s) -> S::f64s {
-        let Self { level, broad, fine } = self;
-        let (distance, decay) = distance_and_decay(simd, squared);
-        let broad = polynomial(simd, distance, [broad, broad, broad / 3.0]);
-        let fine = polynomial(simd, distance, [fine, 4.0 * fine, 16.0 / 3.0 * fine]);
-        let cube = simd.mul_f64s(decay, simd.mul_f64s(decay, decay));
-        simd.mul_add_e_f64s(simd.mul_add_e_f64s(fine, cube, broad), decay, simd.splat_f64s(level))
     }
 }
 

@@ -72,7 +72,8 @@ fn is_finite(value: &toml::Value) -> bool {
 
 /// TOML reads `[model.lr]` as a table `lr` inside a table `model`.
 fn check_undotted(name: &str, table: &Json) -> Result<(), String> {
-    let is_own = |key: &str| ["when", "values"].iter().any(|own| key.eq_ignore_ascii_case(own));
+    let is_own =
+        |key: &str| ["when", "values", "default"].iter().any(|own| key.eq_ignore_ascii_case(own));
     let mut inner = table.as_object().into_iter().flatten().filter(|(key, _)| !is_own(key));
     let Some((key, table)) = inner.find(|(_, value)| value.is_object()) else { return Ok(()) };
     let name = format!("{name}.{key}");
@@ -93,7 +94,7 @@ fn read_param(table: &Json) -> Result<Param, String> {
         bound => Err(format!("`{key}` is {bound}; use a whole number, or type \"float\"")),
     };
 
-    const KEYS: [&str; 7] = ["type", "low", "high", "log", "step", "values", "when"];
+    const KEYS: [&str; 8] = ["type", "low", "high", "log", "step", "values", "when", "default"];
     if let Some(key) = table.keys().find(|key| !KEYS.contains(&key.to_lowercase().as_str())) {
         return Err(format!("unknown key `{key}`; {}", name_hint(key, KEYS)));
     }
@@ -117,6 +118,9 @@ fn read_param(table: &Json) -> Result<Param, String> {
     }
     if entry("step").is_some() {
         param = param.step(number("step")?);
+    }
+    if let Some(value) = entry("default") {
+        param = param.default(Value::deserialize(value).map_err(|cause| cause.to_string())?);
     }
     if let Some(conditions) = entry("when") {
         let example = "`when` must be a table, such as { kernel = [\"rbf\"] }";
@@ -158,6 +162,9 @@ fn write_param(param: &Param, null: &Json) -> Json {
         if let Some(step) = range.step {
             table["step"] = json!(param.value(step));
         }
+    }
+    if let Some(value) = &param.default {
+        table["default"] = list(std::slice::from_ref(value))[0].take();
     }
     for (parent, values) in &param.conditions {
         table["when"][parent] = list(values);

@@ -23,6 +23,7 @@ const MOST_NAMED: usize = 30;
 pub struct Param {
     pub(crate) domain: Domain,
     pub(crate) conditions: Vec<Condition>,
+    pub(super) default: Option<Value>,
     /// `log` or `step` on a choice, kept for the space to refuse by name.
     scaled_choice: bool,
 }
@@ -35,7 +36,7 @@ pub(crate) enum Domain {
 
 impl Param {
     fn over(domain: Domain) -> Self {
-        Self { domain, conditions: Vec::new(), scaled_choice: false }
+        Self { domain, conditions: Vec::new(), default: None, scaled_choice: false }
     }
 
     /// A real number from `low` to `high`, inclusive.
@@ -84,6 +85,13 @@ impl Param {
     ) -> Self {
         self.conditions.push((parent.into(), values.into_iter().map(Into::into).collect()));
         self
+    }
+
+    /// A value that is known to be good. The defaults of a space are tried first, and the default
+    /// strategy starts its search near them.
+    #[must_use]
+    pub fn default(self, value: impl Into<Value>) -> Self {
+        Self { default: Some(value.into()), ..self }
     }
 
     /// A number's low and high, or `None` for a choice.
@@ -166,6 +174,12 @@ impl Param {
     }
 
     pub(super) fn check(&self) -> Result<(), String> {
+        self.check_domain()?;
+        let allowed = self.default.as_ref().map(|value| self.allowed(value)).transpose();
+        allowed.map(drop).map_err(|cause| format!("the default {cause}"))
+    }
+
+    fn check_domain(&self) -> Result<(), String> {
         let values = match &self.domain {
             Domain::Number(range) => return range.check(),
             Domain::Choice(values) => values,
@@ -206,6 +220,10 @@ impl Param {
             }
             Domain::Choice(values) => value.place_in(values).map(|index| index as f64),
         }
+    }
+
+    pub(super) fn default_coordinate(&self) -> Option<f64> {
+        self.coordinate(self.default.as_ref()?)
     }
 
     pub(crate) fn allows(&self, coordinate: f64) -> bool {

@@ -98,6 +98,24 @@ impl Space {
         })
     }
 
+    pub(crate) fn has_defaults(&self) -> bool {
+        self.axes.iter().any(|axis| axis.param.default.is_some())
+    }
+
+    /// `point` with each parameter that has a default at that.
+    pub(crate) fn with_defaults(&self, point: &Point) -> Point {
+        let own = self.axes.iter().zip(point.iter());
+        self.nearest(&own.map(|(axis, &x)| axis.param.default_coordinate().unwrap_or(x)).collect())
+    }
+
+    /// Whether the space has defaults, and `point` has all of those that are active in it.
+    pub(crate) fn is_default(&self, point: &Point) -> bool {
+        let keeps = |(axis, &x): (&Axis, &f64)| {
+            axis.param.default_coordinate().is_none_or(|own| own == x || !axis.is_active(point))
+        };
+        self.has_defaults() && self.axes.iter().zip(point.iter()).all(keeps)
+    }
+
     pub(crate) fn params(&self, point: &Point) -> Params {
         (self.iter().zip(point.iter()))
             .filter(|(_, coordinate)| !coordinate.is_nan())
@@ -108,6 +126,13 @@ impl Space {
     /// The number of encoded columns.
     pub(crate) fn width(&self) -> usize {
         self.axes.iter().map(|axis| axis.one_hot.unwrap_or(1)).sum()
+    }
+
+    /// For each encoded column: its parameter's index, and whether it holds a number.
+    pub(crate) fn columns(&self) -> impl Iterator<Item = (usize, bool)> {
+        self.axes.iter().enumerate().flat_map(|(index, axis)| {
+            std::iter::repeat_n((index, axis.one_hot.is_none()), axis.one_hot.unwrap_or(1))
+        })
     }
 
     /// One row per point: numbers on their own scale, choices one-hot, inactive numbers at 0.5.

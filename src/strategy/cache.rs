@@ -1,11 +1,70 @@
-//! Keeps a fit for as long as its inputs stay the same. Caches change speed, never a suggestion.
+//! Keeps fits for as long as their inputs stay the same. Caches change speed, never a suggestion.
+//!
+//! A [`Cache`] holds one tuner's last fit. [`memoised`] fits are shared by the whole process, so a
+//! new result on one past task costs one fit, however many tuners draw on that task.
 
-use std::hash::Hash;
-use std::sync::Arc;
+use std::any::Any;
+use std::hash::{Hash, Hasher};
+use std::sync::{Arc, LazyLock, Mutex};
 
-use super::memo::digest;
-use super::observations::Observations;
+use quick_cache::{Weighter, unsync};
+use xxhash_rust::xxh3::Xxh3Default;
+
+use super::trials::observations::Observations;
 use crate::error::Result;
+
+const MOST_BYTES: u64 = 16 << 20;
+/// About how many fits that holds.
+const USUAL_FITS: usize = 2_048;
+
+/// A fit and its size in bytes.
+type Entry = (Arc<dyn Any + Send + Sync>, usize);
+
+#[derive(Clone)]
+struct BySize;
+
+impl Weighter<u128, Entry> for BySize {
+    fn weight(&self, _: &u128, entry: &Entry) -> u64 {
+        entry.1 as u64
+    }
+}
+
+/// What `fit` makes, with about how many numbers it holds. `inputs` must determine the fit.
+pub(super) fn memoised<T: Any + Send + Sync>(
+    inputs: impl Hash,
+    fit: impl FnOnce() -> Result<(T, usize)>,
+) -> Result<Arc<T>> {
+    // Nobody waits for this lock: a miss costs only time, and a fork may leave it locked for ever.
+    static FITS: LazyLock<Mutex<unsync::Cache<u128, Entry, BySize>>> =
+        LazyLock::new(|| Mutex::new(unsync::Cache::with_weighter(USUAL_FITS, MOST_BYTES, BySize)));
+    let key = digest((std::any::TypeId::of::<T>(), inputs));
+    let known = FITS.try_lock().ok().and_then(|fits| fits.get(&key).cloned());
+    if let Some(Ok(known)) = known.map(|(known, _)| known.downcast()) {
+        return Ok(known);
+    }
+    let (fitted, numbers) = fit()?;
+    let fitted = Arc::new(fitted);
+    if let Ok(mut fits) = FITS.try_lock() {
+        fits.insert(key, (fitted.clone(), 256 + numbers * size_of::<f64>()));
+    }
+    Ok(fitted)
+}
+
+/// A hash that is wide enough to stand for its value.
+pub(super) fn digest(value: impl Hash) -> u128 {
+    struct Wide(Xxh3Default);
+    impl Hasher for Wide {
+        fn write(&mut self, bytes: &[u8]) {
+            self.0.update(bytes);
+        }
+        fn finish(&self) -> u64 {
+            self.0.digest()
+        }
+    }
+    let mut hasher = Wide(Xxh3Default::new());
+    value.hash(&mut hasher);
+    hasher.0.digest128()
+}
 
 /// The past tasks that a fit was made from, and a digest of its other inputs.
 type Inputs = (Vec<Arc<Observations>>, u128);

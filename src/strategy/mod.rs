@@ -3,52 +3,39 @@
 mod acquisition;
 mod baselines;
 mod cache;
-mod clearance;
-mod cold_start;
-mod cost;
-#[cfg(feature = "report")]
-mod explanation;
-mod failures;
-mod frame;
-mod group;
-mod memo;
-mod mixture;
+mod constants;
 mod name;
-mod nearness;
-mod observations;
-mod prior;
-mod progress;
-mod ranker;
-mod results;
 mod scot;
 mod search;
 mod stopping;
 mod surrogate;
-mod warm_start;
+mod transfer;
+mod trials;
 
 use std::panic::UnwindSafe;
 use std::sync::Arc;
 
 pub use name::Strategy;
 
-pub(crate) use cost::TimeBudget;
-#[cfg(feature = "report")]
-pub(crate) use explanation::Explanation;
-pub(crate) use frame::{Frame, Projection};
-pub(crate) use observations::{Lens, Observation, Observations};
-pub(crate) use progress::Progress;
+pub(crate) use acquisition::warm_start::aggregate;
 pub(crate) use stopping::{Leader, Stopper, StoppingRule};
-pub(crate) use warm_start::aggregate;
+pub(crate) use surrogate::cost::TimeBudget;
+#[cfg(feature = "report")]
+pub(crate) use surrogate::explanation::Explanation;
+pub(crate) use trials::frame::{Frame, Projection};
+pub(crate) use trials::observations::{Lens, Observation, Observations};
+pub(crate) use trials::progress::Progress;
 
 use baselines::classic::Classic;
 use baselines::global_default::GlobalDefault;
 use baselines::grid::Grid;
 use baselines::{pso, single_task};
 use cache::Cache;
-use cost::Costs;
-use nearness::SourceTask;
 use scot::Scot;
-use search::{Pool, Search};
+use search::Search;
+use search::pool::Pool;
+use surrogate::cost::{self, Costs};
+use transfer::nearness::SourceTask;
 
 use crate::error::{Error, Result};
 use crate::goal::Goal;
@@ -170,6 +157,8 @@ impl Suggester {
         let search = &mut Search::new(pool, snapshot.target, snapshot.number);
         search.costs = costs.as_ref();
         let (point, origin) = method.suggest(search, snapshot)?;
+        let default = point.as_ref().and_then(|point| search.untried_default(point));
+        let (point, origin) = default.map_or((point, origin), |own| (Some(own), Origin::User));
         let point =
             point.ok_or(Stop::Exhausted).and_then(|at| search.affordable(at).ok_or(Stop::Time));
         Ok(point.map(|point| Suggestion { params: pool.space.params(&point), origin }))

@@ -2,16 +2,17 @@
 
 use std::sync::Arc;
 
-use super::acquisition::{Acquisition, Output, RULED_OUT, front};
-use super::clearance::{Clearance, switches};
-use super::failures::{Risk, Verdicts};
-use super::mixture::Mixture;
-use super::nearness::SourceTask;
-use super::observations::Observations;
-use super::prior::Scores;
-use super::search::{Effort, Pool, Search};
-use super::surrogate::Surrogate;
-use super::{Choice, Method, Snapshot, cold_start, warm_start};
+use super::acquisition::improvement::{Improvement, front};
+use super::acquisition::optimum::OptimumPrior;
+use super::acquisition::warm_start::{self, Portfolio};
+use super::search::Search;
+use super::search::pool::Pool;
+use super::surrogate::Fits;
+use super::surrogate::failures::Verdicts;
+use super::transfer::nearness::SourceTask;
+use super::transfer::prior::{Prior, Scores};
+use super::trials::observations::Observations;
+use super::{Choice, Method, Snapshot};
 use crate::error::Result;
 use crate::space::Point;
 use crate::trial::Origin;
@@ -22,60 +23,21 @@ const MOST_RUNNING: usize = 200;
 
 #[derive(Default)]
 pub(super) struct Scot {
-    first: Mixture,
+    first: Fits,
     /// One for each further output.
-    further: Vec<Mixture>,
+    further: Vec<Fits>,
 }
 
 impl Method for Scot {
     fn suggest(&mut self, search: &mut Search, snapshot: Snapshot) -> Result<Choice> {
-        let (pool, Snapshot { target, past, goal, .. }) = (search.pool, snapshot);
-        let prior = self.first.prior(pool, target, past)?;
-        let opening = match (prior.sources.is_empty(), goal.further_outputs().next()) {
-            (true, _) => cold_start::suggest(search, target),
-            (false, None) => warm_start::suggest(search, prior, target),
-            (false, Some(_)) => None,
-        };
-        if let Some(choice) = opening {
-            return Ok(choice);
+        match self.open(search, snapshot)? {
+            Some(choice) => Ok(choice),
+            None => self.improve(search, snapshot),
         }
-
-        let Verdicts { ranked, unexplained, risk } =
-            Verdicts::of(&pool.space, target.finished().thinned(MOST_RESULTS))?;
-        let running: Vec<&Point> = target.running().into_iter().rev().take(MOST_RUNNING).collect();
-        // Multiples of the golden ratio give each model its share of the turns, evenly spread.
-        let turn = (target.trials.len() as f64 * 0.618_033_988_749_895).fract();
-        let (prior, belief) = self.first.draw(pool, target, past, &ranked, turn)?;
-        if !belief.is_borrowed && !target.finished().has_ranking() && target.outputs.is_empty() {
-            return Ok((search.space_filling(), Origin::Exploration));
-        }
-        let pending = [&running[..], &unexplained].concat();
-        let are_several = goal.count_objectives() > 1;
-        let belief = belief.centred(are_several);
-        let surrogate = Surrogate::fit(&pool.space, prior, belief, &ranked, &pending)?;
-        let mut outputs = vec![Output { surrogate, results: ranked }];
-
-        let blank = Observations::new(target.task.clone());
-        self.further.resize_with(goal.further_outputs().count(), Mixture::default);
-        for (index, mixture) in self.further.iter_mut().enumerate() {
-            let own = target.outputs.get(index).map_or(&blank, Arc::as_ref);
-            let past: Vec<_> =
-                past.iter().filter_map(|task| task.outputs.get(index).cloned()).collect();
-            let results = own.finished().thinned(MOST_RESULTS);
-            let (prior, belief) = mixture.draw(pool, own, &past, &results, turn)?;
-            let belief = belief.centred(are_several);
-            let surrogate = Surrogate::fit(&pool.space, prior, belief, &results, &running)?;
-            outputs.push(Output { surrogate, results });
-        }
-
-        let front: Vec<&Point> =
-            front(target, goal).into_iter().map(|trial| &trial.point).collect();
-        let acquisition = Acquisition::new(&pool.space, &outputs, goal, &front, &running);
-        Ok(maximise(search, &outputs, &acquisition, risk.as_ref(), &front))
     }
 
     fn sources(&mut self, pool: &Pool, snapshot: Snapshot) -> Result<Vec<SourceTask>> {
-        let prior = self.first.prior(pool, snapshot.target, snapshot.past)?;
+        let prior = self.first.prior.get(pool, snapshot.target, snapshot.past)?;
         let finished = snapshot.target.finished().thinned(MOST_RESULTS);
         let agreements = prior.agreements(&pool.space, &finished);
         let weights = prior.weights_given(&agreements, finished.len());
@@ -90,54 +52,99 @@ impl Method for Scot {
     }
 }
 
-/// The untried setting with the highest expected gain, after its risk and its cost.
+impl Scot {
+    /// The trials for which the results give no guidance yet, or else `None`.
+    fn open(&mut self, search: &mut Search, snapshot: Snapshot) -> Result<Option<Choice>> {
+        let (pool, Snapshot { target, past, goal, .. }) = (search.pool, snapshot);
+        let prior = self.first.prior.get(pool, target, past)?;
+        let has_past = !prior.sources.is_empty();
+        if has_past && goal.further_outputs().next().is_none() {
+            if let Some(consensus) = warm_start::consensus(search, prior, target) {
+                return Ok(Some((search.near(&consensus), Origin::WarmStart)));
+            }
+            if let Some(portfolio) = Portfolio::of(search, prior, target) {
+                let best =
+                    maximise(search, target, &[prior], None, |at| portfolio.log_gains(at[0]));
+                let best = best.and_then(|best| search.near(&prior.with_usual(&pool.space, &best)));
+                return Ok(Some((best, Origin::WarmStart)));
+            }
+        }
+        let point = if target.trials.is_empty() && !has_past {
+            search.near(&pool.middle())
+        } else if target.is_flat() && (!has_past || search.number().is_multiple_of(2)) {
+            search.space_filling()
+        } else {
+            return Ok(None);
+        };
+        Ok(Some((point, Origin::Exploration)))
+    }
+
+    /// The setting with the highest expected improvement that is likely to work.
+    fn improve(&mut self, search: &mut Search, snapshot: Snapshot) -> Result<Choice> {
+        let (pool, Snapshot { target, past, goal, .. }) = (search.pool, snapshot);
+        let Verdicts { ranked, unexplained, risk } =
+            Verdicts::of(&pool.space, target.finished().thinned(MOST_RESULTS))?;
+        let running: Vec<&Point> = target.running().into_iter().rev().take(MOST_RUNNING).collect();
+        let pending = [&running[..], &unexplained].concat();
+        let mut surrogates = vec![self.first.surrogate(pool, (target, past), ranked, &pending)?];
+
+        let blank = Observations::new(target.task.clone());
+        self.further.resize_with(goal.further_outputs().count(), Fits::default);
+        for (index, fits) in self.further.iter_mut().enumerate() {
+            let own = target.outputs.get(index).map_or(&blank, Arc::as_ref);
+            let past: Vec<_> =
+                past.iter().filter_map(|task| task.outputs.get(index).cloned()).collect();
+            let results = own.finished().thinned(MOST_RESULTS);
+            surrogates.push(fits.surrogate(pool, (own, &past), results, &running)?);
+        }
+
+        let front: Vec<&Point> = front(target, goal).iter().map(|trial| &trial.point).collect();
+        let improvement = Improvement::new(&pool.space, &surrogates, goal, &front, &running);
+        let priors: Vec<&Prior> = surrogates.iter().map(|surrogate| surrogate.prior).collect();
+        // One member of the front is climbed from too, each in its turn.
+        let start = front.get(search.number() % front.len().max(1)).copied();
+        let point = maximise(search, target, &priors, start, |scores| {
+            let mut gains = improvement.log_gains(scores);
+            risk.iter().for_each(|risk| risk.discount(&scores[0].encoded, &mut gains));
+            gains
+        });
+        let origin = match (surrogates[0].results.len(), priors[0].sources.is_empty()) {
+            (0, false) => Origin::WarmStart,
+            (0 | 1, true) => Origin::Exploration,
+            _ => Origin::Model,
+        };
+        Ok((point, origin))
+    }
+}
+
+/// The untried setting with the highest gain, after its cost and the prior over the optimum.
+/// `log_gains` is given some settings' scores under each output's prior.
 fn maximise(
     search: &mut Search,
-    outputs: &[Output],
-    acquisition: &Acquisition,
-    risk: Option<&Risk>,
-    front: &[&Point],
-) -> Choice {
-    let (pool, costs) = (search.pool, search.costs);
-    let Output { surrogate: Surrogate { prior, belief, .. }, results } = &outputs[0];
-    let origin = if results.len() == 0 { Origin::WarmStart } else { Origin::Model };
-    let clearance = (!pool.closed && outputs.len() == 1)
-        .then(|| Clearance::around(&pool.space, &belief.kernel, results));
+    target: &Observations,
+    priors: &[&Prior],
+    start: Option<&Point>,
+    log_gains: impl Fn(&[&Scores]) -> Vec<f64>,
+) -> Option<Point> {
+    let (pool, costs, is_alone) = (search.pool, search.costs, priors.len() == 1);
+    // The past's winners are the best of one objective at any cost.
+    let with_winners = is_alone && costs.is_none();
+    let optimum = OptimumPrior::new(search, target, !priors[0].sources.is_empty(), with_winners);
     let judge = |scores: &[&Scores]| {
-        let (mut gains, encoded) = (acquisition.log_gains(scores), &scores[0].encoded);
-        risk.inspect(|risk| risk.discount(encoded, &mut gains));
-        costs.inspect(|costs| costs.charge(encoded, &mut gains));
-        clearance.iter().for_each(|clearance| clearance.demote(encoded, &mut gains));
+        let mut gains = log_gains(scores);
+        optimum.favour(scores[0], &mut gains);
+        costs.inspect(|costs| costs.charge(&scores[0].encoded, &mut gains));
         gains
     };
-    let priors = || outputs.iter().map(|output| output.surrogate.prior);
-    let score = |points: &[Point]| {
-        let scores: Vec<Scores> = priors().map(|prior| prior.scores(&pool.space, points)).collect();
-        judge(&Vec::from_iter(&scores))
-    };
-
-    let mut gains = judge(&priors().map(|prior| &prior.at_pool).collect::<Vec<_>>());
+    let mut gains = judge(&priors.iter().map(|prior| &prior.at_pool).collect::<Vec<_>>());
     let mut candidates: Vec<&Point> = pool.points.iter().collect();
-    if outputs.len() == 1 {
-        gains.extend(judge(&[&prior.at_bests]));
-        candidates.extend(&prior.bests);
+    if is_alone {
+        gains.extend(judge(&[&priors[0].at_bests]));
+        candidates.extend(&priors[0].bests);
     }
-    let effort = match (prior.sources.is_empty() || prior.is_framed(), belief.is_borrowed) {
-        (true, _) => Effort::FINE,
-        (false, false) => Effort::NARROW,
-        (false, true) => Effort::COARSE,
-    };
-    // One member of the front is climbed from too, each in its turn.
-    let start = front.get(search.number() % front.len().max(1)).copied();
-    let point = search.maximise(&candidates, &gains, start, effort, score);
-    if let Some(proposal) =
-        point.as_ref().filter(|_| clearance.is_some() && search.number().is_multiple_of(3))
-    {
-        let switches = switches(search, results, proposal);
-        let gains = if switches.is_empty() { Vec::new() } else { score(&switches) };
-        if gains.iter().any(|&gain| gain > -RULED_OUT / 2.0) {
-            return (search.best_of(&switches, &gains), Origin::Exploration);
-        }
-    }
-    (point, origin)
+    let start = start.or(target.default_trial(&pool.space));
+    search.maximise(&candidates, &gains, start, |points| {
+        let scores: Vec<_> = priors.iter().map(|prior| prior.scores(&pool.space, points)).collect();
+        judge(&Vec::from_iter(&scores))
+    })
 }

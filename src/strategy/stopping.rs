@@ -8,12 +8,12 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::acquisition::front;
+use super::acquisition::improvement::front;
 use super::cache::Cache;
-use super::memo::memoised;
-use super::nearness::MOST_SOURCES;
-use super::observations::{Observation, Observations};
-use super::progress::Progress;
+use super::cache::memoised;
+use super::transfer::nearness::MOST_SOURCES;
+use super::trials::observations::{Observation, Observations};
+use super::trials::progress::Progress;
 use crate::error::Result;
 use crate::goal::Goal;
 

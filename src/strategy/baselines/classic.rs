@@ -10,10 +10,11 @@ use crate::model::reference_gp::ReferenceGp;
 use crate::model::{Matrix, Vector, rank_svm};
 use crate::space::{Point, Space};
 use crate::strategy::cache::Cache;
-use crate::strategy::nearness::{SourceTask, sources};
-use crate::strategy::ranker::kernel_results;
-use crate::strategy::results::Results;
-use crate::strategy::search::{Effort, Pool, Search};
+use crate::strategy::search::Search;
+use crate::strategy::search::pool::Pool;
+use crate::strategy::transfer::nearness::{SourceTask, sources};
+use crate::strategy::transfer::ranker::kernel_results;
+use crate::strategy::trials::results::Results;
 use crate::strategy::{Choice, Method, Snapshot};
 use crate::task::Task;
 use crate::trial::Origin;
@@ -63,8 +64,7 @@ impl Method for Classic {
         let score = |settings: &Matrix| log_expected_improvements(&forecast(settings), best);
         let of_moves = |moves: &[Point]| score(&pool.space.encode(moves));
         let start = search.best_trial();
-        let point =
-            search.maximise(&pool.points, &score(&pool.encoded), start, Effort::COARSE, of_moves);
+        let point = search.maximise(&pool.points, &score(&pool.encoded), start, of_moves);
         Ok((point, Origin::Model))
     }
 
@@ -98,9 +98,9 @@ impl Study {
         cache.get(snapshot.past, (), || {
             let (space, target) = (&pool.space, &snapshot.target.task);
             let mut sources = sources(space, target, snapshot.unframed(), &Results::default());
-            let results = kernel_results(snapshot.target, &sources);
+            let results = kernel_results(None, &sources);
             let samples: Vec<_> = results.iter().map(|results| results.scored(space)).collect();
-            let mut kernel = fit_kernel(space.width(), &samples);
+            let mut kernel = fit_kernel(space.width(), &samples, false);
             sources.truncate(PAST_TASKS);
             let weight = (sources.len() as f64).recip();
             sources.iter_mut().for_each(|source| source.weight = weight);

@@ -5,7 +5,8 @@ use rand::RngExt;
 use rand::seq::SliceRandom;
 
 use crate::space::Point;
-use crate::strategy::search::{Pool, Search, nearest_rows};
+use crate::strategy::search::Search;
+use crate::strategy::search::pool::{Pool, nearest_rows};
 
 /// A grid with more nodes than this is sampled instead of listed.
 const MOST_NODES: usize = 2_048;

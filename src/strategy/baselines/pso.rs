@@ -4,8 +4,8 @@
 use rand::RngExt;
 
 use crate::strategy::Choice;
-use crate::strategy::observations::Observations;
 use crate::strategy::search::Search;
+use crate::strategy::trials::observations::Observations;
 use crate::trial::Origin;
 
 const PARTICLES: usize = 10;

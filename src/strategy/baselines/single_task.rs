@@ -9,8 +9,8 @@ use crate::model::ranks::standardise;
 use crate::model::reference_gp::ReferenceGp;
 use crate::space::Point;
 use crate::strategy::Choice;
-use crate::strategy::observations::Observations;
-use crate::strategy::search::{Effort, Search};
+use crate::strategy::search::Search;
+use crate::strategy::trials::observations::Observations;
 use crate::trial::Origin;
 
 const SOBOL_TRIALS: usize = 4;
@@ -19,7 +19,7 @@ const MOST_RESULTS: usize = 200;
 /// A Gaussian process with expected improvement.
 pub(in crate::strategy) fn separate(search: &mut Search, target: &Observations) -> Choice {
     let Some(sample) = sample(search, target) else { return explore(search, target) };
-    let kernel = fit_kernel(sample.points.ncols(), std::slice::from_ref(&sample));
+    let kernel = fit_kernel(sample.points.ncols(), std::slice::from_ref(&sample), false);
     let process = ReferenceGp::fit(&kernel, &sample.points, &sample.values);
     improve(search, &sample, |points| process.forecast(points))
 }
@@ -51,8 +51,5 @@ fn improve(search: &mut Search, sample: &Sample, forecast: impl Fn(&Matrix) -> F
     let score = |points: &Matrix| log_expected_improvements(&forecast(points), sample.values.min());
     let of_moves = |moves: &[Point]| score(&pool.space.encode(moves));
     let start = search.best_trial();
-    (
-        search.maximise(&pool.points, &score(&pool.encoded), start, Effort::FINE, of_moves),
-        Origin::Model,
-    )
+    (search.maximise(&pool.points, &score(&pool.encoded), start, of_moves), Origin::Model)
 }

@@ -3,74 +3,61 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::failures::Verdicts;
-use super::memo::{digest, memoised};
 use super::nearness::SourceTask;
-use super::observations::Observations;
-use super::results::Results;
 use crate::error::Result;
 use crate::model::expansion::{Expansion, Sums};
 use crate::model::kernel::{Kernel, Scaled};
-use crate::model::likelihood::fit_warped_kernel;
+use crate::model::likelihood::fit_kernel;
 use crate::model::ranks::normal_scores;
 use crate::model::{Vector, pooled, rank_svm};
 use crate::space::Space;
+use crate::strategy::cache::{digest, memoised};
+use crate::strategy::constants::CONSTANTS;
+use crate::strategy::surrogate::failures::Verdicts;
+use crate::strategy::trials::observations::Observations;
+use crate::strategy::trials::results::Results;
 
 const KERNEL_TASKS: usize = 14;
 const KERNEL_TRIALS: usize = 128;
 const RANKED_TRIALS: usize = 200;
 const POOLED_TRIALS: usize = 100;
 const INDUCING_POINTS: usize = 256;
-/// The RankSVM's C, before it is divided by the number of trials and their noise.
-const PAIR_COST: f64 = 2.0;
-/// The likelihood's length scales suit each task alone. Longer ones carry over better.
-const SMOOTHING: f64 = 1.15;
-/// A trial's merit is exp(−this × its normal score), so the best tenth has nearly all of it.
-const ELITISM: f64 = 2.5;
-/// Averaging rankers flattens them, so the pooled model gets this much more spread.
-const POOLED_SPREAD: f64 = 1.3;
 
 /// The kernel that the rankers of some tasks share.
-pub(super) struct StudyKernel {
+pub(crate) struct StudyKernel {
     pub kernel: Kernel,
     /// Stands for the kernel and its space.
     pub key: u128,
 }
 
-/// g(x) = Σ αᵢ Matérn(xᵢ, x). Each trial xᵢ is marked with its merit, whose mean is 1.
-pub(super) struct Ranker {
+/// g(x) = Σ αᵢ Matérn(xᵢ, x). Each trial xᵢ is marked with its merit, and those add up to 1.
+pub(crate) struct Ranker {
     expansion: Expansion,
     /// Stands for all that it was fitted to.
     pub key: u128,
 }
 
 /// What a study's kernel is fitted to: the newest few tasks. A new kernel means fitting every ranker
-/// again, so tasks that stand still come first, and the others' trials come in instalments.
-pub(super) fn kernel_results<'a>(
-    target: &Observations,
+/// again, so tasks that stand still come first. Those that are being tuned, with the `target` among
+/// them, come by name and in instalments, so that they all share one kernel.
+pub(crate) fn kernel_results<'a>(
+    target: Option<&'a Observations>,
     sources: &'a [SourceTask],
 ) -> Vec<Results<'a>> {
-    // Many tasks that are tuned together would each have a kernel, and so rankers, of their own.
-    // Instead they form two teams, and each team shares the kernel of the other's tasks.
-    let team = |task: &Observations| digest(&task.task.name) % 2;
-    let is_running = |source: &SourceTask| !source.observations.is_settled_for(target);
-    let is_rival =
-        |source: &&SourceTask| is_running(source) && team(&source.observations) != team(target);
-    let mut newest: Vec<&SourceTask> = sources.iter().filter(is_rival).collect();
-    if newest.len() < KERNEL_TASKS {
-        newest = sources.iter().collect();
-    }
-    newest.sort_by_key(|source| (is_running(source), source.age));
-    newest.truncate(KERNEL_TASKS);
-    let running = newest.iter().filter(|source| is_running(source));
-    let longest = running.map(|source| source.observations.finished().len()).max().unwrap_or(0);
+    let mut newest: Vec<&SourceTask> = sources.iter().collect();
+    newest.sort_by_key(|source| source.age);
+    let (settled, mut running): (Vec<&Observations>, Vec<_>) = (newest.into_iter())
+        .map(|source| source.observations.as_ref())
+        .partition(|task| target.is_none_or(|target| task.is_settled_for(target)));
+    running.extend(target.filter(|_| !running.is_empty()));
+    running.sort_by_key(|task| &task.task.name);
+    running.truncate(KERNEL_TASKS.saturating_sub(settled.len()));
+    let longest = running.iter().map(|task| task.finished().len()).max().unwrap_or(0);
     let instalments = std::iter::successors(Some(2), |at| Some(at + 1 + at / 2));
     let seen = instalments.take_while(|&at| at < longest).last().unwrap_or(2);
-    let results = |source: &'a SourceTask| {
-        let seen = if is_running(source) { seen } else { usize::MAX };
-        source.observations.finished().first(seen).thinned(KERNEL_TRIALS)
-    };
-    newest.into_iter().map(results).collect()
+    let running = running.into_iter().map(|task| task.finished().first(seen));
+    let all = settled.into_iter().map(Observations::finished).chain(running);
+    all.take(KERNEL_TASKS).map(|results| results.thinned(KERNEL_TRIALS)).collect()
 }
 
 impl StudyKernel {
@@ -78,8 +65,8 @@ impl StudyKernel {
         let key = digest((format!("{space:?}"), results));
         memoised(key, || {
             let samples: Vec<_> = results.iter().map(|results| results.scored(space)).collect();
-            let mut kernel = fit_warped_kernel(space.width(), &samples);
-            kernel.lengths.iter_mut().for_each(|length| *length *= SMOOTHING);
+            let mut kernel = fit_kernel(space.width(), &samples, CONSTANTS.warps > 0.0);
+            kernel.lengths.iter_mut().for_each(|length| *length *= CONSTANTS.smoothing);
             Ok((Self { kernel, key }, 2 * space.width()))
         })
     }
@@ -90,10 +77,11 @@ impl StudyKernel {
             let results = Verdicts::of(space, task.finished().thinned(RANKED_TRIALS))?.ranked;
             let points = self.kernel.scale(&results.encode(space));
             let covariance = points.correlations(&points) * self.kernel.amplitude;
-            let cost = PAIR_COST / (results.len() as f64 * self.kernel.noise);
+            let cost = CONSTANTS.pair_cost / (results.len() as f64 * self.kernel.noise);
             let coefficients = rank_svm::fit(covariance, &[&results.losses], cost)?;
-            let merits = normal_scores(&results.losses).map(|score| (-ELITISM * score).exp());
-            let expansion = Expansion::new(points, &coefficients, &merits.unscale(merits.mean()));
+            let merits =
+                normal_scores(&results.losses).map(|score| (-CONSTANTS.elitism * score).exp());
+            let expansion = Expansion::new(points, &coefficients, &merits.unscale(merits.sum()));
             Ok((Ranker { expansion, key }, results.len() * (space.width() + 5)))
         })
     }
@@ -120,9 +108,10 @@ impl StudyKernel {
                     .extend(results.thinned(each).points.into_iter().filter(|at| seen.insert(*at)));
             }
             let points = self.kernel.scale(&space.encode(centres));
-            let mut coefficients = pooled::fit(&self.kernel, &points, &samples)?;
+            let mut coefficients =
+                pooled::fit(&self.kernel, &points, &samples, CONSTANTS.own_share)?;
             let own = (points.correlations(&points) * &coefficients).variance();
-            coefficients *= POOLED_SPREAD
+            coefficients *= CONSTANTS.pooled_spread
                 * (rank(&rankers, &points).values.column_mean().variance() / own.max(1e-12)).sqrt();
             let numbers = points.len() * (space.width() + 5);
             let expansion =
@@ -133,6 +122,6 @@ impl StudyKernel {
 }
 
 /// Each ranker's g at some points, and the merit of the trials near them.
-pub(super) fn rank(rankers: &[Arc<Ranker>], points: &Scaled) -> Sums {
+pub(crate) fn rank(rankers: &[Arc<Ranker>], points: &Scaled) -> Sums {
     Sums::at(points, rankers.iter().map(|ranker| &ranker.expansion))
 }

@@ -3,39 +3,62 @@
 use std::sync::Arc;
 
 use super::failures::Verdicts;
-use super::mixture::Mixture;
-use super::observations::Observations;
-use super::search::Pool;
-use super::surrogate::Surrogate;
+use super::{Fits, Surrogate};
 use crate::error::Result;
 use crate::model::Vector;
+use crate::model::ranks::rank_correlation;
 use crate::space::{Params, Point, Space};
+use crate::strategy::search::pool::Pool;
+use crate::strategy::transfer::nearness::SourceTask;
+use crate::strategy::trials::observations::Observations;
+use crate::task::Task;
 
 const MOST_RESULTS: usize = 300;
-/// The turn that goes to the borrowed model unless the results speak against the past tasks.
-const LIKELIER: f64 = 0.35;
 const IMPORTANCE_POINTS: usize = 256;
-/// A model that passes through a tight cluster of trials overshoots beside it, which misleads the eye.
-const LEAST_NOISE: f64 = 0.15;
 
 pub(crate) struct Explanation<'a> {
     pool: &'a Pool,
     surrogate: Surrogate<'a>,
+    sources: Vec<SourceAgreement>,
+}
+
+/// What one past task lent.
+pub(crate) struct SourceAgreement {
+    observations: Arc<Observations>,
+    /// The rank correlation of its model with the target's results, given at least three.
+    pub agreement: Option<f64>,
+}
+
+impl SourceAgreement {
+    pub fn task(&self) -> &Task {
+        &self.observations.task
+    }
 }
 
 impl Explanation<'_> {
-    /// Fits the model that is the likelier one for the target, and lends it to `read`.
+    /// Fits the target's surrogate, and lends it to `read`.
     pub fn with<T>(
         space: &Space,
         target: &Observations,
         past: &[Arc<Observations>],
         read: impl FnOnce(&Explanation) -> T,
     ) -> Result<T> {
-        let (pool, mut mixture) = (Pool::new(space, 0, None), Mixture::default());
+        let (pool, mut fits) = (Pool::new(space, 0, None), Fits::default());
         let results = Verdicts::of(space, target.finished().thinned(MOST_RESULTS))?.ranked;
-        let (prior, belief) = mixture.draw(&pool, target, past, &results, LIKELIER)?;
-        let surrogate = Surrogate::fit(space, prior, belief.blurred(LEAST_NOISE), &results, &[])?;
-        Ok(read(&Explanation { pool: &pool, surrogate }))
+        let surrogate = fits.surrogate(&pool, (target, past), results, &[])?;
+        let Surrogate { prior, results, .. } = &surrogate;
+        let scores = prior.scores_of_tried(space, &results.points).by_source;
+        let agreement = |(task, source): (usize, &SourceTask)| SourceAgreement {
+            observations: source.observations.clone(),
+            agreement: rank_correlation(scores.column(task).as_slice(), &results.losses)
+                .filter(|_| results.len() >= 3),
+        };
+        let sources = prior.sources.iter().enumerate().map(agreement).collect();
+        Ok(read(&Explanation { pool: &pool, surrogate, sources }))
+    }
+
+    pub fn sources(&self) -> &[SourceAgreement] {
+        &self.sources
     }
 
     /// The model's mean on the scale of normal scores, lower being better.

@@ -2,23 +2,20 @@
 
 use std::sync::Arc;
 
-use super::observations::Observations;
-use super::results::Results;
-use super::search::{Pool, nearest_rows};
 use crate::model::ranks::{ascending, mean_ranks, rank_correlation, standardise};
 use crate::model::{Matrix, Vector, metric};
 use crate::space::{Point, Space};
+use crate::strategy::constants::CONSTANTS;
+use crate::strategy::search::pool::{Pool, nearest_rows};
+use crate::strategy::trials::observations::Observations;
+use crate::strategy::trials::results::Results;
 use crate::task::{Task, family, signals};
 
-pub(super) const MOST_SOURCES: usize = 64;
+pub(crate) const MOST_SOURCES: usize = 64;
 /// With nothing to describe them, only this many of the newest tasks compete for a place.
 const MOST_SCREENED: usize = 512;
 /// The numbers of the target's results at which they compete again.
 const SCREENINGS: [usize; 2] = [8, 24];
-/// This share of the weight is spread evenly, so that results can still favour a distant task.
-const EVEN_SHARE: f64 = 0.1;
-/// What is learnt from a few dozen tasks is noisy, so it corrects the weights by rank with this power.
-const LEARNT_POWER: f64 = 0.5;
 /// This many of the user's own tasks weigh as much as all memories together.
 const OWN_TASKS_AT_PAR: f64 = 5.0;
 /// The least weight of the task's own last version, before any result.
@@ -26,7 +23,7 @@ const LAST_VERSION_SHARE: f64 = 0.5;
 
 /// A past task that the prior draws on.
 #[derive(Clone)]
-pub(super) struct SourceTask {
+pub(crate) struct SourceTask {
     pub observations: Arc<Observations>,
     pub weight: f64,
     /// 0 for the newest past task, and so on.
@@ -50,7 +47,7 @@ fn are_comparable(ours: &Task, theirs: &Task) -> bool {
 }
 
 /// The target's results that [`sources`] may look at: few and rarely changed, to keep fits cached.
-pub(super) fn screening<'a>(target: &'a Observations, past: &[Arc<Observations>]) -> Results<'a> {
+pub(crate) fn screening<'a>(target: &'a Observations, past: &[Arc<Observations>]) -> Results<'a> {
     let own = || past.iter().filter(|other| other.frame.is_none());
     let needed = own().count() > MOST_SOURCES
         && !own().any(|other| are_comparable(&target.task, &other.task));
@@ -60,7 +57,7 @@ pub(super) fn screening<'a>(target: &'a Observations, past: &[Arc<Observations>]
 }
 
 /// The past tasks worth borrowing from, nearest first, with weights ∝ 1/√(rank + 2).
-pub(super) fn sources<'a>(
+pub(crate) fn sources<'a>(
     space: &Space,
     target: &Task,
     past: impl DoubleEndedIterator<Item = &'a Arc<Observations>>,
@@ -132,7 +129,7 @@ fn agreement(space: &Space, target: &Results, other: &Observations) -> f64 {
 /// alike. They add up to 1.
 /// That is learnt from those at the indices `teachers`, and `scores` gives each one's g at some
 /// settings, a column for each.
-pub(super) fn learnt_weights(
+pub(crate) fn learnt_weights(
     target: &Task,
     sources: &[SourceTask],
     teachers: &[usize],
@@ -158,13 +155,14 @@ pub(super) fn learnt_weights(
     let theta = metric::fit(&correlations, &among_teachers, &guess);
     let mut logits = Vector::from_fn(count, |index, _| sources[index].weight.ln());
     for (signal, theta) in signals.iter().zip(&theta) {
-        logits -= signal.distances.view((1, 0), (count, 1)) * (LEARNT_POWER * theta);
+        logits -= signal.distances.view((1, 0), (count, 1)) * (CONSTANTS.learnt_power * theta);
     }
-    (metric::softmax(&logits) * (1.0 - EVEN_SHARE)).add_scalar(EVEN_SHARE / count as f64)
+    (metric::softmax(&logits) * (1.0 - CONSTANTS.even_share))
+        .add_scalar(CONSTANTS.even_share / count as f64)
 }
 
 /// Makes the weights add up to 1, of which n own tasks get at least n/(n + 5).
-pub(super) fn favour_own(sources: &mut [&mut SourceTask]) {
+pub(crate) fn favour_own(sources: &mut [&mut SourceTask]) {
     let is_own = |source: &SourceTask| source.observations.remoteness == 0;
     let weight_of = |own: bool| -> f64 {
         sources.iter().filter(|source| is_own(source) == own).map(|source| source.weight).sum()

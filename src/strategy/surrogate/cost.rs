@@ -5,14 +5,14 @@
 
 use std::sync::Arc;
 
-use super::nearness::MOST_SOURCES;
-use super::observations::Observations;
-use super::search::Pool;
 use crate::error::Result;
 use crate::model::acquisition::log_normal_cdf;
 use crate::model::gp::Posterior;
 use crate::model::{Matrix, Vector};
 use crate::space::{Point, Space};
+use crate::strategy::search::pool::Pool;
+use crate::strategy::transfer::nearness::MOST_SOURCES;
+use crate::strategy::trials::observations::Observations;
 
 const MOST_TIMES: usize = 200;
 /// The variance of log seconds around the model.
@@ -87,7 +87,7 @@ fn ridge(width: usize, tasks: impl Iterator<Item = Times>) -> Result<Option<Vect
 }
 
 /// The coefficients that the past tasks agree on, if they have times.
-pub(super) fn past_coefficients(pool: &Pool, past: &[Arc<Observations>]) -> Result<Option<Vector>> {
+pub(crate) fn past_coefficients(pool: &Pool, past: &[Arc<Observations>]) -> Result<Option<Vector>> {
     const READ_AT: usize = 128;
     let (space, newest) = (&pool.space, || past.iter().rev());
     let own = newest().filter(|task| !task.is_framed()).take(MOST_SOURCES);
@@ -110,7 +110,7 @@ pub(super) fn past_coefficients(pool: &Pool, past: &[Arc<Observations>]) -> Resu
 }
 
 /// The cost model for one suggestion, with what is left of the budget.
-pub(super) struct Costs {
+pub(crate) struct Costs {
     /// Of the features, and then the level.
     coefficients: Vector,
     covariance: Posterior,

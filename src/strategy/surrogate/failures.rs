@@ -5,8 +5,6 @@
 
 use std::sync::Arc;
 
-use super::memo::memoised;
-use super::results::Results;
 use crate::error::Result;
 use crate::model::gp::Posterior;
 use crate::model::kernel::{Kernel, Scaled};
@@ -14,6 +12,8 @@ use crate::model::likelihood::{Sample, fit_kernel};
 use crate::model::ranks::standardise;
 use crate::model::{Matrix, Vector};
 use crate::space::{Point, Space};
+use crate::strategy::cache::memoised;
+use crate::strategy::trials::results::Results;
 
 const KERNEL_TRIALS: usize = 64;
 /// With fewer trials that did not fail, those are all the search has, and every failure is blamed.
@@ -23,7 +23,7 @@ const LEAST_CHANCE: f64 = 0.02;
 const BLAME: f64 = 0.4;
 
 /// A task's results, sorted by what they say about their settings.
-pub(super) struct Verdicts<'a> {
+pub(crate) struct Verdicts<'a> {
     /// The trials that did not fail, and the failures that others nearby bear out. Those rank worst.
     pub ranked: Results<'a>,
     /// The other failures.
@@ -32,7 +32,7 @@ pub(super) struct Verdicts<'a> {
 }
 
 /// The chance of failing, as a function of the setting.
-pub(super) struct Risk {
+pub(crate) struct Risk {
     kernel: Arc<Kernel>,
     tried: Scaled,
     weights: Vector,
@@ -55,7 +55,7 @@ impl<'a> Verdicts<'a> {
                 sample.select((0..sample.len()).step_by(sample.len().div_ceil(KERNEL_TRIALS)));
             let values = standardise(&sample.losses.clone().into());
             let sample = Sample { points: sample.encode(space), values };
-            Ok((fit_kernel(space.width(), &[sample]), space.width()))
+            Ok((fit_kernel(space.width(), &[sample], false), space.width()))
         })?;
 
         let (failed, tried) = (Vector::from(failed), kernel.scale(&results.encode(space)));

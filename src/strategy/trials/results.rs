@@ -9,7 +9,7 @@ use crate::space::{Point, Space};
 
 /// Some finished trials of one task, in the order of their numbers.
 #[derive(Clone, Default)]
-pub(super) struct Results<'a> {
+pub(crate) struct Results<'a> {
     pub points: Vec<&'a Point>,
     pub losses: Vec<f64>,
 }

@@ -14,9 +14,9 @@ pub(crate) struct Progress {
     /// The steps run and the loss at each new low. The first is the first report, even a NaN.
     lows: Vec<(f64, f64)>,
     /// The steps run at the last report.
-    pub(super) length: f64,
+    pub(crate) length: f64,
     /// How many reports in a row, up to the last, were not finite.
-    pub(super) broken: usize,
+    pub(crate) broken: usize,
     /// 1 if the steps count from 0.
     shift: f64,
 }
@@ -64,23 +64,47 @@ impl Progress {
     }
 
     /// The last new low within this many steps, or else the first report.
-    pub(super) fn low_after(&self, steps: f64) -> (f64, f64) {
+    pub(crate) fn low_after(&self, steps: f64) -> (f64, f64) {
         self.lows[self.lows.partition_point(|low| low.0 <= steps).max(1) - 1]
     }
 
     /// The steps that it took to get as low as `loss`.
-    pub(super) fn steps_to(&self, loss: f64) -> Option<f64> {
+    pub(crate) fn steps_to(&self, loss: f64) -> Option<f64> {
         self.lows.get(self.lows.partition_point(|low| low.1 > loss)).map(|low| low.0)
     }
 }
 
 /// A finished trial: its loss, whether it was stopped, and its curve.
-pub(super) type Run<'a> = ((f64, bool), Option<&'a Progress>);
+pub(crate) type Run<'a> = ((f64, bool), Option<&'a Progress>);
+
+/// The losses of some trials, with one for each stopped trial that lies at its rank among the
+/// complete ones' losses. Past the worst of those, a rank counts as their mean gap.
+pub(crate) fn losses_with_stopped(runs: &[Run]) -> Vec<f64> {
+    let ranks = ranks_with_stopped(runs);
+    let complete = runs.iter().zip(&ranks).filter(|(run, _)| run.0.0.is_finite() && !run.0.1);
+    let mut known: Vec<(f64, f64)> = complete.map(|(run, &rank)| (rank, run.0.0)).collect();
+    known.sort_by(|a, b| a.0.total_cmp(&b.0));
+    known.dedup();
+    if known.len() < 2 {
+        return ranks;
+    }
+    let loss = |&rank: &f64| {
+        let above = known.partition_point(|own| own.0 < rank);
+        let (low, high) = match known.get(above) {
+            Some(&high) if above > 0 => (known[above - 1], high),
+            _ => (known[0], known[known.len() - 1]),
+        };
+        let share = (rank - low.0) / (high.0 - low.0);
+        let between = (low.1 * (1.0 - share) + high.1 * share).min(f64::MAX);
+        if rank.is_finite() { between } else { rank }
+    };
+    ranks.iter().map(loss).collect()
+}
 
 /// Numbers that order some trials, of which the stopped ones have no final loss. Each of those
 /// is taken to keep the place that it had, at its last step, among the trials that ran longer.
 /// Failures stay infinite.
-pub(super) fn ranks_with_stopped(runs: &[Run]) -> Vec<f64> {
+fn ranks_with_stopped(runs: &[Run]) -> Vec<f64> {
     let mut ranks = vec![f64::INFINITY; runs.len()];
     let complete: Vec<usize> =
         (0..runs.len()).filter(|&i| runs[i].0.0.is_finite() && !runs[i].0.1).collect();
@@ -140,6 +164,6 @@ mod tests {
             .iter()
             .map(|curve| ((curve.lowest(), curve.length < 9.0), Some(curve)))
             .collect();
-        assert_eq!(ascending(&ranks_with_stopped(&runs)), ascending(&levels));
+        assert_eq!(ascending(&losses_with_stopped(&runs)), ascending(&levels));
     }
 }

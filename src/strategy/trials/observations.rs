@@ -3,13 +3,13 @@
 use std::sync::{Arc, OnceLock};
 
 use super::frame::Frame;
-use super::memo::digest;
-use super::progress::{Progress, ranks_with_stopped};
+use super::progress::{Progress, losses_with_stopped};
 use super::results::Results;
 use crate::goal::Goal;
 use crate::space::{Point, Space};
+use crate::strategy::cache::digest;
 use crate::task::Task;
-use crate::trial::{Direction, State, Trial, TrialId};
+use crate::trial::{Direction, Origin, State, Trial, TrialId};
 
 /// How a tuner reads stored trials.
 #[derive(Debug, Clone)]
@@ -25,11 +25,11 @@ pub(crate) struct Observations {
     /// 0 in the tuner's own history, 1 in the memory added last, and so on. Lower gets a place first.
     pub remoteness: usize,
     /// Where the points lie, if not in today's space.
-    pub(super) frame: Option<Arc<Frame>>,
+    pub(crate) frame: Option<Arc<Frame>>,
     /// In the order of their numbers.
-    pub(super) trials: Vec<Observation>,
+    pub(crate) trials: Vec<Observation>,
     /// The same task by each of the goal's further outputs, with the trials that have it.
-    pub(super) outputs: Vec<Arc<Self>>,
+    pub(crate) outputs: Vec<Arc<Self>>,
     /// The lowest and the highest id of its trials. Ids rise with time.
     ids: Option<(TrialId, TrialId)>,
     /// The sum of the trials' digests.
@@ -37,7 +37,7 @@ pub(crate) struct Observations {
     /// Stands for `task`.
     description: OnceLock<u128>,
     /// What stands for the finished trials' losses if some were stopped.
-    ranks: OnceLock<Option<Vec<f64>>>,
+    imputed: OnceLock<Option<Vec<f64>>>,
 }
 
 #[derive(Debug, Clone)]
@@ -47,13 +47,23 @@ pub(crate) struct Observation {
     /// `None` while running, and infinite if failed. A stopped trial has its lowest so far.
     pub loss: Option<f64>,
     pub is_stopped: bool,
+    /// Whether the user chose its setting.
+    pub is_given: bool,
     pub progress: Option<Arc<Progress>>,
     pub seconds: Option<f64>,
 }
 
 impl Observation {
     pub fn new(point: Point, loss: Option<f64>) -> Self {
-        Self { number: 0, point, loss, is_stopped: false, progress: None, seconds: None }
+        Self {
+            number: 0,
+            point,
+            loss,
+            is_stopped: false,
+            is_given: false,
+            progress: None,
+            seconds: None,
+        }
     }
 
     fn digest(&self) -> u128 {
@@ -68,7 +78,7 @@ impl Observation {
 
 impl Observations {
     pub fn new(task: Task) -> Self {
-        let (trials, outputs, description, ranks) = Default::default();
+        let (trials, outputs, description, imputed) = Default::default();
         Self {
             task,
             remoteness: 0,
@@ -78,7 +88,7 @@ impl Observations {
             ids: None,
             digest: 0,
             description,
-            ranks,
+            imputed,
         }
     }
 
@@ -129,8 +139,8 @@ impl Observations {
             }
         };
         let (loss, progress) = ((!is_running).then_some(loss), progress.map(Arc::new));
-        let seconds = trial.time_spent();
-        self.insert(Observation { number, point, loss, is_stopped, progress, seconds });
+        let (seconds, is_given) = (trial.time_spent(), trial.origin == Origin::User);
+        self.insert(Observation { number, point, loss, is_stopped, is_given, progress, seconds });
         true
     }
 
@@ -163,7 +173,7 @@ impl Observations {
             Err(index) => self.trials.insert(index, observation),
         }
         if self.digest != before {
-            self.ranks = OnceLock::new();
+            self.imputed = OnceLock::new();
         }
     }
 
@@ -172,7 +182,7 @@ impl Observations {
     }
 
     /// A trial's loss by one of the further outputs.
-    pub(super) fn output_loss(&self, output: usize, trial: &Observation) -> Option<f64> {
+    pub(crate) fn output_loss(&self, output: usize, trial: &Observation) -> Option<f64> {
         let output = self.outputs.get(output)?;
         output.trials[output.position(trial.number).ok()?].loss
     }
@@ -182,17 +192,17 @@ impl Observations {
     }
 
     /// Whether this past task has stood still since the target's first trial.
-    pub(super) fn is_settled_for(&self, target: &Self) -> bool {
+    pub(crate) fn is_settled_for(&self, target: &Self) -> bool {
         self.remoteness > 0 || self.ids.zip(target.ids).is_none_or(|(own, its)| own.1 < its.0)
     }
 
     /// Stands for all that is known of the task but its trials.
-    pub(super) fn description(&self) -> u128 {
+    pub(crate) fn description(&self) -> u128 {
         *self.description.get_or_init(|| digest(format!("{:?}", self.task)))
     }
 
     /// Stands for the finished trials.
-    pub(super) fn digest(&self) -> u128 {
+    pub(crate) fn digest(&self) -> u128 {
         self.digest
     }
 
@@ -201,32 +211,46 @@ impl Observations {
         self.trials.len()
     }
 
-    pub(super) fn finished(&self) -> Results<'_> {
+    pub(crate) fn finished(&self) -> Results<'_> {
         let results = self.trials.iter().filter_map(|trial| Some((&trial.point, trial.loss?)));
         let (points, losses) = results.unzip();
-        let ranks = self.ranks.get_or_init(|| {
+        let imputed = self.imputed.get_or_init(|| {
             let finished = || self.trials.iter().filter(|trial| trial.loss.is_some());
             finished().any(|trial| trial.is_stopped).then(|| {
                 let run = |trial: &'_ Observation| (trial.loss.unwrap_or(0.0), trial.is_stopped);
                 let runs = finished().map(|trial| (run(trial), trial.progress.as_deref()));
-                ranks_with_stopped(&runs.collect::<Vec<_>>())
+                losses_with_stopped(&runs.collect::<Vec<_>>())
             })
         });
-        Results { points, losses: ranks.clone().unwrap_or(losses) }
+        Results { points, losses: imputed.clone().unwrap_or(losses) }
     }
 
-    pub(super) fn running(&self) -> Vec<&Point> {
+    pub(crate) fn running(&self) -> Vec<&Point> {
         self.trials.iter().filter(|trial| trial.loss.is_none()).map(|trial| &trial.point).collect()
     }
 
     /// Whether some setting beat another.
-    pub(super) fn has_ranking(&self) -> bool {
+    pub(crate) fn has_ranking(&self) -> bool {
         let mut losses = self.trials.iter().filter_map(|trial| trial.loss);
         losses.next().is_some_and(|first| losses.any(|loss| loss != first))
     }
 
+    /// Whether there are several results, and they all tie or failed by every output.
+    pub(crate) fn is_flat(&self) -> bool {
+        let mut outputs = self.outputs.iter().map(Arc::as_ref).chain([self]);
+        self.finished().len() > 1 && !outputs.any(Self::has_ranking)
+    }
+
+    /// The setting that the user expects to be good: the first with the space's defaults, or else
+    /// a first trial that was given.
+    pub(crate) fn default_trial(&self, space: &Space) -> Option<&Point> {
+        let given = self.trials.first().filter(|trial| trial.is_given);
+        let trial = self.trials.iter().find(|trial| space.is_default(&trial.point)).or(given);
+        trial.map(|trial| &trial.point)
+    }
+
     /// The length of a full training: the longest among the trials that ran to their end.
-    pub(super) fn full_length(&self) -> Option<f64> {
+    pub(crate) fn full_length(&self) -> Option<f64> {
         let complete = self.trials.iter().filter(|trial| trial.is_complete());
         complete.filter_map(|trial| Some(trial.progress.as_ref()?.length)).reduce(f64::max)
     }

@@ -2,21 +2,18 @@
 
 use std::sync::Arc;
 
-use super::frame::Frame;
-use super::memo::memoised;
 use super::nearness::{SourceTask, learnt_weights};
-use super::observations::Observations;
 use super::ranker::{Ranker, StudyKernel, kernel_results, rank};
-use super::search::Pool;
 use crate::error::Result;
 use crate::model::Vector;
 use crate::model::expansion::Sums;
 use crate::model::kernel::{Kernel, Scaled};
 use crate::space::{Point, Space};
-
-/// On few tasks the pooled model overshoots, and a ranker with many trials needs no help. So it
-/// counts as much as the rankers when each task has this many times more trials than there are tasks.
-const HALF_POOLED: f64 = 4.0;
+use crate::strategy::cache::memoised;
+use crate::strategy::constants::CONSTANTS;
+use crate::strategy::search::pool::Pool;
+use crate::strategy::trials::frame::Frame;
+use crate::strategy::trials::observations::Observations;
 
 /// Each result of a task that is still being tuned means scoring all the candidates again, so only
 /// the nearest so many of those tasks are used. In replays of 35 to 62 tasks, more were no help.
@@ -27,7 +24,7 @@ const COMPARED_SETTINGS: usize = 256;
 
 /// Some past tasks' rankers, and the way from the target's settings to their space.
 #[derive(Clone)]
-pub(super) struct Group {
+pub(crate) struct Group {
     /// The frame and the index of a projection, or `None` in the target's own space.
     reading: Option<(Arc<Frame>, usize)>,
     kernel: Arc<StudyKernel>,
@@ -60,7 +57,7 @@ impl Group {
     fn fit(space: &Space, target: &Observations, mut sources: Vec<SourceTask>) -> Result<Self> {
         let frame = sources.first().and_then(|source| source.observations.frame.clone());
         let space = frame.as_ref().map_or(space, |frame| &frame.space);
-        let kernel = StudyKernel::fit(space, &kernel_results(target, &sources))?;
+        let kernel = StudyKernel::fit(space, &kernel_results(Some(target), &sources))?;
         // Only now, or each target's own choice of tasks would give it a kernel of its own.
         let mut running = 0;
         sources.retain(|source| {
@@ -82,7 +79,7 @@ impl Group {
             .collect();
         let count = members.len() as f64;
         let trials = members.iter().map(|(task, _)| task.usable()).sum::<usize>() as f64 / count;
-        let share = count / (count + trials / HALF_POOLED);
+        let share = count / (count + trials / CONSTANTS.half_pooled);
         let pooled = (members.len() > 1).then(|| kernel.pooled(space, &members)).transpose()?;
         let pooled = pooled.map(|pooled| (pooled, share));
         Ok(Self {
@@ -123,7 +120,7 @@ impl Group {
         groups
     }
 
-    pub fn is_framed(&self) -> bool {
+    fn is_framed(&self) -> bool {
         self.reading.is_some()
     }
 
@@ -160,12 +157,11 @@ impl Group {
             return Ok(self.scores(&pool.space, &Vec::from_iter(&pool.points)));
         }
         let points = self.kernel.kernel.scale(&pool.encoded);
-        let mut scores = Sums::empty(points.len());
-        for ranker in self.rankers.chunks(1) {
-            let fit = || Ok((rank(ranker, &points), 3 * points.len()));
-            scores = scores.and(&*memoised((ranker[0].key, pool.key), fit)?);
-        }
-        Ok(self.recentred(scores, &points))
+        let of_ranker = |ranker: &[Arc<Ranker>]| {
+            memoised((ranker[0].key, pool.key), || Ok((rank(ranker, &points), 2 * points.len())))
+        };
+        let parts = self.rankers.chunks(1).map(of_ranker).collect::<Result<Vec<_>>>()?;
+        Ok(self.recentred(Sums::joined(points.len(), parts.iter().map(Arc::as_ref)), &points))
     }
 
     /// The group's kernel as the target's space sees it: a parameter's length is how far it must

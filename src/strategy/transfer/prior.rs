@@ -2,13 +2,12 @@
 
 use std::borrow::Borrow;
 use std::collections::HashMap;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::group::Group;
-use super::nearness::{MOST_SOURCES, SourceTask, favour_last_version, favour_own};
-use super::observations::Observations;
-use super::results::Results;
-use super::search::Pool;
+use super::nearness::{
+    MOST_SOURCES, SourceTask, favour_last_version, favour_own, screening, sources,
+};
 use crate::error::Result;
 use crate::model::expansion::Sums;
 use crate::model::kernel::Kernel;
@@ -16,81 +15,99 @@ use crate::model::likelihood::fit_kernel;
 use crate::model::ranks::{correlations, normal_scores, sums};
 use crate::model::{Matrix, Vector, metric};
 use crate::space::{Point, Space};
+use crate::strategy::cache::{Cache, digest};
+use crate::strategy::constants::CONSTANTS;
+use crate::strategy::search::pool::Pool;
+use crate::strategy::trials::observations::Observations;
+use crate::strategy::trials::results::Results;
 
-/// The root mean square of the ranking functions over the candidates.
-const SPREAD: f64 = 0.9;
-/// After many results, a task that ranks them all rightly weighs exp(this) times one that cannot.
-const TRUST: f64 = 1.0;
-/// That exponent is halved with this many results past the first two.
+/// The results' agreement with a task has half of its say with this many past the first two.
 const HALF_TRUSTED: f64 = 8.0;
-/// So many trials of mean merit are imagined at each setting, so that few real ones say little.
-const IMAGINED_TRIALS: f64 = 3.0;
-/// A gain is multiplied by the mean merit nearby to this power.
-const RECORDS_POWER: f64 = 3.0;
-/// A record below this is barren. A tuner's own trials gather on good ground, so in a real history
-/// a record just below 1 is still good.
-const BARREN: f64 = 0.7;
 
-pub(super) struct Prior {
+#[derive(Default)]
+pub(crate) struct CachedPrior(Cache<Prior>);
+
+impl CachedPrior {
+    pub fn get(
+        &mut self,
+        pool: &Pool,
+        target: &Observations,
+        past: &[Arc<Observations>],
+    ) -> Result<&Prior> {
+        let screening = screening(target, past);
+        let settled: Vec<bool> = past.iter().map(|task| task.is_settled_for(target)).collect();
+        // Tasks that are tuned together fit their kernel to the target too.
+        let key = digest((&screening, settled.contains(&false).then(|| target.digest()), settled));
+        self.0.get(past, key, || {
+            let sources = sources(&pool.space, &target.task, past.iter(), &screening);
+            Ok(Prior { key, ..Prior::fit(pool, target, sources)? })
+        })
+    }
+}
+
+pub(crate) struct Prior {
+    /// Stands for what it depends on beside the past tasks.
+    pub key: u128,
     /// One for each column of the scores. A task that is read in several ways has several.
     pub sources: Vec<SourceTask>,
     /// In the target's space.
     pub kernel: Kernel,
     groups: Vec<Group>,
-    /// Each gₜ is its RankSVM less its centre, times its factor.
-    centres_and_factors: Vec<(f64, f64)>,
+    scaling: Scaling,
     pub at_pool: Scores,
     /// The past tasks' best settings, which are candidates beside the pool's.
     pub bests: Vec<Point>,
     pub at_bests: Scores,
     /// Each gₜ at the settings that the target has tried, which every suggestion needs again.
-    at_tried: Mutex<HashMap<Point, (Vector, f64)>>,
+    at_tried: Mutex<HashMap<Point, Vector>>,
 }
 
 /// What the past tasks say of some points, a row for each.
-pub(super) struct Scores {
+pub(crate) struct Scores {
     pub encoded: Matrix,
     /// Each gₜ, a column for each source.
     pub by_source: Matrix,
-    /// The log of the mean merit of the past trials nearby. A smooth gₜ shows where settings are
-    /// good on the whole, and this shows where the very best were, though beside poor ones.
-    records: Vector,
+    /// The log of the density of the past tasks' best trials, which is about 0 where it is highest.
+    /// A smooth gₜ shows where settings are good on the whole, and this shows where the very best
+    /// were, though beside poor ones.
+    pub merits: Vector,
 }
 
-impl Scores {
-    fn new(encoded: Matrix, by_group: Vec<Sums>, centres_and_factors: &[(f64, f64)]) -> Self {
-        let sums = by_group.into_iter().reduce(|sums, more| sums.and(&more));
-        let Sums { mut values, marks, masses } =
-            sums.unwrap_or_else(|| Sums::empty(encoded.nrows()));
-        for (mut column, (centre, factor)) in values.column_iter_mut().zip(centres_and_factors) {
+/// What takes the rankers' sums to scores.
+#[derive(Default)]
+struct Scaling {
+    /// Each gₜ is its RankSVM less its centre, times its factor.
+    centres_and_factors: Vec<(f64, f64)>,
+    /// What each source's density counts for.
+    shares: Vec<f64>,
+}
+
+impl Scaling {
+    fn scores(&self, encoded: Matrix, by_group: &[Sums]) -> Scores {
+        let Sums { mut values, marks } = Sums::joined(encoded.nrows(), by_group.iter());
+        for (mut column, (centre, factor)) in
+            values.column_iter_mut().zip(&self.centres_and_factors)
+        {
             column.as_mut_slice().iter_mut().for_each(|score| *score = (*score - centre) * factor);
         }
-        let record =
-            |mark: f64, mass: f64| ((IMAGINED_TRIALS + mark) / (IMAGINED_TRIALS + mass)).ln();
-        Self { encoded, by_source: values, records: marks.zip_map(&masses, record) }
-    }
-
-    /// Raises the points' log gains near the past tasks' very best trials, and lowers them elsewhere.
-    /// It is a prior over where the optimum lies, used as Hvarfner et al. (2022) use a person's.
-    pub fn favour_records(&self, gains: &mut [f64]) {
-        gains.iter_mut().zip(&self.records).for_each(|(gain, own)| *gain += RECORDS_POWER * own);
-    }
-
-    /// For each point, whether the past trials near it have clearly less merit than the average trial.
-    pub fn are_barren(&self) -> impl Iterator<Item = bool> {
-        self.records.iter().map(|&record| record < BARREN.ln())
+        let densities = marks * Vector::from_column_slice(&self.shares);
+        Scores {
+            encoded,
+            by_source: values,
+            merits: densities.map(|own| (own + CONSTANTS.floor).ln()),
+        }
     }
 }
 
 impl Prior {
-    pub fn fit(pool: &Pool, target: &Observations, sources: Vec<SourceTask>) -> Result<Self> {
+    fn fit(pool: &Pool, target: &Observations, sources: Vec<SourceTask>) -> Result<Self> {
         let mut groups = Group::fit_all(&pool.space, target, sources)?;
         let mut all: Vec<_> = groups.iter_mut().flat_map(|group| &mut group.sources).collect();
         favour_own(&mut all);
         favour_last_version(&target.task, &mut all);
         let weight = |group: &&Group| group.sources.iter().map(|source| source.weight).sum::<f64>();
         let heaviest = groups.iter().max_by(|a, b| weight(a).total_cmp(&weight(b)));
-        let kernel = match (heaviest, || fit_kernel(pool.space.width(), &[])) {
+        let kernel = match (heaviest, || fit_kernel(pool.space.width(), &[], false)) {
             (Some(group), guess) => group.kernel_in(pool, guess),
             (None, guess) => guess(),
         };
@@ -102,7 +119,7 @@ impl Prior {
         let sources: Vec<_> = groups.iter().flat_map(|group| group.sources.clone()).collect();
         let bests = pool.bests_of(&sources);
         let rows = (pool.points.len() + bests.len()) as f64;
-        let (mut at_pool, mut at_bests, mut centres_and_factors) = (vec![], vec![], vec![]);
+        let (mut at_pool, mut at_bests, mut scaling) = (vec![], vec![], Scaling::default());
         for group in &groups {
             let parts =
                 [group.scores_at_pool(pool)?, group.scores(&pool.space, &Vec::from_iter(&bests))];
@@ -117,66 +134,58 @@ impl Prior {
                 centres.push(centre);
             }
             // One factor for all, so that a task with few or noisy trials stays quiet.
-            let factor = SPREAD / variance.max(1e-12).sqrt();
-            centres_and_factors.extend(centres.iter().map(|&centre| (centre, factor)));
+            let factor = variance.max(1e-12).sqrt().recip();
+            scaling.centres_and_factors.extend(centres.iter().map(|&centre| (centre, factor)));
             let [of_pool, of_bests] = parts;
             at_pool.push(of_pool);
             at_bests.push(of_bests);
         }
+        let weights = Vector::from_iterator(sources.len(), sources.iter().map(|own| own.weight));
+        let highest = (Sums::joined(pool.points.len(), at_pool.iter()).marks * &weights).max();
+        scaling.shares = (weights / highest.max(1e-100)).data.into();
         Ok(Self {
-            at_pool: Scores::new(pool.encoded.clone(), at_pool, &centres_and_factors),
-            at_bests: Scores::new(pool.space.encode(&bests), at_bests, &centres_and_factors),
+            key: 0,
+            at_pool: scaling.scores(pool.encoded.clone(), &at_pool),
+            at_bests: scaling.scores(pool.space.encode(&bests), &at_bests),
             sources,
             kernel,
             groups,
-            centres_and_factors,
+            scaling,
             bests,
             at_tried: Mutex::default(),
         })
     }
 
-    /// Whether some sources were measured in another space, and so lend no settings of their own.
-    pub fn is_framed(&self) -> bool {
-        self.groups.iter().any(Group::is_framed)
-    }
-
-    /// If only memories speak, the usual values of the parameters that they say nothing about.
-    pub fn usual(&self) -> Option<&Point> {
+    /// `point` with the usual values of the parameters that the sources say nothing about, if they
+    /// are all from memories.
+    pub fn with_usual(&self, space: &Space, point: &Point) -> Point {
         let frames = self.sources.iter().map(|source| source.observations.frame.as_deref());
-        frames.collect::<Option<Vec<_>>>()?.first().map(|frame| &frame.usual)
+        let frame = frames.collect::<Option<Vec<_>>>().and_then(|all| all.first().copied());
+        let usual = |axis: usize| frame.map(|frame| frame.usual[axis]).filter(|x| !x.is_nan());
+        space.build(|axis, _, _| usual(axis).unwrap_or(point[axis]))
     }
 
     pub fn scores(&self, space: &Space, points: &[impl Borrow<Point>]) -> Scores {
         let points: Vec<&Point> = points.iter().map(Borrow::borrow).collect();
-        let by_group = self.groups.iter().map(|group| group.scores(space, &points)).collect();
-        Scores::new(space.encode(points), by_group, &self.centres_and_factors)
+        let by_group: Vec<_> =
+            self.groups.iter().map(|group| group.scores(space, &points)).collect();
+        self.scaling.scores(space.encode(points), &by_group)
     }
 
+    /// The same at settings that the target has tried, without their merits.
     pub fn scores_of_tried(&self, space: &Space, tried: &[&Point]) -> Scores {
         let mut known = self.at_tried.lock().unwrap_or_else(PoisonError::into_inner);
         let mut by_source = Matrix::zeros(tried.len(), self.sources.len());
-        let mut records = Vector::zeros(tried.len());
-        if !self.sources.is_empty() {
-            let mut new = Vec::new();
-            for (row, &point) in tried.iter().enumerate() {
-                match known.get(point) {
-                    Some((scores, record)) => {
-                        by_source.row_mut(row).tr_copy_from(scores);
-                        records[row] = *record;
-                    }
-                    None => new.push((row, point)),
-                }
+        for (row, &point) in tried.iter().enumerate().filter(|_| !self.sources.is_empty()) {
+            if !known.contains_key(point) {
+                known.insert(
+                    point.clone(),
+                    self.scores(space, &[point]).by_source.row(0).transpose(),
+                );
             }
-            if !new.is_empty() {
-                let scores = self.scores(space, &Vec::from_iter(new.iter().map(|(_, at)| *at)));
-                for (index, (row, point)) in new.into_iter().enumerate() {
-                    by_source.set_row(row, &scores.by_source.row(index));
-                    records[row] = scores.records[index];
-                    known.insert(point.clone(), (by_source.row(row).transpose(), records[row]));
-                }
-            }
+            by_source.row_mut(row).tr_copy_from(&known[point]);
         }
-        Scores { encoded: space.encode(tried.iter().copied()), by_source, records }
+        Scores { encoded: space.encode(tried.iter().copied()), by_source, merits: Vector::zeros(0) }
     }
 
     /// How well each source ranks the target's results, from −1 to 1, if it tells them apart.
@@ -198,7 +207,7 @@ impl Prior {
             return Vector::zeros(0);
         }
         let count = (results as f64 - 2.0).max(0.0);
-        let trust = TRUST * count / (count + HALF_TRUSTED);
+        let trust = CONSTANTS.agreement * count / (count + HALF_TRUSTED);
         let logits = (self.sources.iter().zip(agreements))
             .map(|(source, agreement)| source.weight.ln() + trust * agreement.unwrap_or(0.0));
         metric::softmax(&Vector::from_iterator(self.sources.len(), logits))

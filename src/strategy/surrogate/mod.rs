@@ -1,0 +1,135 @@
+//! Models of the target: of each output, of failing, and of the time that a trial takes.
+
+pub(super) mod cost;
+#[cfg(feature = "report")]
+pub(super) mod explanation;
+pub(super) mod failures;
+mod fit;
+
+use std::sync::Arc;
+
+use fit::{Hyperparameters, LEVEL, Placed, centred, likeliest_scale};
+
+use super::cache::Cache;
+use super::constants::CONSTANTS;
+use super::search::pool::Pool;
+use super::transfer::prior::{CachedPrior, Prior, Scores};
+use super::trials::observations::Observations;
+use super::trials::results::Results;
+use crate::error::Result;
+use crate::model::Vector;
+use crate::model::gp::{Forecast, Posterior};
+use crate::model::likelihood::{covariance, cross_covariance};
+use crate::model::warp::Warp;
+use crate::space::{Point, Space};
+
+/// The hyperparameters are fitted to at most so many results.
+const MOST_FITTED: usize = 256;
+
+/// What is kept of one output's surrogate from one suggestion to the next.
+#[derive(Default)]
+pub(super) struct Fits {
+    pub prior: CachedPrior,
+    hyperparameters: Cache<Hyperparameters>,
+}
+
+impl Fits {
+    /// `pending` are settings that have been tried and have no loss.
+    pub fn surrogate<'a>(
+        &'a mut self,
+        pool: &Pool,
+        (target, past): (&Observations, &[Arc<Observations>]),
+        results: Results<'a>,
+        pending: &[&Point],
+    ) -> Result<Surrogate<'a>> {
+        let (space, prior) = (&pool.space, self.prior.get(pool, target, past)?);
+        let seen = results.clone().in_instalments().thinned(MOST_FITTED);
+        let fit = || Ok(Hyperparameters::fit(space, prior, &seen));
+        let hyperparameters = self.hyperparameters.get(past, (prior.key, &seen), fit)?;
+        Surrogate::condition(space, prior, hyperparameters.clone(), results, pending)
+    }
+}
+
+/// The Gaussian process on one output of the target, whose mean comes from the past tasks.
+pub(super) struct Surrogate<'a> {
+    pub prior: &'a Prior,
+    pub results: Results<'a>,
+    /// Each result's warped loss, and then what is expected of each pending setting.
+    pub values: Vector,
+    hyperparameters: Hyperparameters,
+    weights: Vector,
+    warp: Warp,
+    /// What takes the warp's 0…1 to `values`.
+    level_and_scale: (f64, f64),
+    tried: Placed,
+    posterior: Posterior,
+}
+
+impl<'a> Surrogate<'a> {
+    fn condition(
+        space: &Space,
+        prior: &'a Prior,
+        hyperparameters: Hyperparameters,
+        results: Results<'a>,
+        pending: &[&Point],
+    ) -> Result<Self> {
+        let (weights, warp) = (prior.weights(space, &results), Warp::of(&results.losses));
+        let scores = prior.scores_of_tried(space, &[&results.points, pending].concat());
+        let (tried, count) = (hyperparameters.place(&scores, &weights), results.len());
+        let matrix = covariance(&hyperparameters.kernel, &tried.points, &tried.features);
+
+        let (warped, means) =
+            (warp.values(hyperparameters.knee), tried.means.rows(0, count).into());
+        let mut posterior = Posterior::fit(&matrix.view((0, 0), (count, count)).into(), &warped)?;
+        let scale = likeliest_scale(&warp, &warped, &means, |right| posterior.solve(right));
+        let level_and_scale = (means.mean() - scale * warped.mean(), scale);
+        let mut residuals = centred(&(warped * scale - means));
+        posterior.weights = posterior.solve(&residuals);
+        if !pending.is_empty() {
+            // Each is believed to score its posterior mean, which leaves the mean as it is and
+            // takes the promise out of its surroundings.
+            let cross = matrix.view((count, 0), (pending.len(), count)).into();
+            residuals.extend(posterior.shifts(&cross).iter().copied());
+            posterior = Posterior::fit(&matrix, &residuals)?;
+        }
+        let values = residuals + &tried.means;
+        Ok(Self {
+            prior,
+            results,
+            values,
+            hyperparameters,
+            weights,
+            warp,
+            level_and_scale,
+            tried,
+            posterior,
+        })
+    }
+
+    pub fn forecast(&self, scores: &Scores) -> Forecast {
+        let Placed { points, means, features } = self.hyperparameters.place(scores, &self.weights);
+        let (kernel, tried) = (&self.hyperparameters.kernel, &self.tried);
+        let cross =
+            cross_covariance(kernel, (&points, &features), (&tried.points, &tried.features));
+        // The first result will say where the level is, so its variance promises nothing.
+        let level = if self.values.is_empty() { LEVEL * LEVEL } else { 0.0 };
+        let mut variances =
+            vec![kernel.amplitude + CONSTANTS.luck * kernel.noise - level; points.len()];
+        for column in features.column_iter() {
+            variances.iter_mut().zip(column.as_slice()).for_each(|(sum, x)| *sum += x * x);
+        }
+        let mut f = self.posterior.update(Forecast { means, variances: variances.into() }, &cross);
+        f.variances *= CONSTANTS.explore;
+        f
+    }
+
+    pub fn noise(&self) -> f64 {
+        self.hyperparameters.kernel.noise
+    }
+
+    /// Where a loss would lie among the values, once two results differ.
+    pub fn value_of(&self, loss: f64) -> Option<f64> {
+        let (level, scale) = self.level_and_scale;
+        (scale > 0.0).then(|| level + scale * self.warp.value(loss, self.hyperparameters.knee))
+    }
+}
