@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 use crate::error::{Error, Result};
 use crate::measurement::Measurement;
 use crate::model::hypervolume::non_dominated;
+use crate::space::Space;
+use crate::space::linear::{Inequality, Sum};
 use crate::trial::{Direction, SECONDS, State, Trial};
 
 const MOST_OBJECTIVES: usize = 4;
@@ -78,7 +80,8 @@ impl fmt::Display for Objective {
     }
 }
 
-/// A bound on a named metric. A trial that keeps every bound is feasible.
+/// A bound on a named metric, or a linear inequality of parameters such as `a + 2*b <= 1`. A trial that
+/// keeps every one is feasible, and no suggestion breaks one of parameters.
 ///
 /// ```
 /// assert_eq!("size <= 1e6".parse::<scot::Constraint>()?, scot::Constraint::at_most("size", 1e6));
@@ -90,17 +93,23 @@ pub struct Constraint {
     #[serde(flatten)]
     metric: Objective,
     bound: f64,
+    /// The right side, if that is no number.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    versus: Option<String>,
+    /// For one of parameters, once its space is known: terms, and the most that they may add up to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    linear: Option<(Vec<(String, f64)>, f64)>,
 }
 
 impl Constraint {
     /// The metric may not be above `bound`.
     pub fn at_most(name: impl Into<String>, bound: f64) -> Self {
-        Self { metric: Objective::minimize(name), bound }
+        Self { metric: Objective::minimize(name), bound, versus: None, linear: None }
     }
 
     /// The metric may not be below `bound`.
     pub fn at_least(name: impl Into<String>, bound: f64) -> Self {
-        Self { metric: Objective::maximize(name), bound }
+        Self { metric: Objective::maximize(name), ..Self::at_most("", bound) }
     }
 
     /// The metric's name.
@@ -126,7 +135,44 @@ impl Constraint {
     /// By how much a trial breaks the bound, as a share of it; 0 if it keeps it.
     fn violation(&self, trial: &Trial) -> Option<f64> {
         let scale = if self.bound == 0.0 { 1.0 } else { self.bound.abs() };
-        Some(self.excess(trial.metric(self.name())?).max(0.0) / scale)
+        let Some((terms, most)) = &self.linear else {
+            return Some(self.excess(trial.metric(self.name())?).max(0.0) / scale);
+        };
+        let term = |(name, factor): &(String, f64)| Some(factor * trial.params.get(name)?.as_f64()?);
+        let sum = terms.iter().map(term).sum::<Option<f64>>();
+        Some(sum.map_or(0.0, |sum| (sum - most).max(0.0) / scale))
+    }
+
+    /// Whether it is about some of these parameters alone, and if so its terms and their limit.
+    pub(crate) fn among(&self, names: &[&str]) -> Result<Option<(Vec<(String, f64)>, f64)>> {
+        let right = self.versus.clone().unwrap_or_else(|| self.bound.to_string());
+        let (mut left, right) = match (Sum::parse(self.name(), names), Sum::parse(&right, names)) {
+            (Ok(left), Ok(right)) => (left, right),
+            _ if self.versus.is_none() && !self.is_sum() => return Ok(None),
+            (Err(rest), _) | (_, Err(rest)) => {
+                return Err(Error::argument(format!(
+                    "the constraint `{self}` cannot be read at `{rest}`; it may add up numbers and \
+                     multiples of these parameters: {}",
+                    names.join(", ")
+                )));
+            }
+        };
+        right.terms.iter().for_each(|(name, factor)| left.add(name, -factor));
+        let sign = |number| self.metric.direction.loss(number);
+        left.terms.iter_mut().for_each(|term| term.1 = sign(term.1));
+        Ok(Some((left.terms, sign(right.constant - left.constant))))
+    }
+
+    /// A metric's name may well have a hyphen, a slash or a space.
+    fn is_sum(&self) -> bool {
+        self.name().contains(['+', '*']) || self.name().contains(" - ")
+    }
+
+    /// The words in it that may be names.
+    pub(crate) fn words(&self) -> impl Iterator<Item = &str> {
+        let sides = [self.name()].into_iter().chain(self.versus.as_deref());
+        let words = sides.flat_map(|side| side.split(['+', '*', ' '])).map(|own| own.trim_start_matches('-'));
+        words.filter(|word| !word.is_empty() && word.parse::<f64>().is_err())
     }
 }
 
@@ -136,13 +182,17 @@ impl FromStr for Constraint {
     fn from_str(text: &str) -> Result<Self> {
         let read = |sign: &str, make: fn(String, f64) -> Self| {
             let (name, bound) = text.split_once(sign)?;
-            let bound = bound.trim().parse().ok().filter(|bound: &f64| bound.is_finite())?;
-            let is_name = !name.trim().is_empty() && !name.contains(['<', '>', '=']);
-            is_name.then(|| make(name.trim().to_owned(), bound))
+            let is_side = |side: &&str| !side.is_empty() && !side.contains(['<', '>', '=']);
+            let [name, bound] = [name, bound].map(|side| Some(side.trim()).filter(is_side));
+            let (name, bound) = (name?.to_owned(), bound?);
+            match bound.parse::<f64>() {
+                Ok(bound) => bound.is_finite().then(|| make(name, bound)),
+                Err(_) => Some(Self { versus: Some(bound.to_owned()), ..make(name, 0.0) }),
+            }
         };
         read("<=", Self::at_most).or_else(|| read(">=", Self::at_least)).ok_or_else(|| {
             Error::argument(format!(
-                "`{text}` is no constraint; write 'NAME<=NUMBER' or 'NAME>=NUMBER', in quotes"
+                "`{text}` is no constraint; write 'NAME<=NUMBER', 'NAME>=NUMBER' or 'a+2*b<=c', in quotes"
             ))
         })
     }
@@ -151,7 +201,8 @@ impl FromStr for Constraint {
 impl fmt::Display for Constraint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let sign = if self.metric.direction == Direction::Minimize { "<=" } else { ">=" };
-        write!(f, "{}{sign}{}", self.metric.name, self.bound)
+        let right = self.versus.clone().unwrap_or_else(|| self.bound.to_string());
+        write!(f, "{}{sign}{right}", self.metric.name)
     }
 }
 
@@ -163,16 +214,19 @@ pub(crate) struct Goal {
     pub objectives: Vec<Objective>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub constraints: Vec<Constraint>,
+    /// Whether a setting is judged by an estimate of its mean, and not by its best run.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_noisy: bool,
 }
 
 impl Goal {
     pub fn is_empty(&self) -> bool {
-        self.objectives.is_empty() && self.constraints.is_empty()
+        *self == Self::default()
     }
 
     /// `direction` is the study's.
     pub fn check(&self, direction: Direction) -> Result<()> {
-        let Self { objectives, constraints } = self;
+        let Self { objectives, constraints, .. } = self;
         let is_repeat = |&(index, objective): &(usize, &Objective)| {
             objectives[..index].iter().any(|earlier| earlier.name == objective.name)
         };
@@ -196,7 +250,36 @@ impl Goal {
     }
 
     fn named(&self) -> impl Iterator<Item = &Objective> {
-        self.objectives.iter().chain(self.constraints.iter().map(|one| &one.metric))
+        self.objectives.iter().chain(self.bounds().map(|one| &one.metric))
+    }
+
+    /// The constraints on metrics.
+    pub fn bounds(&self) -> impl Iterator<Item = &Constraint> {
+        self.constraints.iter().filter(|one| one.linear.is_none())
+    }
+
+    /// The constraints on parameters.
+    pub fn inequalities(&self, space: &Space) -> Vec<Inequality> {
+        let linear = self.constraints.iter().filter_map(|one| one.linear.as_ref());
+        linear.filter_map(|(terms, most)| space.inequality(terms, *most)).collect()
+    }
+
+    /// Finds out which constraints are about the parameters of a space.
+    pub fn settle(&mut self, space: &Space) -> Result<()> {
+        let names: Vec<&str> = space.iter().map(|(name, _)| name).collect();
+        for constraint in &mut self.constraints {
+            constraint.linear = constraint.among(&names)?;
+            let is_text = |(name, _): &&(String, f64)| {
+                let values = space.get(name).and_then(|param| param.choices()).unwrap_or_default();
+                values.iter().any(|value| value.as_f64().is_none())
+            };
+            if let Some((name, _)) = constraint.linear.iter().flat_map(|own| &own.0).find(is_text) {
+                return Err(Error::argument(format!(
+                    "the constraint `{constraint}` needs numbers, and `{name}` has other values; drop those"
+                )));
+            }
+        }
+        Ok(())
     }
 
     /// Each metric that it names, once.

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Any, Literal, TypedDict
 
 Direction = Literal["minimize", "maximize"]
-Value = bool | int | float | str | None
+Value = bool | int | float | str | list[Any] | None
 Params = dict[str, Any]
 #: One parameter, with the keys that it has in a space file.
 Table = dict[str, Any]

@@ -5,15 +5,15 @@ use std::time::{Duration, SystemTime};
 
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyBytes, PyFloat, PyInt, PyMapping, PySequence, PyString};
+use pyo3::types::{PyBool, PyBytes, PyFloat, PyInt, PyList, PyMapping, PySequence, PyString, PyTuple};
 use scot::{Constraint, Direction, Measurement, Objective, Params, Space, TrialId, Value};
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
 use crate::errors::{exception, run, wrong_type};
 
-/// The levels of a space: its parameters, their keys, `when`, a list, and `{"null": True}`.
-const SPACE_DEPTH: usize = 5;
+/// The levels of a space: its parameters, their keys, `when`, lists in lists, and `{"null": True}`.
+const SPACE_DEPTH: usize = 7;
 
 /// PyO3 looks up some types and names on first use, and lets go of the GIL while it holds their lock.
 /// A fork just then would leave the child waiting for ever, so they are looked up on import. That is
@@ -26,6 +26,14 @@ pub fn look_up_types(py: Python) {
 }
 
 pub fn value(what: &str, given: &Bound<PyAny>) -> PyResult<Value> {
+    match given.is_instance_of::<PyList>() || given.is_instance_of::<PyTuple>() {
+        true => Value::deserialize(tables(what, given, SPACE_DEPTH)?)
+            .map_err(|cause| PyValueError::new_err(format!("{what}: {cause}"))),
+        false => scalar(what, given),
+    }
+}
+
+fn scalar(what: &str, given: &Bound<PyAny>) -> PyResult<Value> {
     let is_numpy_scalar = || given.getattr("ndim").is_ok_and(|ndim| ndim.eq(0).unwrap_or(false));
     let is_builtin = |given: &Bound<PyAny>| {
         given.is_instance_of::<PyFloat>()
@@ -101,7 +109,7 @@ fn tables(what: &str, given: &Bound<PyAny>, depth: usize) -> PyResult<Json> {
         let what = format!("an item of {what}");
         given.try_iter()?.map(|item| tables(&what, &item?, depth - 1)).collect()
     } else {
-        match value(what, given)? {
+        match scalar(what, given)? {
             // JSON would silently make it null.
             Value::Float(number) if !number.is_finite() => {
                 Err(PyValueError::new_err(format!("{what} must be finite, not {number}")))

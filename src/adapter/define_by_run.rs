@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::ran::{CONSTRAINT_PREFIX, Ended, Ran};
-use super::slot::{Slot, includes, suits};
+use super::slot::{Slot, suits};
 use super::{Messages, stored_best_first};
 use crate::error::Result;
 use crate::goal::Constraint;
@@ -225,7 +225,7 @@ impl DefineByRun {
             trial.state == State::Complete
                 && !self.matched.contains(&trial.id)
                 && suits(&trial.params, &self.pins)
-                && !taken.clone().any(|taken| includes(taken, &trial.params))
+                && !taken.clone().any(|taken| taken.includes(&trial.params))
                 && self.ran.repeated_by(&trial.params, &self.observed).is_none()
         }))
     }
@@ -407,7 +407,7 @@ impl DefineByRun {
             // A result that lacks a metric was stored as failed.
             let is_copy = |own: &Trial| {
                 (own.value == value || own.state == State::Failed)
-                    && includes(&own.params, &ended.params)
+                    && own.params.includes(&ended.params)
             };
             let known = stored.iter().position(is_copy).map(|index| Ok(stored.remove(index)));
             has_known |= known.is_some();

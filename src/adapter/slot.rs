@@ -55,11 +55,6 @@ impl Slot {
     }
 }
 
-/// Whether `whole` has every value of `part`.
-pub(super) fn includes(whole: &Params, part: &Params) -> bool {
-    part.iter().all(|(name, value)| whole.get(name).is_some_and(|own| own.matches(value)))
-}
-
 /// Whether a setting contradicts none of the pins.
 pub(super) fn suits(params: &Params, pins: &Params) -> bool {
     pins.iter().all(|(name, pin)| params.get(name).is_none_or(|own| own.matches(pin)))

@@ -10,6 +10,7 @@ use serde_json::json;
 
 use crate::adapter::{Aims, parse_seconds};
 use crate::cli::data_options::DataOptions;
+use crate::cli::enqueue_option::EnqueueOption;
 use crate::cli::history_option::HistoryOption;
 use crate::cli::memory_options::MemoryOptions;
 use crate::cli::output::{self, Failure, Outcome};
@@ -55,6 +56,8 @@ pub struct Args {
     #[command(flatten)]
     goal: Aims,
     #[command(flatten)]
+    first: EnqueueOption,
+    #[command(flatten)]
     memories: MemoryOptions,
     #[command(flatten)]
     data_options: DataOptions,
@@ -63,6 +66,7 @@ pub struct Args {
 pub fn run(args: Args) -> Outcome {
     let mut tuner = args.tuner()?;
     tuner.warnings().iter().for_each(output::warn);
+    args.first.apply(&tuner)?;
     let trial = tuner.ask()?;
     tuner.take_notes().iter().for_each(output::note);
     let Some(trial) = trial else {
@@ -121,6 +125,7 @@ impl Args {
         let space = space.ok_or_else(|| {
             Failure::Usage(format!("study `{}` has no space yet; give --space FILE", self.study))
         })?;
+        self.first.check(&space)?;
         let builder =
             Tuner::builder(&self.study, space, direction).history(&history).detached(true);
         let mut builder = self.goal.apply(builder);

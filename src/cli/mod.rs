@@ -4,6 +4,7 @@ mod ask;
 mod completions;
 mod dashboard;
 mod data_options;
+mod enqueue_option;
 mod evaluate;
 mod history;
 mod history_option;

@@ -72,6 +72,7 @@ pub(super) fn read_text(cell: &str) -> Result<String> {
 pub(super) fn write_value(value: &Value) -> String {
     match value {
         Value::Text(text) => write_text(text),
+        Value::List(items) => write_json(items),
         other => other.to_string(),
     }
 }
@@ -81,6 +82,9 @@ pub(super) fn read_value(cell: &str, numbers: Numbers) -> Result<Option<Value>> 
         _ if cell.eq_ignore_ascii_case("null") => Some(Value::Null),
         _ if cell.starts_with('"') => Some(Value::Text(read_text(cell)?)),
         _ if is_missing(cell) => None,
+        _ if cell.starts_with('[') => {
+            Some(serde_json::from_str(cell).unwrap_or_else(|_| guess_value(cell, numbers)))
+        }
         _ => Some(guess_value(cell, numbers)),
     })
 }

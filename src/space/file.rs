@@ -143,10 +143,17 @@ fn read_values(values: &Json) -> Result<Vec<Value>, String> {
     Vec::deserialize(values).map_err(|cause| cause.to_string())
 }
 
-fn write_param(param: &Param, null: &Json) -> Json {
-    let list = |values: &[Value]| -> Json {
-        values.iter().map(|v| if *v == Value::Null { null.clone() } else { json!(v) }).collect()
+fn write_values(values: &[Value], null: &Json) -> Json {
+    let write = |value: &Value| match value {
+        Value::Null => null.clone(),
+        Value::List(items) => write_values(items, null),
+        other => json!(other),
     };
+    values.iter().map(write).collect()
+}
+
+fn write_param(param: &Param, null: &Json) -> Json {
+    let list = |values: &[Value]| write_values(values, null);
     let mut table = match &param.domain {
         Domain::Choice(values) => json!({ "type": "choice", "values": list(values) }),
         Domain::Number(range) => json!({

@@ -3,11 +3,13 @@
 pub(crate) mod conditions;
 mod file;
 mod lattice;
+pub(crate) mod linear;
 pub(crate) mod literal;
 mod observed;
 mod param;
 mod point;
 mod range;
+pub(crate) mod sweep;
 mod value;
 
 pub use observed::ObservedSpace;

@@ -192,7 +192,7 @@ impl Param {
         }
         let mut seen = HashSet::new();
         for value in values {
-            if value.as_f64().is_some_and(|number| !number.is_finite()) {
+            if !value.is_finite() {
                 return Err(format!("the value {value} cannot be stored; write it as text"));
             }
             if !seen.insert(value.quoted()) {

@@ -23,6 +23,8 @@ pub enum Value {
     Float(f64),
     /// A word.
     Text(String),
+    /// Several values as one, such as the sizes of a network's layers.
+    List(Vec<Value>),
 }
 
 impl Value {
@@ -42,9 +44,20 @@ impl Value {
             || match (self, other) {
                 (Self::Int(_), Self::Int(_)) => false,
                 (Self::Text(own), Self::Text(other)) => literal::same(own, other),
+                (Self::List(_), _) | (_, Self::List(_)) => {
+                    literal::same(&self.to_string(), &other.to_string())
+                }
                 _ => (self.as_f64().zip(other.as_f64()))
                     .is_some_and(|(a, b)| (a - b).abs() < 1e-12 * a.abs().max(b.abs()) || a == b),
             }
+    }
+
+    /// Whether JSON can hold it.
+    pub(crate) fn is_finite(&self) -> bool {
+        match self {
+            Self::List(items) => items.iter().all(Self::is_finite),
+            other => other.as_f64().is_none_or(f64::is_finite),
+        }
     }
 
     /// The index of the value that equals this one, or else of the first that matches it.
@@ -79,6 +92,7 @@ impl fmt::Display for Value {
             Self::Int(number) => write!(f, "{number}"),
             Self::Float(number) => write!(f, "{number:?}"),
             Self::Text(text) => f.write_str(text),
+            Self::List(items) => write!(f, "{}", serde_json::json!(items)),
         }
     }
 }
@@ -93,6 +107,7 @@ macro_rules! value_from {
     )*};
 }
 value_from!(bool => Bool, i32 => Int, i64 => Int, f64 => Float, &str => Text, String => Text);
+value_from!(Vec<Value> => List);
 
 impl<'de> Deserialize<'de> for Value {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
@@ -104,10 +119,13 @@ impl<'de> Deserialize<'de> for Value {
             Json::Number(number) => (number.as_i64().map(Self::Int))
                 .or(number.as_f64().map(Self::Float))
                 .ok_or_else(|| de::Error::custom(format!("{number} is too large"))),
+            list @ Json::Array(_) => {
+                Vec::deserialize(list).map(Self::List).map_err(de::Error::custom)
+            }
             // TOML has no null of its own.
             table if table == serde_json::json!({ "null": true }) => Ok(Self::Null),
             other => Err(de::Error::custom(format!(
-                "{other} is no value; use a string, a number, a boolean or {{ null = true }}"
+                "{other} is no value; use a string, a number, a boolean, a list or {{ null = true }}"
             ))),
         }
     }
@@ -146,6 +164,11 @@ impl Params {
     /// The names and values.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, &Value)> {
         self.0.iter().map(|(name, value)| (name.as_str(), value))
+    }
+
+    /// Whether it has every value of `part`.
+    pub(crate) fn includes(&self, part: &Self) -> bool {
+        part.iter().all(|(name, value)| self.get(name).is_some_and(|own| own.matches(value)))
     }
 
     /// A number, whole or not.

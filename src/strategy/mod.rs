@@ -40,7 +40,7 @@ use transfer::nearness::SourceTask;
 use crate::error::{Error, Result};
 use crate::goal::Goal;
 use crate::model::Vector;
-use crate::space::{Params, Point, Space};
+use crate::space::{Params, Point};
 use crate::task::Neighbour;
 use crate::trial::Origin;
 
@@ -138,7 +138,7 @@ impl Suggester {
     /// With `candidates`, only those settings are ever suggested.
     pub fn new(
         strategy: Strategy,
-        space: &Space,
+        Lens { space, goal, .. }: &Lens,
         seed: u64,
         candidates: Option<&[Params]>,
     ) -> Result<Self> {
@@ -146,7 +146,11 @@ impl Suggester {
             return Err(Error::argument("there are no candidates; give at least one setting"));
         }
         let check = |all: &[Params]| all.iter().map(|params| space.check_point(params)).collect();
-        let pool = Pool::new(space, seed, candidates.map(check).transpose()?);
+        let pool = Pool::new(space, goal.inequalities(space), seed, candidates.map(check).transpose()?);
+        if pool.points.is_empty() {
+            let message = "no setting was found that keeps the constraints on parameters; loosen them";
+            return Err(Error::argument(message));
+        }
         Ok(Self { method: method(strategy), pool, past_costs: Cache::default() })
     }
 

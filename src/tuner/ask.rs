@@ -7,7 +7,7 @@ use super::claims::Claims;
 use super::engine::Engine;
 use super::rerun::Need;
 use super::version::Version;
-use super::{Job, Stop, Tuner, lock, queue};
+use super::{Job, Stop, Tuner, lock};
 use crate::error::Result;
 use crate::history::{MOST_TRIALS, Store, Stored, now};
 use crate::space::Params;
@@ -170,7 +170,7 @@ impl Asking<'_> {
     fn snapshot(&mut self, store: &Store) -> Stored<Option<Due>> {
         self.engine.sync(store, self.job)?;
         let (job, target) = (self.job, &self.engine.target);
-        let fits = |params: &Params| queue::with_parents(&self.job.lens.space, params).is_ok();
+        let fits = |params: &Params| job.admit(params).is_ok();
         if let Some((entry, params)) = store.next_queued(target.id, fits)? {
             return Ok(Some(Due::Queued(entry, params)));
         }
@@ -248,7 +248,7 @@ impl Asking<'_> {
                 return Ok(Some(Err(stop)));
             }
             let (trial, _) = store.trial(id, None)?;
-            if let Ok(params) = job.lens.space.check(&trial.params) {
+            if let Some(params) = job.lens.space.check(&trial.params).ok().filter(|own| job.allows(own)) {
                 return self.restart(store, Trial { params, ..trial });
             }
             spent += usize::from(store.withdraw(id, job.version().id)?);
@@ -273,7 +273,8 @@ impl Asking<'_> {
                     Err(_) => self.engine.suggest(self.job)?.ok(),
                 };
                 let rest = suggestion.map(|suggestion| suggestion.params).unwrap_or_default();
-                Trial::unsaved(queue::complete(space, given, &rest), Origin::User)
+                let whole = self.job.complete(given, &rest);
+                Trial::unsaved(whole.or_else(|_| self.job.complete(given, &Params::new()))?, Origin::User)
             }
         };
         let queue_entry = if let Some(Due::Queued(entry, _)) = due { Some(entry) } else { None };

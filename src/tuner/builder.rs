@@ -119,7 +119,7 @@ impl TunerBuilder {
         self
     }
 
-    /// Bounds on named metrics. Only a trial that keeps them all can be the best.
+    /// Bounds on named metrics, or linear inequalities of parameters. Only a trial that keeps them all can be the best.
     pub fn constraints(mut self, constraints: impl IntoIterator<Item = Constraint>) -> Self {
         self.lens.goal.constraints = constraints.into_iter().collect();
         self
@@ -173,8 +173,9 @@ impl TunerBuilder {
 
     /// Makes one tuner for each task, all on one history, so that each sees the others' newest
     /// results. Ask them in turn.
-    pub fn build_all(self, tasks: impl IntoIterator<Item = Task>) -> Result<Vec<Tuner>> {
+    pub fn build_all(mut self, tasks: impl IntoIterator<Item = Task>) -> Result<Vec<Tuner>> {
         self.check()?;
+        self.lens = self.settled_lens()?;
         let tasks: Vec<Task> = tasks.into_iter().collect();
         let suggesters = tasks.iter().map(|_| self.suggester()).collect::<Result<Vec<_>>>()?;
         let borrowed = self.sources.lend_all(self.search(), &tasks)?;
@@ -198,6 +199,11 @@ impl TunerBuilder {
             }
         });
         Ok(tuners.collect())
+    }
+
+    pub(super) fn settled_lens(&self) -> Result<Lens> {
+        let mut lens = self.lens.clone();
+        lens.goal.settle(&lens.space).map(|()| lens)
     }
 
     /// The task with all that is known to decide its results.

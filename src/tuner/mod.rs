@@ -198,8 +198,19 @@ impl Tuner {
     /// Has a setting tried before any that the strategy chooses, even if it was tried already.
     /// The strategy fills in the parameters that are left out.
     pub fn enqueue(&self, params: Params) -> Result<()> {
-        let params = queue::with_parents(&self.job.lens.space, &params)?;
+        let params = self.job.admit(&params)?;
         self.job.write_to_version(|store, version| store.enqueue(version.id, &params))
+    }
+
+    /// The same unless the task has had such a trial or is about to, so that a command can be run again.
+    #[cfg(feature = "cli")]
+    pub(crate) fn enqueue_once(&self, params: &Params) -> Result<()> {
+        let params = self.job.admit(params)?;
+        self.job.write_to_version(|store, version| {
+            let is_due = store.next_queued(version.id, |own| *own == params)?.is_some();
+            let is_run = store.trials(version.id)?.iter().any(|own| own.params.includes(&params));
+            if is_due || is_run { Ok(()) } else { store.enqueue(version.id, &params) }
+        })
     }
 
     /// Has the strategy reckon with settings that the history does not hold, in place of any given

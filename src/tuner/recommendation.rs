@@ -26,7 +26,7 @@ impl TunerBuilder {
     }
 
     pub(super) fn suggester(&self) -> Result<Suggester> {
-        Suggester::new(self.strategy, &self.lens.space, self.seed, self.candidates.as_deref())
+        Suggester::new(self.strategy, &self.settled_lens()?, self.seed, self.candidates.as_deref())
     }
 
     fn whole_time(&self) -> Option<TimeBudget> {

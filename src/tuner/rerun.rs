@@ -38,6 +38,7 @@ impl Job {
             }
         }
         let mut results = store.complete(task, Some(space))?;
+        results.retain(|trial| self.allows(&trial.params));
         let loss = |trial: &Trial| goal.value(trial).map_or(0.0, |value| direction.loss(value));
         results.sort_by(|a, b| {
             goal.is_feasible(b).cmp(&goal.is_feasible(a)).then(loss(a).total_cmp(&loss(b)))
@@ -57,7 +58,13 @@ impl Job {
     /// False while a parameter is pinned to another value.
     pub(super) fn may_run(&self, params: &Params) -> bool {
         let space = &self.lens.space;
-        space.check(params).is_ok_and(|own| nearest(space, &own) == Some(own))
+        space.check(params).is_ok_and(|own| nearest(space, &own) == Some(own)) && self.allows(params)
+    }
+
+    /// Whether a setting keeps the constraints on parameters.
+    pub(super) fn allows(&self, params: &Params) -> bool {
+        let Lens { space, goal, .. } = &self.lens;
+        space.locate(params).is_some_and(|point| space.keeps(&goal.inequalities(space), &point))
     }
 
     /// The best setting of the newest other version that has one, as near as today's space allows.
@@ -69,7 +76,7 @@ impl Job {
         {
             let results = store.complete(id, store.task_space(id)?.as_ref())?;
             if let Some(best) = store.goal(id)?.best(results, self.lens.direction) {
-                return Ok(nearest(&self.lens.space, &best.params));
+                return Ok(nearest(&self.lens.space, &best.params).filter(|own| self.allows(own)));
             }
         }
         Ok(None)

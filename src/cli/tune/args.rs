@@ -9,6 +9,7 @@ use clap::builder::{NonEmptyStringValueParser, RangedU64ValueParser};
 
 use crate::adapter::{Aims, parse_seconds};
 use crate::cli::data_options::DataOptions;
+use crate::cli::enqueue_option::EnqueueOption;
 use crate::cli::history_option::HistoryOption;
 use crate::cli::memory_options::MemoryOptions;
 
@@ -54,6 +55,8 @@ pub struct Args {
     /// forest
     #[arg(long, value_name = "NAME", default_value_t)]
     pub strategy: Strategy,
+    #[command(flatten)]
+    pub first: EnqueueOption,
     /// How many trials run at once
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = RangedU64ValueParser::<usize>::new().range(1..=MOST_JOBS))]
     pub jobs: usize,

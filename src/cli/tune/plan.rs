@@ -43,11 +43,11 @@ impl Plan {
                 return Err(Failure::Usage(format!("the task `{name}` is given twice; drop one")));
             }
         }
+        args.first.check(&plan.space)?;
         Ok(plan)
     }
 
     fn for_learner(learner: Learner, args: &Args) -> Outcome<Self> {
-        check_goal_of_learner(args)?;
         let (files, names) = (args.files.len(), args.tasks.len());
         if names != 0 && names != files {
             return Err(Failure::Usage(format!(
@@ -56,6 +56,7 @@ impl Plan {
         }
         let space = args.space.as_ref().map_or_else(|| Ok(learner.space()), Space::from_file)?;
         learner.check_space(&space)?;
+        check_goal_of_learner(args, &space)?;
         let (mut tasks, mut problems) = (Vec::new(), Vec::new());
         for (index, path) in args.files.iter().enumerate() {
             let name = args.tasks.get(index).cloned().unwrap_or_else(|| task_name(path));
@@ -122,11 +123,11 @@ impl Plan {
 }
 
 /// A built-in learner reports its metric and its time, and no steps.
-fn check_goal_of_learner(args: &Args) -> Outcome {
+fn check_goal_of_learner(args: &Args, space: &Space) -> Outcome {
     let (goal, metric) = (&args.goal, args.metric.to_string());
     goal.direction(Some(Direction::Maximize)).map_err(Failure::usage)?;
-    let mut further = (goal.objectives.iter().skip(1).map(|objective| objective.name()))
-        .chain(goal.constraints.iter().map(|constraint| constraint.name()));
+    let settled = goal.goal(space).map_err(Failure::usage)?;
+    let mut further = settled.further_outputs().map(|output| output.name());
     let is_named = goal.objectives.first().map(|first| first.name() == metric);
     if goal.stop_early {
         Err(Failure::Usage("a built-in learner reports no steps; drop --stop-early".to_owned()))

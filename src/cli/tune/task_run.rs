@@ -52,6 +52,7 @@ impl TaskRun {
         tuner.warnings().iter().for_each(output::warn);
         tuner.take_notes().iter().for_each(output::note);
         tuner.retry_failures()?;
+        args.first.apply(&tuner)?;
         let name = tuner.task().name();
         let stored = history.task(&plan.study, name)?;
         let run = Self {

@@ -67,7 +67,7 @@ fn curve_json(trial: &Trial) -> Stored<Option<String>> {
 
 /// JSON would silently turn a number that is not finite into null.
 pub(crate) fn params_json(params: &Params) -> Stored<String> {
-    match params.iter().find(|(_, value)| value.as_f64().is_some_and(|x| !x.is_finite())) {
+    match params.iter().find(|(_, value)| !value.is_finite()) {
         None => to_json(params),
         Some((name, value)) => {
             let message = format!("parameter `{name}`: {value} cannot be stored; write it as text");

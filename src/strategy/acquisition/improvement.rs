@@ -37,7 +37,7 @@ enum Gain {
 pub(crate) fn front<'a>(target: &'a Observations, goal: &Goal) -> Vec<&'a Observation> {
     let further = goal.count_objectives() - 1;
     let scored = |trial: &'a Observation| {
-        let mut bounds = (further..).zip(&goal.constraints);
+        let mut bounds = (further..).zip(goal.bounds());
         let is_feasible = bounds.all(|(output, constraint)| {
             target.output_loss(output, trial).is_some_and(|loss| loss <= constraint.highest_loss())
         });
@@ -59,7 +59,7 @@ impl<'a> Improvement<'a> {
         running: &[&Point],
     ) -> Self {
         let (objectives, first) = (goal.count_objectives(), &surrogates[0]);
-        let bounded = surrogates[objectives..].iter().zip(&goal.constraints);
+        let bounded = surrogates[objectives..].iter().zip(goal.bounds());
         let thresholds: Vec<f64> =
             bounded.map(|(surrogate, bound)| threshold(surrogate, bound.highest_loss())).collect();
         if surrogates.len() == 1 {

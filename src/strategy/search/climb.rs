@@ -5,6 +5,7 @@ use rand::RngExt;
 use rand::rngs::ChaCha8Rng;
 use rand::seq::index;
 
+use super::pool::Pool;
 use crate::space::{Point, Space};
 
 /// As a share of a number's range.
@@ -38,11 +39,12 @@ impl Climber {
     /// settings that `is_untried`.
     pub fn climb(
         &mut self,
-        space: &Space,
+        pool: &Pool,
         rng: &mut ChaCha8Rng,
         is_untried: impl Fn(&Point) -> bool,
         score: impl Fn(&[Point]) -> Vec<f64>,
     ) {
+        let space = &pool.space;
         // Parameters that a change makes active get these.
         let spare: Vec<f64> = space.iter().map(|(_, param)| param.quantile(rng.random())).collect();
         let known = |(own, spare): (&f64, f64)| if own.is_nan() { spare } else { *own };
@@ -52,13 +54,14 @@ impl Climber {
         let changed = |probe: &Probe| {
             space.build(|axis, _, _| if axis == probe.axis { probe.coordinate } else { here[axis] })
         };
-        let mut points: Vec<Point> = probes.iter().map(changed).collect();
+        let mut points: Vec<Point> = probes.iter().map(changed).map(|at| pool.repaired(at)).collect();
         points.extend(self.height.is_infinite().then(|| self.point.clone()));
         let mut scores = score(&points);
         let level = scores.get(probes.len()).copied().unwrap_or(self.height);
         probes.iter_mut().zip(&scores).for_each(|(probe, score)| probe.gain = score - level);
 
-        let leaps = self.leaps(space, &here, &probes);
+        let leaps = self.leaps(space, &here, &probes).into_iter().map(|at| pool.repaired(at));
+        let leaps: Vec<Point> = leaps.collect();
         scores.extend(score(&leaps));
         points.extend(leaps);
         let from = self.point.clone();

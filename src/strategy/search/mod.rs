@@ -17,6 +17,8 @@ use crate::model::ranks::ascending;
 use crate::space::Point;
 
 const RANDOM_ATTEMPTS: usize = 200;
+/// Twice what a task can hold. Constraints may leave nothing of a far larger lattice.
+const MOST_SCANNED: usize = 200_000;
 /// So many of the best candidates are climbed from.
 const LEADERS: usize = 2;
 
@@ -45,8 +47,9 @@ impl<'a> Search<'a> {
         self.target.finished().best()
     }
 
+    /// Whether it is untried, and allowed.
     pub fn is_untried(&self, point: &Point) -> bool {
-        !self.tried.contains(point)
+        !self.tried.contains(point) && self.pool.allows(point)
     }
 
     pub fn random(&mut self) -> Option<Point> {
@@ -61,12 +64,13 @@ impl<'a> Search<'a> {
                 return Some(point);
             }
         }
-        space.settings()?.find(|point| self.is_untried(point))
+        let left = points.iter().find(|point| self.is_untried(point)).cloned();
+        left.or_else(|| space.settings()?.take(MOST_SCANNED).find(|point| self.is_untried(point)))
     }
 
     /// `point` itself if it may be suggested, or else something close.
     pub fn near(&mut self, point: &Point) -> Option<Point> {
-        let point = self.pool.space.nearest(point);
+        let point = self.pool.repaired(self.pool.space.nearest(point));
         if !self.pool.closed && self.is_untried(&point) {
             return Some(point);
         }
@@ -141,7 +145,8 @@ impl<'a> Search<'a> {
                 1
             });
             for climber in &mut climbers {
-                climber.climb(space, &mut self.rng, |at| !self.tried.contains(at), &score);
+                let is_untried = |at: &Point| !self.tried.contains(at) && self.pool.allows(at);
+                climber.climb(self.pool, &mut self.rng, is_untried, &score);
             }
         }
         let (points, heights): (Vec<_>, Vec<_>) =
@@ -154,7 +159,8 @@ impl<'a> Search<'a> {
         let Pool { space, points, closed, .. } = self.pool;
         let is_due = space.has_defaults() && !self.tried.iter().any(|own| space.is_default(own));
         let default = is_due.then(|| space.with_defaults(point))?;
-        (space.is_default(&default) && (!closed || points.contains(&default))).then_some(default)
+        let is_allowed = if *closed { points.contains(&default) } else { self.pool.allows(&default) };
+        (space.is_default(&default) && is_allowed).then_some(default)
     }
 
     /// `wanted` if it is likely to end within the time budget, or else the nearest candidate that is.

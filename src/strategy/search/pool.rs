@@ -7,6 +7,7 @@ use rand::rngs::ChaCha8Rng;
 
 use crate::model::ranks::ascending;
 use crate::model::{Matrix, Vector};
+use crate::space::linear::Inequality;
 use crate::space::{Point, Space};
 use crate::strategy::cache::digest;
 
@@ -26,21 +27,43 @@ pub(crate) struct Pool {
     /// Stands for the points.
     pub key: u128,
     seed: u64,
+    inequalities: Vec<Inequality>,
 }
 
 impl Pool {
-    pub fn new(space: &Space, seed: u64, candidates: Option<Vec<Point>>) -> Self {
+    pub fn new(
+        space: &Space,
+        inequalities: Vec<Inequality>,
+        seed: u64,
+        candidates: Option<Vec<Point>>,
+    ) -> Self {
         let listed = candidates.or_else(|| {
             let settings: Vec<Point> = space.settings()?.take(MOST_LISTED + 1).collect();
             (settings.len() <= MOST_LISTED).then_some(settings)
         });
         let closed = listed.is_some();
-        let sample = || (0..SOBOL_POOL).map(|index| sobol_point(space, seed, index, 1.0)).collect();
-        let mut points = listed.unwrap_or_else(sample);
+        let drawn = |index| {
+            let depth = 0.5 * f64::from(index % 16) / 16.0;
+            space.repair(&inequalities, sobol_point(space, seed, index, 1.0), depth)
+        };
+        let mut points = listed.unwrap_or_else(|| (0..SOBOL_POOL).filter_map(drawn).collect());
         let mut seen = HashSet::new();
-        points.retain(|point| seen.insert(point.clone()));
+        points.retain(|point| space.keeps(&inequalities, point) && seen.insert(point.clone()));
         let (encoded, key) = (space.encode(&points), digest(&points));
-        Self { encoded, space: space.clone(), points, closed, key, seed }
+        Self { encoded, space: space.clone(), points, closed, key, seed, inequalities }
+    }
+
+    /// Whether a point keeps the constraints on parameters.
+    pub fn allows(&self, point: &Point) -> bool {
+        self.space.keeps(&self.inequalities, point)
+    }
+
+    /// The point, moved onto the boundary of those constraints if it breaks them and can be.
+    pub fn repaired(&self, point: Point) -> Point {
+        match self.allows(&point) {
+            true => point,
+            false => self.space.repair(&self.inequalities, point.clone(), 0.0).unwrap_or(point),
+        }
     }
 
     /// A generator of its own for each purpose or trial number.
