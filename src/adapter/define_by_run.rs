@@ -264,7 +264,7 @@ impl DefineByRun {
     /// Stores what is new of a trial's steps, which are in the order in which they came, and says
     /// whether to stop it. One that the history does not hold yet runs to its end.
     pub fn step(&mut self, number: u64, steps: &[(u64, f64)]) -> Result<bool> {
-        let Some(Slot { stored: Some((owner, id)), steps: known, .. }) =
+        let Some(Slot { stored: Some((owner, id)), steps: known, given, .. }) =
             self.slots.get_mut(&number)
         else {
             return Ok(false);
@@ -272,7 +272,8 @@ impl DefineByRun {
         let from = std::mem::replace(known, steps.len()).min(steps.len().saturating_sub(1));
         let verdict = (steps[from..].iter())
             .try_fold(false, |_, &(step, value)| lock(owner).observe(*id, step, value));
-        Ok(self.messages.unless_ended(verdict)?.unwrap_or(false))
+        // The values that were given are the user's baseline.
+        Ok(self.messages.unless_ended(verdict)?.unwrap_or(false) && given.iter().len() == 0)
     }
 
     /// Takes in what trials show of the space and of the constraints.

@@ -48,6 +48,16 @@ pub(super) struct Constants {
     pub steps: f64,
     pub rounds: f64,
     pub first: f64,
+    pub noise_margin: f64,
+    pub past_curves: f64,
+    pub expected_slope: f64,
+    pub slope_doubt: f64,
+    pub least_chance: f64,
+    pub repeats: f64,
+    pub x1: f64,
+    pub x2: f64,
+    pub x3: f64,
+    pub x4: f64,
 }
 
 impl Default for Constants {
@@ -96,6 +106,7 @@ impl Default for Constants {
             steps: 20.0,
             rounds: 6.0,
             first: 1.0,
+noise_margin: 1.0, past_curves: 60.0, expected_slope: 4.5, slope_doubt: 0.7, least_chance: 0.15, repeats: 0.3, x1: 0.0, x2: 0.0, x3: 0.0, x4: 0.0,
         }
     }
 }

@@ -18,7 +18,7 @@ use std::sync::Arc;
 pub use name::Strategy;
 
 pub(crate) use acquisition::warm_start::aggregate;
-pub(crate) use stopping::{Leader, Stopper, StoppingRule};
+pub(crate) use stopping::{Leader, Pacing, Stopper, StoppingRule};
 pub(crate) use surrogate::cost::TimeBudget;
 #[cfg(feature = "report")]
 pub(crate) use surrogate::explanation::Explanation;

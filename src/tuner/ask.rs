@@ -220,8 +220,8 @@ impl Asking<'_> {
         if let Some(expiry) = self.job.expiry {
             store.set_expiry(trial.id, expiry)?;
         }
-        if self.job.detached && self.job.stop_early && trial.check.is_none() {
-            let rule = self.engine.stopping_rule(self.job)?;
+        if self.job.detached && trial.check.is_none() {
+            let rule = self.engine.stopping_rule(self.job, &trial)?;
             rule.iter().try_for_each(|rule| store.set_stopping(trial.id, rule))?;
         }
         Ok(Some(Ok(store.with_repeat(trial, self.job.version().id)?)))

@@ -12,7 +12,7 @@ use crate::goal::{Constraint, Goal, Objective};
 use crate::history::History;
 use crate::memory::{Borrowed, Past, Sources};
 use crate::space::{Params, Space};
-use crate::strategy::{Lens, Strategy};
+use crate::strategy::{Lens, Pacing, Strategy};
 use crate::task::Task;
 use crate::trial::Direction;
 
@@ -30,7 +30,7 @@ pub struct TunerBuilder {
     pub(super) budget: Option<usize>,
     pub(crate) time_budget: Option<Duration>,
     pub(super) stop_early: bool,
-    pub(super) steps: Option<u64>,
+    pub(super) pacing: Pacing,
     pub(super) detached: bool,
     pub(super) expiry: Option<Duration>,
     code: Code,
@@ -51,7 +51,7 @@ impl Tuner {
             budget: None,
             time_budget: None,
             stop_early: false,
-            steps: None,
+            pacing: Pacing::default(),
             detached: false,
             expiry: None,
             code: Code::default(),
@@ -108,7 +108,13 @@ impl TunerBuilder {
     /// The number of steps of a full training. The default is that of the longest trial that ran
     /// to its end.
     pub fn steps(mut self, steps: u64) -> Self {
-        self.steps = Some(steps);
+        self.pacing.full = Some(steps);
+        self
+    }
+
+    /// A warm-up: no trial is stopped within its first so many steps.
+    pub fn min_steps(mut self, steps: u64) -> Self {
+        self.pacing.warm_up = steps;
         self
     }
 
@@ -224,7 +230,7 @@ impl TunerBuilder {
 
     /// Refuses options that make no sense, before the history is touched.
     pub(crate) fn check(&self) -> Result<()> {
-        if self.steps == Some(0) || self.time_budget.is_some_and(|time| time.is_zero()) {
+        if self.pacing.full == Some(0) || self.time_budget.is_some_and(|time| time.is_zero()) {
             return Err(Error::argument("the steps and the time budget must be above 0"));
         }
         self.lens.goal.check(self.lens.direction)
@@ -266,7 +272,7 @@ impl TunerBuilder {
                     budget: self.budget,
                     time_budget: self.time_budget,
                     stop_early: self.stop_early,
-                    steps: self.steps,
+                    pacing: self.pacing,
                     detached: self.detached,
                     expiry: self.expiry,
                     gives_up: self.gives_up,

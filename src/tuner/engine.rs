@@ -12,7 +12,7 @@ use crate::strategy::{
     Observations, Snapshot, Stop, Stopper, StoppingRule, Suggester, Suggestion, TimeBudget,
 };
 use crate::task::Neighbour;
-use crate::trial::TrialId;
+use crate::trial::Trial;
 
 pub(super) struct Engine {
     suggester: Suggester,
@@ -110,21 +110,20 @@ impl Engine {
         self.consult(job, Suggester::has_time)
     }
 
-    pub fn stopping_rule(&mut self, job: &Job) -> Result<Option<&StoppingRule>> {
-        let Self { stopper, target, informative, .. } = self;
-        Ok(stopper
-            .learn(&target.observations, informative, &job.lens.goal, job.steps)?
-            .map(|learnt| learnt.0))
+    /// `None` for a trial that is to run to its end.
+    pub fn stopping_rule(&mut self, job: &Job, trial: &Trial) -> Result<Option<StoppingRule>> {
+        let Some(setting) = job.stoppable(trial) else { return Ok(None) };
+        let tasks = (&self.target.observations, &self.informative[..]);
+        Ok(Some(self.stopper.learn(tasks, &job.lens, job.pacing, &setting)?.0))
     }
 
     /// Whether a trial should be stopped after the steps that it has stored.
-    pub fn verdict(&mut self, store: &Store, job: &Job, id: TrialId) -> Stored<bool> {
+    pub fn verdict(&mut self, store: &Store, job: &Job, trial: &Trial) -> Stored<bool> {
+        let Some(setting) = job.stoppable(trial) else { return Ok(false) };
         self.sync(store, job)?;
-        let Self { stopper, target, informative, .. } = self;
-        match stopper.learn(&target.observations, informative, &job.lens.goal, job.steps)? {
-            Some(learnt) => target.curves.verdict(store, job.lens.direction, id, learnt),
-            None => Ok(false),
-        }
+        let tasks = (&self.target.observations, &self.informative[..]);
+        let (rule, front) = self.stopper.learn(tasks, &job.lens, job.pacing, &setting)?;
+        self.target.curves.verdict(store, job.lens.direction, trial.id, (&rule, front))
     }
 
     pub fn count_unframed(&self) -> usize {

@@ -31,7 +31,7 @@ use crate::error::Result;
 use crate::history::{History, MOST_TRIALS, Store, Stored, Writing};
 use crate::memory::Sources;
 use crate::space::{Params, Space};
-use crate::strategy::{Lens, Stop};
+use crate::strategy::{Lens, Pacing, Stop};
 use crate::task::Neighbour;
 use crate::task::Task;
 use crate::trial::{Direction, Trial, TrialId};
@@ -81,8 +81,7 @@ struct Job {
     budget: Option<usize>,
     time_budget: Option<Duration>,
     stop_early: bool,
-    /// The length of a full training, if the user gave it.
-    steps: Option<u64>,
+    pacing: Pacing,
     detached: bool,
     expiry: Option<Duration>,
     gives_up: bool,

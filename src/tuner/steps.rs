@@ -2,15 +2,16 @@
 
 use std::collections::HashMap;
 
-use super::Tuner;
+use super::{Job, Tuner};
 use super::view::TargetView;
 use crate::curve::Curve;
 use crate::error::{ErrorKind, Result};
 use crate::history::{Applied, Change, Deed, History, Store, Stored};
 use crate::measurement::Measurement;
+use crate::space::Point;
 use crate::strategy::{Leader, Lens, Progress, StoppingRule};
 use crate::task::Task;
-use crate::trial::{Direction, State, TrialId};
+use crate::trial::{Direction, Origin, State, Trial, TrialId};
 
 /// A copy of the curves of one task's running trials.
 pub(super) struct RunningCurves {
@@ -53,12 +54,21 @@ impl RunningCurves {
         store: &Store,
         direction: Direction,
         id: TrialId,
-        (rule, leader): (&StoppingRule, Option<&Leader>),
+        (rule, front): (&StoppingRule, &[Leader]),
     ) -> Stored<bool> {
         self.sync(store, direction)?;
         let others =
             self.by_trial.iter().filter(|(other, _)| **other != id).map(|(_, curve)| curve);
-        Ok(self.by_trial.get(&id).is_some_and(|trial| rule.stops(trial, leader, others)))
+        Ok(self.by_trial.get(&id).is_some_and(|trial| rule.stops(trial, front, others)))
+    }
+}
+
+impl Job {
+    /// A trial's setting, if it may be stopped. The user's own is the baseline, and a setting is
+    /// repeated for the sake of its result.
+    pub(super) fn stoppable(&self, trial: &Trial) -> Option<Point> {
+        let is_spared = matches!(trial.origin, Origin::User | Origin::Rerun | Origin::Repeat);
+        (self.stop_early && !is_spared).then(|| self.lens.space.locate(&trial.params))?
     }
 }
 
@@ -109,7 +119,7 @@ impl Tuner {
             // Until a check has ended, there is no curve that it may be compared with.
             let is_comparable = task == version.id && version.check.is_none() && !is_late;
             match trial.state {
-                State::Running if job.stop_early && is_comparable => engine.verdict(store, job, id),
+                State::Running if is_comparable => engine.verdict(store, job, &trial),
                 state => Ok(state != State::Running),
             }
         });
@@ -135,9 +145,9 @@ impl History {
             let lens = Lens { space, direction: store.direction(task)?, goal: store.goal(task)? };
             let mut target = TargetView::new(task, Task::new(""));
             target.sync(store, &lens, None)?;
-            let leader = Leader::of(&target.observations, &lens.goal);
+            let front = Leader::all(&target.observations, &lens.goal);
             let is_hopeless =
-                target.curves.verdict(store, lens.direction, id, (&rule, leader.as_ref()))?;
+                target.curves.verdict(store, lens.direction, id, (&rule, &front))?;
             let stop = || store.finish(id, Measurement::stopped(), change.at);
             Ok(is_hopeless.then(stop).transpose()?.is_some())
         });

@@ -16,7 +16,7 @@ impl TunerBuilder {
                 self.strategy
             ));
         }
-        if self.steps.is_some() && !self.stop_early {
+        if (self.pacing.full.is_some() || self.pacing.warm_up > 0) && !self.stop_early {
             warnings.push(
                 "the number of steps has no effect unless trials are stopped early".to_owned(),
             );

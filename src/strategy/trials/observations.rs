@@ -47,8 +47,7 @@ pub(crate) struct Observation {
     /// `None` while running, and infinite if failed. A stopped trial has its lowest so far.
     pub loss: Option<f64>,
     pub is_stopped: bool,
-    /// Whether the user chose its setting.
-    pub is_given: bool,
+    pub origin: Origin,
     pub progress: Option<Arc<Progress>>,
     pub seconds: Option<f64>,
 }
@@ -60,7 +59,7 @@ impl Observation {
             point,
             loss,
             is_stopped: false,
-            is_given: false,
+            origin: Origin::Exploration,
             progress: None,
             seconds: None,
         }
@@ -139,8 +138,8 @@ impl Observations {
             }
         };
         let (loss, progress) = ((!is_running).then_some(loss), progress.map(Arc::new));
-        let (seconds, is_given) = (trial.time_spent(), trial.origin == Origin::User);
-        self.insert(Observation { number, point, loss, is_stopped, is_given, progress, seconds });
+        let (seconds, origin) = (trial.time_spent(), trial.origin);
+        self.insert(Observation { number, point, loss, is_stopped, origin, progress, seconds });
         true
     }
 
@@ -244,14 +243,19 @@ impl Observations {
     /// The setting that the user expects to be good: the first with the space's defaults, or else
     /// a first trial that was given.
     pub(crate) fn default_trial(&self, space: &Space) -> Option<&Point> {
-        let given = self.trials.first().filter(|trial| trial.is_given);
+        let given = self.trials.first().filter(|trial| trial.origin == Origin::User);
         let trial = self.trials.iter().find(|trial| space.is_default(&trial.point)).or(given);
         trial.map(|trial| &trial.point)
     }
 
     /// The length of a full training: the longest among the trials that ran to their end.
     pub(crate) fn full_length(&self) -> Option<f64> {
+        self.curves().map(|(_, curve)| curve.length).reduce(f64::max)
+    }
+
+    /// The loss and the curve of each complete trial that has one.
+    pub(crate) fn curves(&self) -> impl Iterator<Item = (f64, &Progress)> {
         let complete = self.trials.iter().filter(|trial| trial.is_complete());
-        complete.filter_map(|trial| Some(trial.progress.as_ref()?.length)).reduce(f64::max)
+        complete.filter_map(|trial| trial.loss.zip(trial.progress.as_deref()))
     }
 }

@@ -1,4 +1,4 @@
-//! Curves as strategies see them: the lowest loss so far, by the number of steps run.
+//! Curves as strategies see them: losses by the number of steps run.
 
 use std::hash::{Hash, Hasher};
 
@@ -9,21 +9,33 @@ use crate::trial::Direction;
 /// A stopped trial is compared with at most this many longer ones.
 const MOST_RIVALS: usize = 128;
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Progress {
-    /// The steps run and the loss at each new low. The first is the first report, even a NaN.
-    lows: Vec<(f64, f64)>,
+    /// Those whose loss was finite.
+    reports: Vec<Report>,
     /// The steps run at the last report.
     pub(crate) length: f64,
     /// How many reports in a row, up to the last, were not finite.
     pub(crate) broken: usize,
+    /// The most of those in a row that a finite one followed.
+    pub(crate) healed: usize,
+    /// The sum of its rises from one report to the next.
+    rises: f64,
     /// 1 if the steps count from 0.
     shift: f64,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq)]
+struct Report {
+    steps: f64,
+    loss: f64,
+    /// The lowest loss so far.
+    low: f64,
+}
+
 impl Hash for Progress {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        let numbers = self.lows.iter().flat_map(|&(steps, loss)| [steps, loss]);
+        let numbers = self.reports.iter().flat_map(|report| [report.steps, report.loss]);
         numbers.chain([self.length]).for_each(|number| state.write_u64(number.to_bits()));
     }
 }
@@ -37,7 +49,7 @@ impl Progress {
     pub fn from_losses(losses: impl IntoIterator<Item = (u64, f64)>) -> Option<Self> {
         let mut losses = losses.into_iter().peekable();
         let shift = f64::from(losses.peek()?.0 == 0);
-        let mut progress = Self { lows: Vec::new(), length: 0.0, broken: 0, shift };
+        let mut progress = Self { shift, ..Self::default() };
         for (step, loss) in losses {
             progress.extend(step, loss);
         }
@@ -51,26 +63,78 @@ impl Progress {
             return false;
         }
         self.length = length;
-        self.broken = if loss.is_finite() { 0 } else { self.broken + 1 };
-        let loss = if loss.is_finite() { loss } else { f64::INFINITY };
-        if self.lows.is_empty() || loss < self.lowest() {
-            self.lows.push((length, loss));
+        if !loss.is_finite() {
+            self.broken += 1;
+            return true;
         }
+        self.healed = self.healed.max(std::mem::take(&mut self.broken));
+        self.rises += self.reports.last().map_or(0.0, |last| (loss - last.loss).max(0.0));
+        self.reports.push(Report { steps: length, loss, low: loss.min(self.lowest()) });
         true
     }
 
+    /// How many finite values it has.
+    pub fn count(&self) -> usize {
+        self.reports.len()
+    }
+
+    fn until(&self, steps: f64) -> &[Report] {
+        &self.reports[..self.reports.partition_point(|own| own.steps <= steps).max(1).min(self.count())]
+    }
+
     pub fn lowest(&self) -> f64 {
-        self.low_after(f64::INFINITY).1
+        self.reports.last().map_or(f64::INFINITY, |last| last.low)
     }
 
-    /// The last new low within this many steps, or else the first report.
-    pub(crate) fn low_after(&self, steps: f64) -> (f64, f64) {
-        self.lows[self.lows.partition_point(|low| low.0 <= steps).max(1) - 1]
+    /// The lowest loss within this many steps, or else the first.
+    fn low_after(&self, steps: f64) -> f64 {
+        self.until(steps).last().map_or(f64::INFINITY, |last| last.low)
     }
 
-    /// The steps that it took to get as low as `loss`.
-    pub(crate) fn steps_to(&self, loss: f64) -> Option<f64> {
-        self.lows.get(self.lows.partition_point(|low| low.1 > loss)).map(|low| low.0)
+    /// Where it stands after this many steps: its lowest loss in the last quarter of them.
+    pub fn level(&self, steps: f64) -> f64 {
+        let mut recent = self.until(steps).iter().rev();
+        let Some(last) = recent.next() else { return f64::INFINITY };
+        let recent = recent.take_while(|own| own.steps > 0.75 * steps);
+        // Most reports of a long curve are never looked at.
+        recent.take(64).map(|own| own.loss).fold(last.loss, f64::min)
+    }
+
+    /// The steps and the loss of its first finite report.
+    pub fn start(&self) -> (f64, f64) {
+        self.reports.first().map_or((f64::INFINITY, f64::INFINITY), |first| (first.steps, first.loss))
+    }
+
+    pub fn fall(&self) -> f64 {
+        self.start().1 - self.lowest()
+    }
+
+    /// Its mean fall in a doubling of the steps, within this many.
+    pub fn pace(&self, steps: f64) -> f64 {
+        (self.start().1 - self.low_after(steps)) / (steps / self.start().0).log2().max(1.0)
+    }
+
+    /// The deviation of its values around their trend. A step of pure noise rises by σ/√π on average.
+    pub fn noise(&self) -> f64 {
+        std::f64::consts::PI.sqrt() * self.rises / (self.count().max(2) - 1) as f64
+    }
+
+    pub fn is_falling(&self) -> bool {
+        self.fall() > 2.0 * self.noise()
+    }
+
+    /// Whether a trial's result is this curve's last or lowest value, as far as rounding shows.
+    pub fn ends_in(&self, result: f64) -> bool {
+        let is_near = |loss: f64| (loss - result).abs() <= 0.1 * self.fall() + self.noise();
+        self.reports.last().is_some_and(|last| is_near(last.loss) || is_near(last.low))
+    }
+
+    /// The steps that it took to get as low as `loss`, between two reports on a log scale.
+    pub fn steps_to(&self, loss: f64) -> Option<f64> {
+        let index = self.reports.partition_point(|own| own.low > loss);
+        let (after, before) = (self.reports.get(index)?, self.reports[index.saturating_sub(1)]);
+        let share = if index == 0 { 0.0 } else { (before.low - loss) / (before.low - after.low) };
+        Some(before.steps * (after.steps / before.steps).powf(share))
     }
 }
 
@@ -123,7 +187,7 @@ fn ranks_with_stopped(runs: &[Run]) -> Vec<f64> {
     for peers in stopped.chunk_by(|a, b| a.1.length == b.1.length) {
         let rivals = placed.iter().step_by(placed.len().div_ceil(MOST_RIVALS).max(1));
         let (ends, then): (Vec<f64>, Vec<f64>) =
-            rivals.map(|(rank, rival)| (*rank, rival.low_after(peers[0].1.length).1)).unzip();
+            rivals.map(|(rank, rival)| (*rank, rival.low_after(peers[0].1.length))).unzip();
         let ends: Vec<f64> = ascending(&ends).into_iter().map(|index| ends[index]).collect();
         let ahead = |peer: &Progress| then.iter().filter(|&&loss| loss <= peer.lowest()).count();
         for alike in peers.chunk_by(|a, b| ahead(a.1) == ahead(b.1)) {
