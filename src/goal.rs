@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::measurement::Measurement;
 use crate::model::hypervolume::non_dominated;
 use crate::space::Space;
-use crate::space::linear::{Inequality, Sum};
+use crate::space::linear::{Inequality, Linear, Sum};
 use crate::trial::{Direction, SECONDS, State, Trial};
 
 const MOST_OBJECTIVES: usize = 4;
@@ -96,9 +96,9 @@ pub struct Constraint {
     /// The right side, if that is no number.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     versus: Option<String>,
-    /// For one of parameters, once its space is known: terms, and the most that they may add up to.
+    /// For one of parameters, once its space is known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    linear: Option<(Vec<(String, f64)>, f64)>,
+    linear: Option<Linear>,
 }
 
 impl Constraint {
@@ -135,16 +135,15 @@ impl Constraint {
     /// By how much a trial breaks the bound, as a share of it; 0 if it keeps it.
     fn violation(&self, trial: &Trial) -> Option<f64> {
         let scale = if self.bound == 0.0 { 1.0 } else { self.bound.abs() };
-        let Some((terms, most)) = &self.linear else {
-            return Some(self.excess(trial.metric(self.name())?).max(0.0) / scale);
+        let excess = match &self.linear {
+            Some(linear) => linear.excess(&trial.params),
+            None => self.excess(trial.metric(self.name())?),
         };
-        let term = |(name, factor): &(String, f64)| Some(factor * trial.params.get(name)?.as_f64()?);
-        let sum = terms.iter().map(term).sum::<Option<f64>>();
-        Some(sum.map_or(0.0, |sum| (sum - most).max(0.0) / scale))
+        Some(excess.max(0.0) / scale)
     }
 
-    /// Whether it is about some of these parameters alone, and if so its terms and their limit.
-    pub(crate) fn among(&self, names: &[&str]) -> Result<Option<(Vec<(String, f64)>, f64)>> {
+    /// Its linear form, if it is about some of these parameters alone.
+    pub(crate) fn among(&self, names: &[&str]) -> Result<Option<Linear>> {
         let right = self.versus.clone().unwrap_or_else(|| self.bound.to_string());
         let (mut left, right) = match (Sum::parse(self.name(), names), Sum::parse(&right, names)) {
             (Ok(left), Ok(right)) => (left, right),
@@ -160,12 +159,16 @@ impl Constraint {
         right.terms.iter().for_each(|(name, factor)| left.add(name, -factor));
         let sign = |number| self.metric.direction.loss(number);
         left.terms.iter_mut().for_each(|term| term.1 = sign(term.1));
-        Ok(Some((left.terms, sign(right.constant - left.constant))))
+        Ok(Some(Linear { terms: left.terms, most: sign(right.constant - left.constant) }))
     }
 
     /// A metric's name may well have a hyphen, a slash or a space.
     fn is_sum(&self) -> bool {
         self.name().contains(['+', '*']) || self.name().contains(" - ")
+    }
+
+    pub(crate) fn mentions(&self, names: &[&str]) -> bool {
+        self.words().any(|word| names.contains(&word))
     }
 
     /// The words in it that may be names.
@@ -261,7 +264,7 @@ impl Goal {
     /// The constraints on parameters.
     pub fn inequalities(&self, space: &Space) -> Vec<Inequality> {
         let linear = self.constraints.iter().filter_map(|one| one.linear.as_ref());
-        linear.filter_map(|(terms, most)| space.inequality(terms, *most)).collect()
+        linear.filter_map(|own| space.inequality(own)).collect()
     }
 
     /// Finds out which constraints are about the parameters of a space.
@@ -273,7 +276,7 @@ impl Goal {
                 let values = space.get(name).and_then(|param| param.choices()).unwrap_or_default();
                 values.iter().any(|value| value.as_f64().is_none())
             };
-            if let Some((name, _)) = constraint.linear.iter().flat_map(|own| &own.0).find(is_text) {
+            if let Some((name, _)) = constraint.linear.iter().flat_map(|own| &own.terms).find(is_text) {
                 return Err(Error::argument(format!(
                     "the constraint `{constraint}` needs numbers, and `{name}` has other values; drop those"
                 )));

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
@@ -91,6 +92,8 @@ pub enum Origin {
     User,
     /// Run again, to see whether the objective has changed.
     Rerun,
+    /// Run again, to learn more of a noisy setting's mean.
+    Repeat,
 }
 
 /// Gives an enum the names that it has in files and in JSON.
@@ -114,7 +117,7 @@ macro_rules! named {
 named! {
     Direction { Minimize => "minimize", Maximize => "maximize" }
     State { Running => "running", Complete => "complete", Failed => "failed", Stopped => "stopped" }
-    Origin { WarmStart => "warm-start", Model => "model", Exploration => "exploration", User => "user", Rerun => "rerun" }
+    Origin { WarmStart => "warm-start", Model => "model", Exploration => "exploration", User => "user", Rerun => "rerun", Repeat => "repeat" }
 }
 
 /// One setting and, once it has finished, its result.
@@ -138,6 +141,9 @@ pub struct Trial {
     pub(crate) repeat: usize,
     /// The open check of its objective. Until that ends, its result does not count.
     pub(crate) check: Option<i64>,
+    pub(crate) dir: Option<PathBuf>,
+    /// When a running trial last reported a step.
+    pub(crate) active: Option<SystemTime>,
 }
 
 impl Trial {
@@ -160,6 +166,8 @@ impl Trial {
             attempts: 0,
             repeat: 0,
             check: None,
+            dir: None,
+            active: None,
         }
     }
 
@@ -179,7 +187,7 @@ impl Trial {
         metrics.retain(|_, metric| metric.is_finite());
         let curve = self.curve.merged(reported);
         let step = step.or(curve.last_step());
-        Self { state, value, failure, metrics, step, seconds, curve, ..self }
+        Self { state, value, failure, metrics, step, seconds, curve, active: None, ..self }
     }
 
     /// A named metric. The training time is one too, unless the trial was cut short.
@@ -219,6 +227,11 @@ impl Trial {
     /// How many earlier trials of its task have the same setting.
     pub fn repeat(&self) -> usize {
         self.repeat
+    }
+
+    /// The folder that `scot tune` gave its command, for checkpoints and the like.
+    pub fn dir(&self) -> Option<&Path> {
+        self.dir.as_deref()
     }
 
     /// The setting.

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use super::bounds::safe_value;
 use super::ran::{CONSTRAINT_PREFIX, Ended, Ran};
 use super::slot::{Slot, suits};
 use super::{Messages, stored_best_first};
@@ -129,6 +130,9 @@ impl DefineByRun {
 
     fn builder(&self, space: Space) -> TunerBuilder {
         let mut builder = self.options.clone();
+        // An inequality waits until the objective has declared all of its parameters.
+        let names: Vec<&str> = space.iter().map(|(name, _)| name).collect();
+        builder.lens.goal.constraints.retain(|own| own.among(&names).is_ok() || self.has_whole_trial && !own.mentions(&names));
         builder.lens.space = space;
         builder.lens.goal.constraints.extend_from_slice(&self.constraints);
         builder
@@ -246,6 +250,9 @@ impl DefineByRun {
         is_first: bool,
     ) -> Result<Option<(Value, Option<Origin>)>> {
         let name = declared.iter().last().map_or(String::new(), |(name, _)| name.to_owned());
+        if let Some(value) = safe_value(&self.options.lens.goal, declared, settled, &name, number)? {
+            return Ok(Some((value, None)));
+        }
         if self.ran.has_had(&name) {
             return Ok(None);
         }

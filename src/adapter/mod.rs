@@ -1,6 +1,7 @@
 //! What puts scot behind another tuning framework. It serves the Python package, and may change.
 
 mod aims;
+mod bounds;
 mod define_by_run;
 mod messages;
 mod ran;
@@ -8,6 +9,7 @@ mod slot;
 mod watched;
 
 pub use aims::{Aims, parse_seconds};
+pub use crate::space::sweep::SpaceFile;
 pub use define_by_run::{Choice, DefineByRun, Elsewhere};
 pub use messages::Messages;
 pub use ran::Ended;

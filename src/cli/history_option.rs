@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use crate::{ErrorKind, History};
 
 use crate::cli::output::{Failure, Outcome};
-use crate::cli::trial_log;
 
 #[derive(clap::Args, Clone)]
 pub struct HistoryOption {
@@ -33,19 +32,6 @@ impl HistoryOption {
 
     pub fn shown(&self) -> Outcome<String> {
         Ok(shown(&self.path()?))
-    }
-
-    /// The folder with the logs of a study, or of one of its tasks.
-    pub fn logs(&self, study: &str, task: Option<&str>) -> Outcome<PathBuf> {
-        let mut place = self.path()?;
-        if let Some(url) = History::server_of(&place) {
-            let data = dirs::data_dir().ok_or_else(|| {
-                Failure::Failed("there is no home directory for the logs; set HOME".into())
-            })?;
-            place =
-                data.join("scot").join(trial_log::file_name(url.split('?').next().unwrap_or(&url)));
-        }
-        Ok(trial_log::folder(&place, study, task))
     }
 
     /// For a command that stores something: creates the file if need be.

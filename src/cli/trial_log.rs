@@ -1,5 +1,4 @@
-//! What each trial's command printed, in files of bounded size beside the history or, for a
-//! server, in the user's data directory.
+//! What each trial's command printed, in files of bounded size.
 
 use std::collections::VecDeque;
 use std::fs::{self, File};
@@ -7,23 +6,9 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use crate::history::private;
-use crate::task::original;
 
 /// A log keeps this many bytes from the start of the output, and as many from its end.
 const KEPT: usize = 512 * 1024;
-
-/// The folder with the logs of a study, or of one of its tasks.
-pub fn folder(history: &Path, study: &str, task: Option<&str>) -> PathBuf {
-    let mut folder = history.as_os_str().to_owned();
-    folder.push(".logs");
-    let mut folder = PathBuf::from(folder).join(file_name(study));
-    folder.extend(task.map(original).map(file_name));
-    folder
-}
-
-pub fn file(folder: &Path, trial: usize) -> PathBuf {
-    folder.join(format!("{trial}.log"))
-}
 
 /// Where a trial's log goes. It is as private as its history, or with none the user's alone.
 pub struct LogFile {
@@ -32,13 +17,16 @@ pub struct LogFile {
 }
 
 impl LogFile {
-    /// Those of the task, of the study and of all logs. The last shields older logs too.
+    /// Creates a folder as private as the log, with those above it up to the root of all, which
+    /// shields older files too.
+    pub fn create_folder(&self, folder: &Path, depth: usize) -> io::Result<()> {
+        let folders: Vec<&Path> = folder.ancestors().take(depth + 1).collect();
+        let keep = |folder| private::keep_folder(folder, self.history.as_deref());
+        folders.into_iter().rev().try_for_each(keep)
+    }
+
     fn create_folders(&self) -> io::Result<()> {
-        let folders: Vec<&Path> = self.path.ancestors().skip(1).take(3).collect();
-        folders
-            .into_iter()
-            .rev()
-            .try_for_each(|folder| private::keep_folder(folder, self.history.as_deref()))
+        self.path.parent().map_or(Ok(()), |task| self.create_folder(task, 2))
     }
 
     /// Takes over another log, even one that is being written. If that fails it stays where it is.
@@ -47,16 +35,6 @@ impl LogFile {
             let _ = self.create_folders().and_then(|()| fs::rename(other, &self.path));
         }
     }
-}
-
-/// A name that is safe as one part of a path. A hash keeps altered names apart.
-pub fn file_name(name: &str) -> String {
-    let is_safe = |letter: char| letter.is_alphanumeric() || "-_@+".contains(letter);
-    let safe: String = name.chars().take(50).map(|c| if is_safe(c) { c } else { '_' }).collect();
-    if safe == name && !name.is_empty() {
-        return safe;
-    }
-    format!("{safe}.{:08x}", xxhash_rust::xxh3::xxh3_64(name.as_bytes()) as u32)
 }
 
 /// The start goes to disk at once, for `tail -f`; the end follows when the trial is over.
@@ -68,12 +46,15 @@ pub struct Log {
 }
 
 impl Log {
-    pub fn create(log: &LogFile) -> Self {
-        // An earlier attempt's file may have other permissions.
+    /// A trial that `is_resumed` goes on from the log of its earlier runs.
+    pub fn create(log: &LogFile, is_resumed: bool) -> Self {
+        let earlier = if is_resumed { fs::read(&log.path).unwrap_or_default() } else { Vec::new() };
+        // The old file may have other permissions.
         let _ = fs::remove_file(&log.path);
-        let file = log
-            .create_folders()
-            .and_then(|()| private::create_file(&log.path, log.history.as_deref()));
+        let file = log.create_folders().and_then(|()| {
+            let mut file = private::create_file(&log.path, log.history.as_deref())?;
+            file.write_all(&earlier[earlier.len().saturating_sub(4 * KEPT)..]).map(|()| file)
+        });
         Self { file, length: 0, end: VecDeque::new() }
     }
 

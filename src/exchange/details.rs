@@ -15,7 +15,7 @@ pub(super) const LEADING: [&str; 6] = ["study", "direction", "task", "number", "
 pub(super) const TRAILING: [&str; 6] =
     ["origin", "started", "finished", "failure", "task_details", "study_details"];
 /// Format 2 adds these, and then a column for each metric, so that no earlier column moves.
-pub(super) const ADDED: [&str; 5] = ["seconds", "step", "attempts", "curve", "front"];
+pub(super) const ADDED: [&str; 6] = ["seconds", "step", "attempts", "curve", "front", "dir"];
 /// Format 3 ends every row with the number of rows and then a few words, so that a cut anywhere shows.
 pub(super) const ROWS: &str = "rows";
 pub(super) const ROWS_END: &str = " in all";

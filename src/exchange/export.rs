@@ -235,6 +235,7 @@ impl<W: Write> Table<W> {
             of_trial(&|trial| Some(trial.attempts.to_string())),
             of_trial(&|trial| (!trial.curve.is_empty()).then(|| write_json(&trial.curve))),
             of_trial(&|trial| self.front.contains(&trial.number).then(|| "true".to_owned())),
+            of_trial(&|trial| trial.dir()?.to_str().map(write_text)),
         ];
         let metrics = (self.names.metrics.iter())
             .map(|name| of_trial(&|trial| trial.metrics.get(name).copied().map(write_number)));

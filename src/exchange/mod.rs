@@ -34,5 +34,7 @@ pub use import::Import;
 pub use options::ImportOptions;
 pub use report::{ImportReport, ImportedTask};
 
+#[cfg(feature = "cli")]
+pub(crate) use read::optuna_json::quote_non_finite;
 #[cfg(feature = "replay")]
 pub(crate) use read::replay::read_features;

@@ -152,6 +152,7 @@ impl Change {
                 return Err(Error::new(ErrorKind::Conflict, message).into());
             }
             Deed::Step(step, value) => {
+                store.set_active(id, self.at)?;
                 store.add_step(id, task, *step, value.unwrap_or(f64::NAN)).map(|()| trial)?
             }
             Deed::Finish(result, _) => store.finish(id, result.clone(), self.at)?,

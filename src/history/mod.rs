@@ -7,6 +7,7 @@ mod change;
 mod database;
 mod fault;
 mod file;
+mod folders;
 mod forks;
 mod formats;
 mod journal;

@@ -173,9 +173,10 @@ impl History {
         })
     }
 
-    /// Deletes a task's trial by its number, as when its result is known to be wrong.
+    /// Deletes a task's trial by its number, as when its result is known to be wrong. Its log and its
+    /// folder go with it.
     pub fn delete_trial(&self, study: &str, task: &str, number: usize) -> Result<()> {
-        self.write(|store| {
+        let (trial, log) = self.write(|store| {
             let task = store.task(&store.study(study)?, task)?;
             let found = store.trials(task.id)?.into_iter().find(|trial| trial.number == number);
             let missing = || {
@@ -185,18 +186,27 @@ impl History {
                 );
                 Error::new(ErrorKind::NotFound, message)
             };
-            store.delete_trial(found.ok_or_else(missing)?.id, task.id)
-        })
+            let trial = found.ok_or_else(missing)?;
+            store.delete_trial(trial.id, task.id)?;
+            Ok((trial, self.log(study, task.name(), number)))
+        })?;
+        self.remove_files(&[trial], log)
     }
 
-    /// Deletes one task with its trials, or with `None` the whole study.
+    /// Deletes one task with its trials, their logs and their folders, or with `None` the whole study.
     pub fn delete(&self, study: &str, task: Option<&str>) -> Result<()> {
-        self.write(|store| {
-            let study = store.study(study)?;
-            match task {
-                Some(task) => store.delete_task(study.id, store.task(&study, task)?.id),
-                None => store.delete_study(study.id),
+        let (trials, logs) = self.write(|store| {
+            let (study, mut with_folders) = (store.study(study)?, Vec::new());
+            let task = task.map(|task| store.task(&study, task)).transpose()?;
+            for id in task.as_ref().map_or_else(|| store.task_ids(study.id), |own| Ok(vec![own.id]))? {
+                with_folders.extend(store.trials(id)?.into_iter().filter(|own| own.dir.is_some()));
             }
-        })
+            match &task {
+                Some(task) => store.delete_task(study.id, task.id)?,
+                None => store.delete_study(study.id)?,
+            }
+            Ok((with_folders, self.logs(&study.name, task.as_ref().map(StoredTask::name))))
+        })?;
+        self.remove_files(&trials, logs)
     }
 }

@@ -6,6 +6,7 @@ use std::path::Path;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::{Map, Value as Json, json};
 
+use super::sweep::SpaceFile;
 use super::{Domain, Param, Space, Value, refuse};
 use crate::error::{Error, ErrorKind, Result, name_hint};
 
@@ -23,21 +24,10 @@ impl Space {
         Self::from_tables(&tables.into_iter().map(|(name, table)| (name, json!(table))).collect())
     }
 
-    /// Reads a space from a TOML file.
+    /// Reads a space from a TOML file. One whose name ends in `.yaml` or `.yml` is a W&B sweep, or a
+    /// Hydra file with `hydra.sweeper.params`.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        let mut bytes = Vec::new();
-        std::fs::File::open(path)
-            .and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes))
-            .map_err(|cause| Error::io(path, &cause))?;
-        let space = if bytes.len() as u64 > MOST_BYTES {
-            Err(Error::new(ErrorKind::TooLarge, "over 1 MiB, the limit for a space file"))
-        } else {
-            str::from_utf8(&bytes)
-                .map_err(|_| Error::space("TOML must be UTF-8 text; save the file as UTF-8"))
-                .and_then(Self::from_toml)
-        };
-        space.map_err(|error| error.at(path.display()))
+        SpaceFile::read(path.as_ref()).map(|file| file.space)
     }
 
     /// The space as [`from_toml`](Self::from_toml) reads it.
@@ -58,6 +48,25 @@ impl Space {
 
     fn tables(&self, null: &Json) -> Map<String, Json> {
         self.iter().map(|(name, param)| (name.to_owned(), write_param(param, null))).collect()
+    }
+}
+
+impl SpaceFile {
+    pub fn read(path: &Path) -> Result<Self> {
+        let mut bytes = Vec::new();
+        std::fs::File::open(path)
+            .and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes))
+            .map_err(|cause| Error::io(path, &cause))?;
+        let ending = path.extension().unwrap_or_default().to_ascii_lowercase();
+        let file = match str::from_utf8(&bytes).map(|text| text.trim_start_matches('\u{feff}')) {
+            _ if bytes.len() as u64 > MOST_BYTES => {
+                Err(Error::new(ErrorKind::TooLarge, "over 1 MiB, the limit for a space file"))
+            }
+            Err(_) => Err(Error::space("a space file must be UTF-8 text; save the file as UTF-8")),
+            Ok(text) if ending == "yaml" || ending == "yml" => Self::from_yaml(text),
+            Ok(text) => Space::from_toml(text).map(Self::of),
+        };
+        file.map_err(|error| error.at(path.display()))
     }
 }
 

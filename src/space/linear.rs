@@ -1,6 +1,8 @@
 //! Linear inequalities between parameters, such as `low <= high` or `a + 2*b <= 1`.
 
-use super::{Param, Point, Space};
+use serde::{Deserialize, Serialize};
+
+use super::{Param, Params, Point, Space};
 
 /// Each round mends one inequality, which may break another.
 const MOST_ROUNDS: usize = 40;
@@ -63,6 +65,21 @@ impl Sum {
 }
 
 /// Σ factor × parameter ≤ `most`. It holds wherever one of its parameters is inactive.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Linear {
+    pub terms: Vec<(String, f64)>,
+    pub most: f64,
+}
+
+impl Linear {
+    /// By how much a setting breaks it; 0 or less if it keeps it.
+    pub fn excess(&self, params: &Params) -> f64 {
+        let term = |(name, factor): &(String, f64)| Some(factor * params.get(name)?.as_f64()?);
+        self.terms.iter().map(term).sum::<Option<f64>>().map_or(0.0, |sum| sum - self.most)
+    }
+}
+
+/// The same within one space.
 #[derive(Debug, Clone)]
 pub(crate) struct Inequality {
     /// Each parameter's index and factor.
@@ -72,9 +89,9 @@ pub(crate) struct Inequality {
 
 impl Space {
     /// `None` if the space lacks one of the names.
-    pub(crate) fn inequality(&self, terms: &[(String, f64)], most: f64) -> Option<Inequality> {
+    pub(crate) fn inequality(&self, Linear { terms, most }: &Linear) -> Option<Inequality> {
         let terms = terms.iter().map(|(name, factor)| Some((self.index_of(name)?, *factor)));
-        Some(Inequality { terms: terms.collect::<Option<_>>()?, most })
+        Some(Inequality { terms: terms.collect::<Option<_>>()?, most: *most })
     }
 
     pub(crate) fn keeps(&self, inequalities: &[Inequality], point: &Point) -> bool {

@@ -212,11 +212,15 @@ impl Asking<'_> {
 
     fn restart(&mut self, store: &mut Store, trial: Trial) -> Stored<Option<Answer>> {
         let (version, owner) = (self.job.version(), self.owner(store)?);
-        let trial = store.restart(Trial { check: version.check, ..trial }, version.id, owner)?;
+        let trial = store.restart(trial, version.id, owner, version.check)?;
         self.hand_out(store, trial)
     }
 
-    fn hand_out(&mut self, store: &Store, trial: Trial) -> Stored<Option<Answer>> {
+    fn hand_out(&mut self, store: &Store, mut trial: Trial) -> Stored<Option<Answer>> {
+        if let Some(study) = &self.job.folders {
+            trial.dir = self.job.history.folder_for(study, &self.job.version().task.name, &trial);
+            store.set_dir(&trial)?;
+        }
         if let Some(expiry) = self.job.expiry {
             store.set_expiry(trial.id, expiry)?;
         }

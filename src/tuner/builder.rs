@@ -35,6 +35,7 @@ pub struct TunerBuilder {
     pub(super) expiry: Option<Duration>,
     code: Code,
     gives_up: bool,
+    pub(crate) has_folders: bool,
 }
 
 impl Tuner {
@@ -56,6 +57,7 @@ impl Tuner {
             expiry: None,
             code: Code::default(),
             gives_up: false,
+            has_folders: false,
         }
     }
 }
@@ -276,6 +278,7 @@ impl TunerBuilder {
                     detached: self.detached,
                     expiry: self.expiry,
                     gives_up: self.gives_up,
+                    folders: self.has_folders.then(|| self.study.clone()),
                     may_reuse_best: self.strategy == Strategy::Scot && self.candidates.is_none(),
                     tally: Mutex::default(),
                 };

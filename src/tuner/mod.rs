@@ -85,6 +85,8 @@ struct Job {
     detached: bool,
     expiry: Option<Duration>,
     gives_up: bool,
+    /// The study's name, if each trial gets a folder.
+    folders: Option<String>,
     /// Whether a new version may begin with the best setting of the one before.
     may_reuse_best: bool,
     notes: Mutex<Vec<String>>,

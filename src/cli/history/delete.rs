@@ -1,13 +1,12 @@
 //! `scot history delete`.
 
-use std::io::{self, BufRead, ErrorKind, Read};
+use std::io::{self, BufRead, Read};
 
 use crate::StoredTask;
 
 use super::Scope;
 use crate::cli::output::{self, Failure, Outcome, counted};
 use crate::cli::table::one_line;
-use crate::cli::trial_log;
 
 const LONGEST_ANSWER: u64 = 100;
 
@@ -50,21 +49,9 @@ pub(super) fn run(args: &Args, scope: &Scope) -> Outcome {
     if !args.yes && !confirm(&what) {
         return Err(Failure::Failed("nothing was deleted; answer `y`, or pass --yes".into()));
     }
-    let logs = scope.history.logs(study.name(), task)?;
-    let removal = match task.zip(args.trial) {
-        Some((task, number)) => {
-            history.delete_trial(study.name(), task, number)?;
-            std::fs::remove_file(trial_log::file(&logs, number))
-        }
-        None => {
-            history.delete(study.name(), task)?;
-            std::fs::remove_dir_all(&logs)
-        }
-    };
-    if let Err(cause) = removal
-        && cause.kind() != ErrorKind::NotFound
-    {
-        output::warn(format_args!("cannot remove the logs in {}: {cause}", logs.display()));
+    match task.zip(args.trial) {
+        Some((task, number)) => history.delete_trial(study.name(), task, number)?,
+        None => history.delete(study.name(), task)?,
     }
     output::print(format_args!("Deleted {what}."))
 }

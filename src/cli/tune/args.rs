@@ -7,6 +7,7 @@ use crate::learners::{Learner, Metric};
 use crate::{Problem, Strategy};
 use clap::builder::{NonEmptyStringValueParser, RangedU64ValueParser};
 
+use super::external::Pick;
 use crate::adapter::{Aims, parse_seconds};
 use crate::cli::data_options::DataOptions;
 use crate::cli::enqueue_option::EnqueueOption;
@@ -38,14 +39,14 @@ pub struct Args {
     #[arg(last = true, requires_all = ["space", "study", "tasks"])]
     pub command: Vec<String>,
 
-    /// The search space, as a TOML file [default: a built-in learner's own]
+    /// The search space: a TOML file, a W&B sweep or a Hydra file [default: a built-in learner's own]
     #[arg(long, value_name = "FILE")]
     pub space: Option<PathBuf>,
     /// The tasks to tune in turn, such as customers; with data files, one name for each
     #[arg(long = "task", value_name = "NAME", num_args = 1.., value_parser = NonEmptyStringValueParser::new())]
     pub tasks: Vec<String>,
-    /// Each task's total, counting earlier runs and other workers [default: 30, or no limit with
-    /// --time-budget]
+    /// Each task's total, counting earlier runs and other workers [default: 30; 200 with
+    /// --until-converged; no limit with --time-budget]
     #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..))]
     pub trials: Option<usize>,
     /// Decides the suggestions, the folds and the held-out rows
@@ -57,9 +58,9 @@ pub struct Args {
     pub strategy: Strategy,
     #[command(flatten)]
     pub first: EnqueueOption,
-    /// How many trials run at once
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = RangedU64ValueParser::<usize>::new().range(1..=MOST_JOBS))]
-    pub jobs: usize,
+    /// How many trials run at once [default: 1, or one for each of --gpus]
+    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=MOST_JOBS))]
+    jobs: Option<usize>,
     /// End the run after this long; unfinished trials are left for the next run
     #[arg(long, value_name = "SECONDS", value_parser = parse_seconds, allow_negative_numbers = true)]
     pub timeout: Option<Duration>,
@@ -97,9 +98,19 @@ pub struct Args {
     /// Higher results are better
     #[arg(long, help_heading = COMMAND)]
     pub maximize: bool,
-    /// How long a trial that is stopped early has between SIGTERM and SIGKILL, to save its work
-    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = parse_seconds, requires = "stop_early", help_heading = COMMAND)]
+    /// How long a trial that is stopped or preempted has between SIGTERM and SIGKILL, to save its work
+    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = parse_seconds, help_heading = COMMAND)]
     pub grace: Duration,
+    /// Take the metrics of --objective and --constraint from the command's own `output`, or from
+    /// a CSV or JSON file that it writes, such as {dir}/metrics.csv
+    #[arg(long, value_name = "output|FILE", value_parser = NonEmptyStringValueParser::new(), conflicts_with = "learner", help_heading = COMMAND)]
+    pub read: Option<String>,
+    /// Which of the values that are read is the trial's result
+    #[arg(long, value_enum, default_value_t, requires = "read", help_heading = COMMAND)]
+    pub result: Pick,
+    /// Give each running trial one of these as CUDA_VISIBLE_DEVICES
+    #[arg(long, value_name = "0,1,…", value_delimiter = ',', value_parser = NonEmptyStringValueParser::new(), conflicts_with = "learner", help_heading = COMMAND)]
+    pub gpus: Vec<String>,
 
     #[command(flatten)]
     pub goal: Aims,
@@ -110,8 +121,14 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn budget(&self) -> Option<usize> {
-        self.trials.or(self.goal.time_budget.is_none().then_some(DEFAULT_TRIALS))
+    pub fn jobs(&self) -> usize {
+        self.jobs.unwrap_or(self.gpus.len().clamp(1, MOST_JOBS as usize))
+    }
+
+    /// The limit on trials if nothing names one.
+    pub fn usual_budget(&self) -> Option<usize> {
+        let has_other_end = self.goal.time_budget.is_some() || self.goal.until_converged;
+        (!has_other_end).then_some(DEFAULT_TRIALS)
     }
 }
 

@@ -3,21 +3,23 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::adapter::{Aims, SpaceFile};
 use crate::learners::Learner;
 use crate::trial::SECONDS;
-use crate::{Direction, Space, Task, Trial};
+use crate::{Direction, Space, Task};
 
 use super::args::Args;
-use super::external::{External, StepLine, Template};
+use super::external::{External, Launch, Reading, Template};
 use super::learner::{Rows, Trainer, problem};
 use super::watchdog::{Ending, Watchdog};
 use crate::cli::output::{self, Failure, Outcome};
-use crate::cli::trial_log::LogFile;
 
 pub struct Plan {
     pub study: String,
     pub direction: Direction,
     pub space: Space,
+    pub aims: Aims,
+    pub budget: Option<usize>,
     pub tasks: Vec<Task>,
     pub objective: Objective,
 }
@@ -33,7 +35,7 @@ impl Plan {
         let plan = match (args.learner, &args.space, &args.study) {
             (Some(learner), ..) if !args.files.is_empty() => Self::for_learner(learner, args)?,
             (None, Some(space), Some(study)) if !args.command.is_empty() => {
-                Self::for_command(Space::from_file(space)?, study, args)?
+                Self::for_command(SpaceFile::read(space)?, study, args)?
             }
             _ => return Err(Failure::Usage(what_is_missing(args).to_owned())),
         };
@@ -74,14 +76,23 @@ impl Plan {
             study: learner.study(args.metric),
             direction: Direction::Maximize,
             space,
+            aims: args.goal.clone(),
+            budget: args.trials.or(args.usual_budget()),
             tasks,
             objective: Objective::Learner(trainer),
         })
     }
 
-    fn for_command(space: Space, study: &str, args: &Args) -> Outcome<Self> {
-        let template = Template::new(&args.command, &space);
+    fn for_command(file: SpaceFile, study: &str, args: &Args) -> Outcome<Self> {
+        let stated = args.maximize.then_some(Direction::Maximize);
+        let (aims, direction) = args.goal.beside(&file, stated).map_err(Failure::usage)?;
+        let SpaceFile { space, trials, spelling, note, .. } = file;
+        note.iter().for_each(output::note);
+        let template = Template::new(&args.command, &space, spelling);
         template.warnings(&space).iter().for_each(output::warn);
+        let goal = aims.goal(&space).map_err(Failure::usage)?;
+        let reading = |place: &String| Reading::new(place, &space, &goal, args.result, args.jobs());
+        let reading = args.read.as_ref().map(reading).transpose()?;
         let plan_task = |name: &String| {
             let Some(pattern) = &args.data else { return Ok(Task::new(name)) };
             let filled = pattern.to_str().map(|text| text.replace("{task}", name));
@@ -89,35 +100,28 @@ impl Plan {
         };
         Ok(Self {
             study: study.to_owned(),
-            direction: args
-                .goal
-                .direction(args.maximize.then_some(Direction::Maximize))
-                .map_err(Failure::usage)?
-                .unwrap_or(Direction::Minimize),
+            direction: direction.unwrap_or(Direction::Minimize),
             space,
+            aims,
+            budget: args.trials.or(trials).or(args.usual_budget()),
             tasks: args.tasks.iter().map(plan_task).collect::<Outcome<_>>()?,
             objective: Objective::Command(External {
                 template,
                 study: study.to_owned(),
                 grace: args.grace,
+                gpus: args.gpus.clone(),
+                reading,
             }),
         })
     }
 
     /// Runs one trial of the task with this index.
-    pub fn evaluate(
-        &self,
-        task: usize,
-        trial: &Trial,
-        log: &LogFile,
-        watchdog: &Watchdog,
-        steps: &StepLine,
-    ) -> Outcome<Ending> {
+    pub fn evaluate(&self, task: usize, launch: Launch, watchdog: &Watchdog) -> Outcome<Ending> {
         match &self.objective {
-            Objective::Learner(trainer) => trainer.run(task, trial.params(), Rows::Folds, watchdog),
-            Objective::Command(command) => {
-                command.run(self.tasks[task].name(), trial, log, watchdog, steps)
+            Objective::Learner(trainer) => {
+                trainer.run(task, launch.trial.params(), Rows::Folds, watchdog)
             }
+            Objective::Command(command) => command.run(self.tasks[task].name(), launch, watchdog),
         }
     }
 }

@@ -105,7 +105,12 @@ impl Progress {
                     trial.step().unwrap_or(0)
                 )
             }
-            (None, reason) => format!("{name} trial {number}: failed  {setting}  {reason}"),
+            (None, reason) => {
+                let log = run.log_path(trial).display().to_string();
+                let is_news = trial.dir().is_some() && !reason.contains(&log);
+                let log = if is_news { format!(" (log: {log})") } else { String::new() };
+                format!("{name} trial {number}: failed  {setting}  {reason}{log}")
+            }
         };
         // Beside a bar, only news is worth a line.
         if self.bar.is_hidden() || is_best || trial.failure().is_some() {

@@ -1,5 +1,6 @@
 //! Keeps `--jobs` trials running: whenever one ends, its result is stored and another starts.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{SyncSender, sync_channel};
@@ -10,7 +11,7 @@ use crate::history::without_waiting;
 use crate::{Error, ErrorKind, Measurement, State, Stop, Trial, TrialId};
 
 use super::args::Args;
-use super::external::StepLine;
+use super::external::{Launch, StepLine};
 use super::plan::Plan;
 use super::progress::Progress;
 use super::task_run::{TaskRun, tally};
@@ -29,6 +30,7 @@ enum Event {
 
 struct Finished {
     task: usize,
+    slot: usize,
     trial: Trial,
     ending: Outcome<Ending>,
     seconds: f64,
@@ -40,7 +42,9 @@ struct Schedule<'a> {
     watchdog: &'a Watchdog,
     runs: &'a mut [TaskRun],
     progress: Progress,
-    args: &'a Args,
+    jobs: usize,
+    /// The numbers from 0 to `jobs` − 1 that no running trial has.
+    free_slots: BTreeSet<usize>,
     /// No trial starts until the running ones have ended.
     is_draining: bool,
     /// Why no more trials can be had. Those that are running go on to their end.
@@ -48,9 +52,10 @@ struct Schedule<'a> {
 }
 
 pub fn run(plan: &Plan, runs: &mut [TaskRun], args: &Args, watchdog: &Watchdog) -> Outcome {
-    let progress = Progress::new(runs, args.goal.time_budget, watchdog)?;
+    let (progress, jobs) = (Progress::new(runs, plan.aims.time_budget, watchdog)?, args.jobs());
+    let (free_slots, is_draining, failure) = ((0..jobs).collect(), false, None);
     let mut schedule =
-        Schedule { plan, watchdog, runs, progress, args, is_draining: false, failure: None };
+        Schedule { plan, watchdog, runs, progress, jobs, free_slots, is_draining, failure };
     // While the history is away, this thread must go on taking steps and results.
     thread::scope(|scope| {
         without_waiting(|| schedule.work(scope)).inspect_err(|_| watchdog.cancel())
@@ -105,12 +110,12 @@ impl<'a> Schedule<'a> {
     fn follow(&mut self, task: usize) {
         let run = &mut self.runs[task];
         self.progress.aside(|| run.tuner.take_notes().iter().for_each(output::note));
-        let _ = run.follow(&self.plan.study, &self.args.history);
+        let _ = run.follow();
     }
 
     /// The task that is furthest behind, so that a resumed run keeps to the same turns.
     fn next_task(&self) -> Option<usize> {
-        let is_full = self.is_draining || self.running() >= self.args.jobs;
+        let is_full = self.is_draining || self.running() >= self.jobs;
         if self.is_over() || is_full {
             return None;
         }
@@ -135,7 +140,7 @@ impl<'a> Schedule<'a> {
         if self.is_draining && has_company {
             return Ok(run.tuner.release(trial.id())?);
         }
-        let log = run.log_of(&trial);
+        let (log, slot) = (run.log_of(&trial), self.free_slots.pop_first().unwrap_or(0));
         let evaluate = move || {
             let (id, should_stop) = (trial.id(), Arc::<AtomicBool>::default());
             let (line, flag) = (sender.clone(), should_stop.clone());
@@ -144,12 +149,12 @@ impl<'a> Schedule<'a> {
             };
             let (steps, began) = (StepLine { send: Box::new(send), should_stop }, Instant::now());
             let ending = plan
-                .evaluate(task, &trial, &log, watchdog, &steps)
+                .evaluate(task, Launch { trial: &trial, slot, log: &log, steps: &steps }, watchdog)
                 .map(|ending| ending.timed(began));
             let seconds = began.elapsed().as_secs_f64();
             // Nobody listens once the run has failed.
             let _ =
-                sender.send(Event::Finished(Box::new(Finished { task, trial, ending, seconds })));
+                sender.send(Event::Finished(Box::new(Finished { task, slot, trial, ending, seconds })));
         };
         thread::Builder::new().spawn_scoped(scope, evaluate).map_err(|cause| {
             Failure::Failed(format!("cannot start a trial: {cause}; lower --jobs"))
@@ -176,7 +181,8 @@ impl<'a> Schedule<'a> {
         }
     }
 
-    fn store(&mut self, Finished { task, trial, ending, seconds }: Finished) -> Outcome {
+    fn store(&mut self, Finished { task, slot, trial, ending, seconds }: Finished) -> Outcome {
+        self.free_slots.insert(slot);
         let run = &mut self.runs[task];
         (run.running, run.has_news) = (run.running - 1, true);
         let (id, label) = (trial.id(), format!("{} trial {}", run.name(), trial.number()));
@@ -192,7 +198,11 @@ impl<'a> Schedule<'a> {
             Ending::CutOff if self.watchdog.blames_the_trials() => {
                 run.tuner.abandon(id, "it outlasted --timeout")
             }
-            Ending::Failed(_) | Ending::CutOff => run.tuner.release(id).map(|()| trial),
+            Ending::Lost(cause) if !self.watchdog.is_interrupted() => {
+                self.progress.aside(|| output::note(format_args!("{label} was cut off: {cause}")));
+                run.tuner.abandon(id, &cause)
+            }
+            _ => run.tuner.release(id).map(|()| trial),
         };
         let trial = match stored {
             Err(error) if error.kind() == ErrorKind::Conflict => {

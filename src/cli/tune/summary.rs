@@ -67,7 +67,7 @@ pub fn conclude(
     }
     let Tally { complete, stopped, .. } = tally(runs);
     let silent: usize = runs.iter().map(|run| run.silent).sum();
-    if args.goal.stop_early && complete > 0 && silent == complete && stopped == 0 {
+    if plan.aims.stop_early && complete > 0 && silent == complete && stopped == 0 {
         output::warn("--stop-early had no effect, as no trial printed `scot-step: STEP VALUE`");
     }
     let is_unfinished = |summary: &Summary| {
@@ -111,7 +111,7 @@ impl<'a> Summary<'a> {
                         "{}: no score on the held-out rows: {cause}",
                         run.name()
                     )),
-                    Ending::CutOff => {}
+                    Ending::CutOff | Ending::Lost(_) => {}
                 }
             }
         }
@@ -198,8 +198,8 @@ fn say_what_next(plan: &Plan, runs: &[TaskRun], args: &Args, watchdog: &Watchdog
     output::note(format_args!("Ran {} in {seconds:.1} s.", counted(trials, "trial")));
     output::note(format_args!("  history     {history}"));
     let only_task = (runs.len() == 1).then(|| runs[0].name());
-    if matches!(plan.objective, Objective::Command(_)) {
-        let logs = args.history.logs(&plan.study, only_task)?;
+    let logs = runs[0].tuner.history().logs(&plan.study, only_task);
+    if let (Objective::Command(_), Some(logs)) = (&plan.objective, logs) {
         output::note(format_args!("  logs        {}", logs.display()));
     }
     let flag = |name: &str, value: &str| {
@@ -237,7 +237,7 @@ fn diagnose(plan: &Plan, summaries: &[Summary], all: Tally, was_cut_short: bool)
         trial.failure().unwrap_or_default()
     );
     if matches!(plan.objective, Objective::Command(_)) {
-        let log = trial_log::file(&run.logs, trial.number());
+        let log = run.log_path(trial);
         cause += &format!("\nThe end of {}:", log.display());
         let lines = trial_log::last_lines(&log, SHOWN_LOG_LINES);
         cause.extend(lines.iter().map(|line| format!("\n  | {line}")));

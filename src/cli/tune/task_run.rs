@@ -3,20 +3,19 @@
 use std::ops::Add;
 use std::path::PathBuf;
 
-use crate::cli::trial_log::{self, LogFile};
+use crate::cli::trial_log::LogFile;
 use crate::tuner::Tally;
 use crate::{History, State, Task, Trial, TrialId, Tuner, TunerBuilder};
 
 use super::args::Args;
 use super::plan::Plan;
-use crate::cli::history_option::HistoryOption;
 use crate::cli::output::{self, Outcome, counted, shell_word};
 
 pub struct TaskRun {
     pub tuner: Tuner,
-    /// The version of the task that `logs` and `earlier` are about.
+    study: String,
+    /// The version of the task that `earlier` is about.
     name: String,
-    pub logs: PathBuf,
     /// The logs of this run's trials, which follow them to a new version.
     written: Vec<(TrialId, PathBuf)>,
     /// The trials that were over before this run, or that somebody else ended during it.
@@ -39,12 +38,15 @@ impl TaskRun {
             .give_up(true)
             .seed(args.seed)
             .strategy(args.strategy);
-        builder = args.budget().into_iter().fold(args.goal.apply(builder), TunerBuilder::budget);
+        builder = plan.budget.into_iter().fold(plan.aims.apply(builder), TunerBuilder::budget);
         builder =
             if args.no_builtin { builder.model("none") } else { builder.learners_memory(task)? };
         builder = args.memories.apply(builder, args.reading.kind)?;
         if !args.command.is_empty() {
-            let words: Vec<String> = args.command.iter().map(|word| shell_word(word)).collect();
+            let mut words: Vec<String> = args.command.iter().map(|word| shell_word(word)).collect();
+            // What is read of a program decides its results too.
+            words.extend(args.read.iter().map(|place| format!("<{place} {:?}", args.result)));
+            builder.has_folders = true;
             let filled = args.command.iter().map(|word| word.replace("{task}", task.name()));
             builder = builder.command(words.join(" ")).files(filled);
         }
@@ -56,7 +58,7 @@ impl TaskRun {
         let name = tuner.task().name();
         let stored = history.task(&plan.study, name)?;
         let run = Self {
-            logs: args.history.logs(&plan.study, Some(name))?,
+            study: plan.study.clone(),
             earlier: stored.total() - stored.count(State::Running),
             name: name.to_owned(),
             written: Vec::new(),
@@ -109,21 +111,24 @@ impl TaskRun {
         Ok(())
     }
 
+    pub fn log_path(&self, trial: &Trial) -> PathBuf {
+        self.tuner.history().log(&self.study, &self.name, trial.number()).unwrap_or_default()
+    }
+
     /// Where a trial that is about to start writes its log.
     pub fn log_of(&mut self, trial: &Trial) -> LogFile {
-        let path = trial_log::file(&self.logs, trial.number());
+        let path = self.log_path(trial);
         self.written.push((trial.id(), path.clone()));
         LogFile { path, history: self.tuner.history().path().map(Into::into) }
     }
 
     /// Catches up with the tuner, which an ask or a result may have moved to a new version.
-    pub fn follow(&mut self, study: &str, place: &HistoryOption) -> Outcome {
+    pub fn follow(&mut self) -> Outcome {
         if self.name == self.name() {
             return Ok(());
         }
         let trials = self.tuner.trials()?;
         self.name = self.name().to_owned();
-        self.logs = place.logs(study, Some(&self.name))?;
         for (id, log) in std::mem::take(&mut self.written) {
             if let Some(trial) = trials.iter().find(|trial| trial.id() == id) {
                 self.log_of(trial).take_from(&log);

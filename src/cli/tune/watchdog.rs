@@ -21,6 +21,8 @@ pub enum Ending {
     Failed(String),
     /// Cut short by the end of the run, and so to be run again.
     CutOff,
+    /// The same by something else, which counts as an attempt.
+    Lost(String),
 }
 
 impl Ending {
@@ -35,10 +37,26 @@ impl Ending {
     }
 }
 
+/// SIGHUP, unless `nohup` has had it ignored.
+fn hangup() -> Option<i32> {
+    #[cfg(unix)]
+    #[expect(unsafe_code, reason = "there is no safe way to read a signal's disposition")]
+    // SAFETY: zeros are a valid `sigaction`, and with no new action the call only fills it in.
+    unsafe {
+        let mut old: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(libc::SIGHUP, std::ptr::null(), &raw mut old);
+        (old.sa_sigaction != libc::SIG_IGN).then_some(libc::SIGHUP)
+    }
+    #[cfg(not(unix))]
+    None
+}
+
 pub struct Watchdog {
     /// Until there is a run to wind up, a signal ends the process on the spot.
     exits_at_once: Arc<AtomicBool>,
     interrupted: Arc<AtomicBool>,
+    /// By Ctrl-C, which is prompt. The other signals leave the trials their grace.
+    hurried: Arc<AtomicBool>,
     cancelled: AtomicBool,
     start: Instant,
     run_limit: Option<Duration>,
@@ -46,11 +64,14 @@ pub struct Watchdog {
 }
 
 impl Watchdog {
-    /// Starts the run's clock, and takes over Ctrl-C and SIGTERM.
+    /// Starts the run's clock, and takes over Ctrl-C, SIGTERM and SIGHUP.
     pub fn new(run_limit: Option<Duration>, trial_limit: Option<Duration>) -> Outcome<Self> {
         let (exits_at_once, interrupted) = (Arc::new(AtomicBool::new(true)), Arc::default());
-        for signal in [SIGINT, SIGTERM] {
+        let hurried = Arc::<AtomicBool>::default();
+        for signal in [SIGINT, SIGTERM].into_iter().chain(hangup()) {
+            let own = if signal == SIGINT { &hurried } else { &interrupted };
             flag::register_conditional_shutdown(signal, INTERRUPTED.into(), exits_at_once.clone())
+                .and_then(|_| flag::register(signal, Arc::clone(own)))
                 .and_then(|_| flag::register(signal, Arc::clone(&interrupted)))
                 .map_err(|cause| Failure::Failed(format!("cannot handle Ctrl-C: {cause}")))?;
         }
@@ -61,7 +82,7 @@ impl Watchdog {
             |line| output::warn(line),
             move || signalled.load(Ordering::SeqCst) || is_late(),
         );
-        Ok(Self { exits_at_once, interrupted, cancelled, start, run_limit, trial_limit })
+        Ok(Self { exits_at_once, interrupted, hurried, cancelled, start, run_limit, trial_limit })
     }
 
     /// From now on, a signal only asks the run to stop.
@@ -76,6 +97,12 @@ impl Watchdog {
 
     pub fn is_interrupted(&self) -> bool {
         self.interrupted.load(Ordering::SeqCst)
+    }
+
+    /// Whether trials that must end may take their time to save their work.
+    pub fn allows_grace(&self) -> bool {
+        let is_preempted = self.is_interrupted() && !self.hurried.load(Ordering::SeqCst);
+        is_preempted || !self.is_due()
     }
 
     pub fn elapsed(&self) -> Duration {

@@ -195,7 +195,8 @@ impl Reader {
         let attempts = attempts.min(MOST_ATTEMPTS.into()) as u32;
         let [started, finished] =
             ["started", "finished"].map(|name| self.clock.read(self.row.cell(self.columns[name])));
-        Ok(Trial { number, started, finished, attempts, ..trial })
+        let dir = self.optional("dir", read_text)?.map(Into::into);
+        Ok(Trial { number, started, finished, attempts, dir, ..trial })
     }
 
     fn measurement(&self, value: Result<f64, String>) -> Result<Measurement> {

@@ -7,7 +7,7 @@ mod guess;
 mod length;
 mod optuna_database;
 mod optuna_journal;
-mod optuna_json;
+pub(super) mod optuna_json;
 mod optuna_ranges;
 mod outcome;
 mod partial;

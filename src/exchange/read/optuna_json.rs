@@ -60,7 +60,7 @@ pub(super) fn read_text(request: &Request) -> Result<String> {
 }
 
 /// Python writes `NaN` and `Infinity` bare, which is not JSON. This makes strings of them.
-pub(super) fn quote_non_finite(json: &str) -> Cow<'_, str> {
+pub(crate) fn quote_non_finite(json: &str) -> Cow<'_, str> {
     let (mut mended, mut copied) = (String::new(), 0);
     let (mut in_string, mut escaped) = (false, false);
     for (at, byte) in json.bytes().enumerate() {
@@ -83,8 +83,8 @@ pub(super) fn quote_non_finite(json: &str) -> Cow<'_, str> {
 
 /// A list or a table, which Optuna allows as a choice with a warning, becomes its text.
 pub(super) fn to_value(json: &Json) -> Value {
-    serde::Deserialize::deserialize(json)
-        .unwrap_or_else(|_| Value::Text(json.to_string()).respelt())
+    let scalar = serde::Deserialize::deserialize(json).ok().filter(|_| !json.is_array());
+    scalar.unwrap_or_else(|| Value::Text(json.to_string()).respelt())
 }
 
 /// Takes the trials one at a time, so that the whole document is never in memory as a tree.

@@ -9,6 +9,9 @@ ALTER TABLE tasks ADD COLUMN sources TEXT;   -- JSON: the memories that it was l
 
 ALTER TABLE trials ADD COLUMN recheck INTEGER; -- the open check that it waits for, as in `programs`
 ALTER TABLE trials ADD COLUMN dir TEXT;        -- a folder of its own
+ALTER TABLE trials ADD COLUMN earlier REAL;    -- while it runs: the seconds of its earlier runs,
+ALTER TABLE trials ADD COLUMN reached INTEGER; -- the step at which the last of those was cut off,
+ALTER TABLE trials ADD COLUMN active INTEGER;  -- and when this run last reported a step
 CREATE INDEX unchecked_trials ON trials (task, recheck) WHERE recheck IS NOT NULL;
 
 -- What has computed a task's results: a command, or another framework's experiment.

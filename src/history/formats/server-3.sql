@@ -7,7 +7,12 @@ ALTER TABLE tasks
     ADD COLUMN interrupted DOUBLE PRECISION NOT NULL DEFAULT 0,
     ADD COLUMN sources     TEXT;
 
-ALTER TABLE trials ADD COLUMN recheck BIGINT, ADD COLUMN dir TEXT;
+ALTER TABLE trials
+    ADD COLUMN recheck BIGINT,
+    ADD COLUMN dir     TEXT,
+    ADD COLUMN earlier DOUBLE PRECISION,
+    ADD COLUMN reached BIGINT,
+    ADD COLUMN active  BIGINT;
 CREATE INDEX unchecked_trials ON trials (task, recheck) WHERE recheck IS NOT NULL;
 
 CREATE TABLE programs (

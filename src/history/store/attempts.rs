@@ -9,6 +9,8 @@ use crate::measurement::Measurement;
 use crate::space::Space;
 use crate::trial::{MOST_ATTEMPTS, State, Trial, TrialId};
 
+const DIED: &str = "its worker died";
+
 /// A running trial that nobody is running.
 pub(crate) struct Abandoned {
     pub id: TrialId,
@@ -34,7 +36,7 @@ impl Store<'_> {
         let abandoned = claimed.iter().filter_map(|(id, owner, has_expired)| {
             let lost = match owner.as_deref() {
                 Some(NOBODY) => None,
-                Some(owner) if gone.contains(owner) => Some("its worker died"),
+                Some(owner) if gone.contains(owner) => Some(DIED),
                 _ if *has_expired == Some(true) => Some("it expired"),
                 _ => return None,
             };
@@ -47,17 +49,27 @@ impl Store<'_> {
     pub fn count_lost_attempts(&self, task: i64) -> Stored<Vec<Trial>> {
         let mut failed = Vec::new();
         for Abandoned { id, lost } in self.abandoned(task)? {
-            let trial = lost.map(|cause| self.count_attempt(id, task, cause)).transpose()?;
-            failed.extend(trial.filter(|trial| trial.state == State::Failed));
+            let Some(cause) = lost else { continue };
+            // Its last step is the last time that it is known to have trained.
+            if let Some(until) = self.trial(id, None)?.0.active.filter(|_| cause == DIED) {
+                self.charge(id, until)?;
+            }
+            let trial = self.count_attempt(id, task, cause)?;
+            failed.extend((trial.state == State::Failed).then_some(trial));
         }
         Ok(failed)
     }
 
     /// Gives a trial back after a run with no result, or fails it if that was its last attempt.
+    /// A run that got further than the one before starts the count again.
     pub fn count_attempt(&self, id: TrialId, task: i64, cause: &str) -> Stored<Trial> {
         let (trial, _) = self.running_trial(id, Some(task))?;
-        let attempts = trial.attempts.saturating_add(1);
-        self.execute("UPDATE trials SET attempts = ? WHERE id = ?", (attempts, id.0))?;
+        let sql = "SELECT reached FROM trials WHERE id = ?";
+        let before: Option<i64> = self.first(sql, [id.0], |row| row.get(0))?.flatten();
+        let reached = self.steps(id)?.last_step().map(u64::cast_signed);
+        let attempts = if reached > before { 1 } else { trial.attempts.saturating_add(1) };
+        let sql = "UPDATE trials SET attempts = ?, reached = ? WHERE id = ?";
+        self.execute(sql, (attempts, reached, id.0))?;
         if attempts >= MOST_ATTEMPTS {
             let reason = format!("no result in {attempts} attempts; in the last, {cause}");
             return self.finish(id, Measurement::failed(reason), now());
@@ -66,17 +78,27 @@ impl Store<'_> {
         Ok(Trial { attempts, ..trial })
     }
 
-    /// Starts an abandoned trial again under a new owner, with no curve.
-    pub fn restart(&self, trial: Trial, task: i64, owner: Option<&str>) -> Stored<Trial> {
-        let trial = Trial { started: now(), ..trial };
-        let sql = "UPDATE trials SET owner = ?, started = ?, expires = NULL, stopping = NULL
-                   WHERE id = ?";
-        self.execute(sql, (owner, to_micros(trial.started), trial.id.0))?;
-        self.set_check(&trial)?;
-        if self.delete_steps(trial.id)? {
+    /// Starts an abandoned trial again under a new owner, to wait for `check`. It keeps its curve and
+    /// its folder, unless they may be another objective's.
+    pub fn restart(
+        &self,
+        trial: Trial,
+        task: i64,
+        owner: Option<&str>,
+        check: Option<i64>,
+    ) -> Stored<Trial> {
+        let is_stale = trial.check != check;
+        if is_stale && self.delete_steps(trial.id)? {
             self.mark_rewritten(task)?;
         }
-        Ok(trial)
+        let (curve, dir) = (self.steps(trial.id)?, trial.dir.filter(|_| !is_stale));
+        let step = curve.last_step();
+        let trial = Trial { started: now(), active: None, check, curve, step, dir, ..trial };
+        let sql = "UPDATE trials SET owner = ?, started = ?, expires = NULL, stopping = NULL,
+                                     active = NULL
+                   WHERE id = ?";
+        self.execute(sql, (owner, to_micros(trial.started), trial.id.0))?;
+        self.set_check(&trial).map(|()| trial)
     }
 
     /// Has a trial handed out again if it has no result after this long.
@@ -117,6 +139,10 @@ impl Store<'_> {
         }
     }
 
+    pub fn set_active(&self, id: TrialId, at: Option<SystemTime>) -> Stored<()> {
+        self.execute("UPDATE trials SET active = ? WHERE id = ?", (to_micros(at), id.0)).map(drop)
+    }
+
     pub fn release(&self, id: TrialId) -> Stored<()> {
         let sql = "UPDATE trials SET owner = ?, expires = NULL WHERE id = ?";
         self.execute(sql, (NOBODY, id.0)).map(drop)
@@ -126,7 +152,10 @@ impl Store<'_> {
     pub fn charge(&self, id: TrialId, until: SystemTime) -> Stored<()> {
         let (trial, task) = self.running_trial(id, None)?;
         let time = trial.started.and_then(|started| until.duration_since(started).ok());
-        time.map_or(Ok(()), |time| self.add_interrupted(task, time.as_secs_f64()))
+        let Some(seconds) = time.map(|time| time.as_secs_f64()) else { return Ok(()) };
+        let sql = "UPDATE trials SET earlier = coalesce(earlier, 0) + ? WHERE id = ?";
+        self.execute(sql, (seconds, id.0))?;
+        self.add_interrupted(task, seconds)
     }
 
     /// Makes a trial that was handed out again its earlier run's once more, with no curve.

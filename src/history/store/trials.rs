@@ -19,7 +19,7 @@ macro_rules! select_trials {
     ($rest:literal) => {
         concat!(
             "SELECT id, number, state, origin, params, value, failure, started, finished, \
-             metrics, step, seconds, attempts, task, curve, recheck FROM trials ",
+             metrics, step, seconds, attempts, task, curve, recheck, dir, active FROM trials ",
             $rest
         )
     };
@@ -43,8 +43,11 @@ fn read_trial(row: &Row) -> Stored<Trial> {
     (trial.id, trial.number) = (TrialId(row.get(0)?), count(row, 1)?);
     (trial.state, trial.attempts) = (from_word(row, 2)?, row.get(12)?);
     (trial.started, trial.check) = (to_time(row.get(7)?), row.get(15)?);
+    trial.dir = row.get::<Option<String>>(16)?.map(Into::into);
     // A failure that is to be run again keeps its old result in the row.
-    if trial.state != State::Running {
+    if trial.state == State::Running {
+        trial.active = to_time(row.get(17)?);
+    } else {
         trial.value = row.get(5)?;
         // Earlier formats stored it as it was printed.
         trial.failure = row.get::<Option<String>>(6)?.as_deref().map(masked);
@@ -138,9 +141,9 @@ impl Store<'_> {
         Ok(self.first(sql, arguments, |row| count(row, 0))?.unwrap_or(0))
     }
 
-    /// Fills in [`Trial::repeat`]. No strategy suggests a setting twice.
+    /// Fills in [`Trial::repeat`]. Trials of other origins never repeat a setting.
     pub fn with_repeat(&self, mut trial: Trial, task: i64) -> Stored<Trial> {
-        if matches!(trial.origin, Origin::User | Origin::Rerun) {
+        if matches!(trial.origin, Origin::User | Origin::Rerun | Origin::Repeat) {
             trial.repeat = self.count_runs(task, &trial.params, trial.number)?;
         }
         Ok(trial)
@@ -158,6 +161,11 @@ impl Store<'_> {
     pub(super) fn set_check(&self, trial: &Trial) -> Stored<()> {
         self.execute("UPDATE trials SET recheck = ? WHERE id = ?", (trial.check, trial.id.0))
             .map(drop)
+    }
+
+    pub fn set_dir(&self, trial: &Trial) -> Stored<()> {
+        let dir = trial.dir().and_then(|dir| dir.to_str());
+        self.execute("UPDATE trials SET dir = ? WHERE id = ?", (dir, trial.id.0)).map(drop)
     }
 
     /// The same as [`trial`](Self::trial), with a running trial's steps so far.
@@ -222,6 +230,9 @@ impl Store<'_> {
             if trial.check.is_some() {
                 self.set_check(trial)?;
             }
+            if trial.dir.is_some() {
+                self.set_dir(trial)?;
+            }
             for &(step, value) in trial.curve().iter().filter(|_| trial.state == State::Running) {
                 self.add_step(trial.id, task, step, value.unwrap_or(f64::NAN))?;
             }
@@ -241,14 +252,19 @@ impl Store<'_> {
         let (trial, task) = self.running_trial(id, None)?;
         let result = self.goal(task)?.judge(result.checked()?);
         let metric = result.value_of.clone();
-        let trial = Trial { curve: self.steps(id)?, finished: at, ..trial }.measured(result);
+        let mut trial = Trial { curve: self.steps(id)?, finished: at, ..trial }.measured(result);
+        let sql = "SELECT earlier FROM trials WHERE id = ? AND earlier IS NOT NULL";
+        if let Some(earlier) = self.first(sql, [id.0], |row| row.get::<f64>(0))? {
+            trial.seconds = Some(earlier + trial.time_spent().unwrap_or(0.0));
+            self.add_interrupted(task, -earlier)?;
+        }
         if !trial.curve.is_empty() {
             self.delete_steps(id)?;
         }
         self.execute(
             "UPDATE trials SET state = ?, value = ?, failure = ?, finished = ?, metrics = ?,
                                step = ?, seconds = ?, curve = ?, revision = ?, owner = NULL,
-                               expires = NULL, stopping = NULL
+                               expires = NULL, stopping = NULL, earlier = NULL, active = NULL
              WHERE id = ?",
             (
                 trial.state.name(),

@@ -18,6 +18,10 @@ pub struct Lines {
     /// From the last line break on, which it includes.
     unfinished: Vec<u8>,
     last: String,
+    /// The last line that tells of an error, and whether it is an exception's.
+    error: Option<(String, bool)>,
+    /// Whole lines that have not been taken yet, if somebody wants them.
+    pub whole: Option<Vec<u8>>,
     marked: Printed,
     /// After other words, where the mark may be part of a sentence.
     mentioned: Printed,
@@ -48,6 +52,14 @@ impl Lines {
         let lines = whole[..visible].rsplit(|byte| b"\n\r\0".contains(byte));
         if let Some(last) = lines.map(shown).find(|line| !line.is_empty()) {
             self.last = last;
+        }
+        self.whole.iter_mut().for_each(|kept| kept.extend(whole));
+        let tail = &whole[whole.len().saturating_sub(KEPT)..];
+        for line in tail.split(|byte| b"\n\r".contains(byte)).filter(|line| is_error(line)).map(shown) {
+            let is_exception = line.split([':', ' ']).next().is_some_and(names_an_exception);
+            if is_exception || self.error.as_ref().is_none_or(|known| !known.1) {
+                self.error = Some((line, is_exception));
+            }
         }
         lines_with(MARK, whole).for_each(|(line, is_redrawn)| self.read_marked(&line, is_redrawn));
         lines_with(STEP_MARK, whole).for_each(|(line, _)| self.read_step(&line));
@@ -93,11 +105,25 @@ impl Lines {
         Some(self.last.as_str()).filter(|line| !line.is_empty())
     }
 
+    pub fn error(&self) -> Option<&str> {
+        self.error.as_ref().map(|(line, _)| line.as_str())
+    }
+
     pub fn printed(&self) -> Printed {
         let mut printed = self.marked.clone();
         printed.bare = printed.bare.or_else(|| self.last.parse().ok().map(Ok));
         if printed.measurement().is_some() { printed } else { self.mentioned.clone() }
     }
+}
+
+fn is_error(line: &[u8]) -> bool {
+    const SIGNS: [&str; 8] =
+        ["Error", "error:", "ERROR", "Exception", "FATAL", "fatal:", "panicked at", "out of memory"];
+    SIGNS.iter().any(|sign| memmem::find(line, sign.as_bytes()).is_some())
+}
+
+fn names_an_exception(word: &str) -> bool {
+    word.ends_with("Error") || word.ends_with("Exception")
 }
 
 /// Each line that has a mark, and whether it was drawn over another.

@@ -1,83 +1,82 @@
 //! One trial of the user's own command.
 
+mod capture;
 mod lines;
 mod printed;
+mod reading;
 mod template;
 
 use std::io;
-use std::process::{Command, ExitStatus, Stdio};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::path::Path;
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use crate::{Measurement, Trial};
 
+pub use capture::StepLine;
+pub use reading::{Pick, Reading};
 pub use template::{Template, as_flags};
 
 use super::watchdog::{Ending, GLANCE, Watchdog};
 use crate::cli::output::{self, Failure, Outcome};
-use crate::cli::process::{Group, Pipes, Stream};
-use crate::cli::trial_log::{Log, LogFile};
+use crate::cli::process::{Group, Pipes};
+use crate::cli::trial_log::LogFile;
 use crate::secret::masked;
-use lines::Lines;
-use printed::MOST_METRICS;
+use capture::Capture;
+use template::FACTS;
 
 /// How long a helper such as `tee` may go on writing after the command has exited.
 const LINGER: Duration = Duration::from_millis(200);
 /// Enough reads to empty the largest pipe, but not to follow an escaped process for ever.
 const LAST_READS: usize = 32;
-/// A scheduler signals a job's processes one by one, so a trial may die just before scot hears.
-const SIGNAL_DELAY: Duration = Duration::from_millis(100);
 
 pub struct External {
     pub template: Template,
     pub study: String,
-    /// How long a trial that is stopped early has to save its work.
+    /// How long a trial that is stopped or preempted has to save its work.
     pub grace: Duration,
+    pub gpus: Vec<String>,
+    /// For a program that prints no `scot:` lines.
+    pub reading: Option<Reading>,
 }
 
-type Steps = Vec<(u64, f64)>;
-
-/// Takes a trial's steps to the tuner, and its verdict back.
-pub struct StepLine {
-    pub send: Box<dyn Fn(Steps) + Send>,
-    pub should_stop: Arc<AtomicBool>,
-}
-
-/// What is kept of a command's output.
-struct Capture<'a> {
-    log: Log,
-    out: Lines,
-    err: Lines,
-    steps: &'a StepLine,
+/// A trial that is about to run.
+#[derive(Clone, Copy)]
+pub struct Launch<'a> {
+    pub trial: &'a Trial,
+    pub slot: usize,
+    pub log: &'a LogFile,
+    pub steps: &'a StepLine,
 }
 
 impl External {
     /// An error means that no trial can be run; this trial's own failure is an `Ending`.
-    pub fn run(
-        &self,
-        task: &str,
-        trial: &Trial,
-        log: &LogFile,
-        watchdog: &Watchdog,
-        steps: &StepLine,
-    ) -> Outcome<Ending> {
-        let words = self.template.fill(task, trial.params());
+    pub fn run(&self, task: &str, launch: Launch, watchdog: &Watchdog) -> Outcome<Ending> {
+        let Launch { trial, slot, log, steps } = launch;
+        let dir = trial.dir().unwrap_or(Path::new(""));
+        let is_resumed = dir.exists();
+        if let Err(cause) = log.create_folder(dir, 3) {
+            output::warn(format_args!("cannot create the folder {}: {cause}", dir.display()));
+        }
+        let [number, slot_number, repeat] = [trial.number(), slot, trial.repeat()].map(|n| n.to_string());
+        let facts = [task.to_owned(), number, dir.display().to_string(), slot_number, repeat];
+        let words = self.template.fill(&facts, trial.params());
         let mut command = Command::new(&words[0]);
         (command.args(&words[1..]))
             .env("SCOT_PARAMS", serde_json::json!(trial.params()).to_string())
             .env("SCOT_STUDY", &self.study)
-            .env("SCOT_TASK", task)
-            .env("SCOT_TRIAL", trial.number().to_string())
+            .envs(FACTS.iter().map(|name| format!("SCOT_{}", name.to_uppercase())).zip(&facts))
+            .envs(self.gpus.iter().cycle().nth(slot).map(|gpu| ("CUDA_VISIBLE_DEVICES", gpu)))
             // Python would otherwise hold its steps back until it ends.
             .env("PYTHONUNBUFFERED", "1")
             .stdin(Stdio::null())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
+        // Before the start, to know what an old file held.
+        let reader = self.reading.as_ref().map(|reading| reading.begin(&facts, trial, is_resumed));
         let group = Group::spawn(command).map_err(|cause| cannot_start(&words[0], &cause))?;
 
-        let mut capture =
-            Capture { log: Log::create(log), out: Lines::default(), err: Lines::default(), steps };
+        let mut capture = Capture::new(log, is_resumed, reader, steps);
         let quoted: Vec<String> = words.iter().map(|word| output::shell_word(word)).collect();
         capture.log.push(masked(&format!("$ {}\n", quoted.join(" "))).as_bytes());
         let ending = supervise(group, &mut capture, watchdog, self.grace)
@@ -95,115 +94,50 @@ fn supervise(
     watchdog: &Watchdog,
     grace: Duration,
 ) -> io::Result<Ending> {
-    let (began, should_stop) = (Instant::now(), &capture.steps.should_stop);
+    let began = Instant::now();
     let mut pipes = Pipes::new(group.leader().stdout().take(), group.leader().stderr().take());
-    let mut take = |stream, chunk: &[u8]| capture.take(stream, chunk);
     let exit = loop {
         let patience = if pipes.are_closed() {
             GLANCE
         } else {
-            pipes.read(GLANCE, &mut take)?;
+            capture.listen(&mut pipes, GLANCE)?;
             Duration::ZERO
         };
         if let Some(status) = group.wait(patience)? {
             break Ok(status);
         }
-        if let Some(ending) = watchdog.verdict(began) {
+        let stopped = || capture.should_stop().then(|| Ending::Value(Measurement::stopped()));
+        let Some(ending) = watchdog.verdict(began).or_else(stopped) else {
+            capture.glance();
+            continue;
+        };
+        if matches!(ending, Ending::Failed(_)) || !watchdog.allows_grace() {
             group.terminate();
             break Err(ending);
         }
-        if should_stop.load(Ordering::SeqCst) {
-            let asked = Instant::now();
-            // The leader may be a shell that dies at once, while its child still holds the pipes.
-            let mut is_ending = group.ask_to_end();
-            while is_ending && asked.elapsed() < grace && !watchdog.is_due() {
-                is_ending = match pipes.are_closed() {
-                    true => group.wait(GLANCE)?.is_none(),
-                    false => pipes.read(GLANCE, &mut take).map(|_| true)?,
-                };
-            }
-            break Err(Ending::Value(Measurement::stopped()));
+        let asked = Instant::now();
+        // The leader may be a shell that dies at once, while its child still holds the pipes.
+        let mut is_ending = group.ask_to_end();
+        while is_ending && asked.elapsed() < grace && watchdog.allows_grace() {
+            is_ending = match pipes.are_closed() {
+                true => group.wait(GLANCE)?.is_none(),
+                false => capture.listen(&mut pipes, GLANCE).map(|_| true)?,
+            };
         }
+        break Err(ending);
     };
     let exited = Instant::now();
     while exit.is_ok() && !pipes.are_closed() && exited.elapsed() < LINGER {
-        pipes.read(GLANCE, &mut take)?;
+        capture.listen(&mut pipes, GLANCE)?;
     }
     drop(group);
     for _ in 0..LAST_READS {
-        if !pipes.read(Duration::ZERO, &mut take)? {
+        if !capture.listen(&mut pipes, Duration::ZERO)? {
             break;
         }
     }
-    Ok(exit.map_or_else(|ending| ending, |status| capture.judge(status)))
-}
-
-impl Capture<'_> {
-    fn take(&mut self, stream: Stream, chunk: &[u8]) {
-        self.log.push(chunk);
-        match stream {
-            Stream::Out => self.out.push(chunk),
-            Stream::Err => self.err.push(chunk),
-        }
-        self.pass_steps_on();
-    }
-
-    fn pass_steps_on(&mut self) {
-        let steps = [self.out.take_steps(), self.err.take_steps()].concat();
-        if !steps.is_empty() {
-            (self.steps.send)(steps);
-        }
-    }
-
-    fn judge(&mut self, status: ExitStatus) -> Ending {
-        self.out.finish();
-        self.err.finish();
-        self.pass_steps_on();
-        if let Some(line) = self.out.unread_step().or(self.err.unread_step()) {
-            output::warn(format_args!(
-                "cannot read `{line}`; print `scot-step: STEP VALUE`, such as `scot-step: 7 0.81`"
-            ));
-        }
-        let printed = self.out.printed();
-        if printed.overflowed {
-            output::warn(format_args!(
-                "a trial printed over {MOST_METRICS} metrics; the first are kept"
-            ));
-        }
-        let cause = match (status.code(), printed.measurement()) {
-            (Some(0), Some(Ok(result))) => {
-                for (name, word) in printed.unread() {
-                    output::warn(format_args!(
-                        "the metric `{name}` is left out, as `{word}` is no number"
-                    ));
-                }
-                return Ending::Value(result);
-            }
-            (Some(0), Some(Err(word))) => {
-                return Ending::Failed(format!(
-                    "its result `{word}` is no number; print a plain one, as in `scot: 0.93`"
-                ));
-            }
-            (Some(0), None) if self.err.printed().measurement().is_some() => {
-                "printed no result on stdout; print it there, and not on stderr".to_owned()
-            }
-            (Some(0), None) => {
-                "printed no result; print `scot: NUMBER`, or a number as the last line of stdout"
-                    .to_owned()
-            }
-            (Some(code), _) => format!("exit status {code}"),
-            (None, _) => {
-                std::thread::sleep(SIGNAL_DELAY);
-                format!("killed by {status}")
-            }
-        };
-        let (out, err) = (self.out.last(), self.err.last());
-        Ending::Failed(match if status.success() { out.or(err) } else { err.or(out) } {
-            Some(line) if status.success() => format!("{cause} (it ended with `{line}`)"),
-            Some(line) => format!("{cause}: {line}"),
-            None => cause,
-        })
-    }
+    capture.finish();
+    Ok(exit.map_or_else(|ending| ending, |status| capture.judge(status, watchdog)))
 }
 
 fn cannot_start(program: &str, cause: &io::Error) -> Failure {

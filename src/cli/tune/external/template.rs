@@ -3,24 +3,42 @@
 use crate::{Params, Space, Value};
 
 use crate::cli::output::shell_word;
+use crate::space::sweep::Spelling;
 
 /// A command line whose `{name}` placeholders have been found.
 pub struct Template {
     arguments: Vec<Vec<Piece>>,
+    spelling: Spelling,
 }
+
+/// The placeholders that are no parameters. Each is also in the environment, as `SCOT_NAME`.
+pub const FACTS: [&str; 5] = ["task", "trial", "dir", "slot", "repeat"];
+/// Their values for one trial.
+pub type Facts = [String; FACTS.len()];
 
 #[derive(PartialEq)]
 enum Piece {
     Text(String),
-    Task,
+    Fact(usize),
     Parameter(String),
     /// `{name:--flag}`, or `{name:}` if the value is the flag. It is a whole argument.
     Switch(String, Option<String>),
 }
 
 impl Template {
-    pub fn new(command: &[String], space: &Space) -> Self {
-        Self { arguments: command.iter().map(|argument| parse(argument, space)).collect() }
+    pub fn new(command: &[String], space: &Space, spelling: Spelling) -> Self {
+        Self { arguments: command.iter().map(|argument| parse(argument, space)).collect(), spelling }
+    }
+
+    /// One word with its placeholders filled.
+    pub fn word(&self, facts: &Facts, params: &Params) -> String {
+        self.pieces().map(|piece| piece.fill(facts, params)).collect()
+    }
+
+    /// Whether two trials that run at once fill it differently.
+    pub fn is_each_trials_own(&self) -> bool {
+        let is_own = |index: usize| ["trial", "dir", "slot"].contains(&FACTS[index]);
+        self.pieces().any(|piece| matches!(piece, Piece::Fact(index) if is_own(*index)))
     }
 
     fn pieces(&self) -> impl Iterator<Item = &Piece> {
@@ -36,7 +54,7 @@ impl Template {
     }
 
     /// The program and its arguments for one trial.
-    pub fn fill(&self, task: &str, params: &Params) -> Vec<String> {
+    pub fn fill(&self, facts: &Facts, params: &Params) -> Vec<String> {
         let is_inactive = |name: &str| params.get(name).is_none();
         let mut filled: Vec<String> = Vec::new();
         let mut follows_flag = false;
@@ -48,13 +66,19 @@ impl Template {
                     if !filled.is_empty() && is_key(key) && is_inactive(name) => {}
                 [Piece::Switch(name, _)]
                     if !filled.is_empty() && params.get(name).is_none_or(is_off) => {}
-                pieces => filled.push(pieces.iter().map(|p| p.fill(task, params)).collect()),
+                pieces => filled.push(pieces.iter().map(|p| p.fill(facts, params)).collect()),
             }
             follows_flag =
                 filled.len() > 1 && matches!(argument.as_slice(), [Piece::Text(t)] if is_flag(t));
         }
         if self.appends_parameters() {
-            filled.extend(flags(params.iter().filter(|(name, _)| !self.has_switch(name))));
+            let values = params.iter().filter(|(name, _)| !self.has_switch(name));
+            match self.spelling {
+                Spelling::Flags => filled.extend(flags(values)),
+                Spelling::Joined(dashes) => {
+                    filled.extend(values.map(|(name, own)| format!("{dashes}{name}={}", spell(own))));
+                }
+            }
         }
         filled
     }
@@ -102,10 +126,10 @@ impl Template {
 }
 
 impl Piece {
-    fn fill(&self, task: &str, params: &Params) -> String {
+    fn fill(&self, facts: &Facts, params: &Params) -> String {
         match self {
             Self::Text(text) => text.clone(),
-            Self::Task => task.to_owned(),
+            Self::Fact(index) => facts[*index].clone(),
             Self::Switch(_, Some(flag)) => flag.clone(),
             Self::Parameter(name) | Self::Switch(name, None) => {
                 params.get(name).map(spell).unwrap_or_default()
@@ -134,7 +158,7 @@ pub fn as_flags(params: &Params) -> String {
 fn parse(argument: &str, space: &Space) -> Vec<Piece> {
     let placeholder = |name: &str| match space.get(name) {
         Some(_) => Some(Piece::Parameter(name.to_owned())),
-        None => (name == "task").then_some(Piece::Task),
+        None => FACTS.iter().position(|fact| *fact == name).map(Piece::Fact),
     };
     if let Some(switch) = parse_switch(argument, space) {
         return vec![switch];
@@ -208,7 +232,11 @@ mod tests {
     }
 
     fn template(command: &str) -> Template {
-        Template::new(&command.split(' ').map(String::from).collect::<Vec<_>>(), &space())
+        Template::new(&command.split(' ').map(String::from).collect::<Vec<_>>(), &space(), Spelling::Flags)
+    }
+
+    fn facts(task: &str) -> Facts {
+        [task, "7", "/d", "1", "0"].map(String::from)
     }
 
     #[test]
@@ -216,14 +244,14 @@ mod tests {
         let params = Params::new().with("kernel", "{gamma}").with("gamma", -1e-5);
         let command = template(r#"run {task}.csv {kernel} {"g":{gamma}} {{gamma}} {print} }{"#);
         assert_eq!(
-            command.fill("a b", &params),
+            command.fill(&facts("a b"), &params),
             ["run", "a b.csv", "{gamma}", r#"{"g":-0.00001}"#, "{gamma}", "{print}", "}{"]
         );
     }
 
     #[test]
     fn an_inactive_parameter_drops_its_option_and_keeps_its_position() {
-        let fill = |command| template(command).fill("", &Params::new().with("kernel", "linear"));
+        let fill = |command| template(command).fill(&facts(""), &Params::new().with("kernel", "linear"));
         assert_eq!(fill("run --gamma {gamma} -k {kernel}"), ["run", "-k", "linear"]);
         assert_eq!(fill("run --gamma={gamma} svm.gamma={gamma}"), ["run"]);
         assert_eq!(fill("run -- {gamma} {kernel}"), ["run", "--", "", "linear"]);
@@ -233,7 +261,7 @@ mod tests {
     #[test]
     fn with_no_parameter_placeholder_the_active_values_are_appended() {
         let params = Params::new().with("a", Value::Null).with("b", true).with("c", 2.0);
-        let filled = template("run {task}").fill("t", &params);
+        let filled = template("run {task}").fill(&facts("t"), &params);
         assert_eq!(filled, ["run", "t", "--a", "null", "--b", "true", "--c", "2.0"]);
     }
 
