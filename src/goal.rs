@@ -1,5 +1,6 @@
 //! What a task asks for: its objectives, and bounds on its metrics.
 
+use std::collections::HashMap;
 use std::fmt;
 use std::str::FromStr;
 
@@ -348,12 +349,34 @@ impl Goal {
             && rank(trial).is_some_and(|own| rival.and_then(rank).is_none_or(|other| own < other))
     }
 
+    /// Some complete trials as they are judged. Under noise, a setting's first run stands for all,
+    /// with their means.
+    pub fn by_setting(&self, trials: Vec<Trial>) -> Vec<Trial> {
+        if !self.is_noisy {
+            return trials;
+        }
+        let (mut places, mut settings) = (HashMap::new(), Vec::<(Trial, f64)>::new());
+        for trial in trials {
+            let place = *places.entry(trial.params.to_string()).or_insert(settings.len());
+            let Some((first, runs)) = settings.get_mut(place) else {
+                settings.push((trial, 1.0));
+                continue;
+            };
+            *runs += 1.0;
+            let blend = |mean: &mut f64, new: Option<f64>| *mean += (new.unwrap_or(*mean) - *mean) / *runs;
+            first.value.iter_mut().for_each(|mean| blend(mean, trial.value));
+            first.seconds.iter_mut().for_each(|mean| blend(mean, trial.seconds));
+            first.metrics.iter_mut().for_each(|(name, mean)| blend(mean, trial.metrics.get(name).copied()));
+        }
+        settings.into_iter().map(|(first, _)| first).collect()
+    }
+
     /// The feasible trial that is best on the first objective; the first of equals.
     pub fn best(&self, trials: Vec<Trial>, direction: Direction) -> Option<Trial> {
         let better = |best: Option<Trial>, trial: Trial| {
             if self.prefers(&trial, best.as_ref(), direction) { Some(trial) } else { best }
         };
-        trials.into_iter().fold(None, better).map(|best| Trial { value: self.value(&best), ..best })
+        self.by_setting(trials).into_iter().fold(None, better).map(|best| Trial { value: self.value(&best), ..best })
     }
 
     /// The feasible trials that no other beats on every objective, best first on the first one.
@@ -364,13 +387,13 @@ impl Goal {
             let losses = std::iter::once(Some(direction.loss(first))).chain(rest);
             Some((losses.collect::<Option<Vec<f64>>>()?, trial))
         };
-        let (losses, trials): (Vec<_>, Vec<_>) = trials.into_iter().filter_map(scored).unzip();
+        let (losses, trials): (Vec<_>, Vec<_>) = self.by_setting(trials).into_iter().filter_map(scored).unzip();
         non_dominated(&losses).into_iter().map(|index| trials[index].clone()).collect()
     }
 
     /// If no trial is feasible, the one that comes nearest.
     pub fn nearest(&self, trials: Vec<Trial>) -> Option<Trial> {
-        let judged = trials.into_iter().filter_map(|trial| Some((self.violation(&trial)?, trial)));
+        let judged = self.by_setting(trials).into_iter().filter_map(|trial| Some((self.violation(&trial)?, trial)));
         let (violation, nearest) = judged.min_by(|a, b| a.0.total_cmp(&b.0))?;
         (violation > 0.0).then_some(nearest)
     }

@@ -28,6 +28,7 @@
 
 #[doc(hidden)]
 pub mod adapter;
+mod advice;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
@@ -59,6 +60,7 @@ mod task;
 mod trial;
 mod tuner;
 
+pub use advice::{Advice, Estimate, Side, WarmStart, Widening};
 pub use data::Kind;
 pub use error::{Error, ErrorKind, Result};
 pub use goal::{Constraint, Objective};

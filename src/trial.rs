@@ -7,6 +7,7 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
+use crate::advice::Estimate;
 use crate::curve::Curve;
 use crate::measurement::Measurement;
 use crate::secret::masked;
@@ -142,6 +143,7 @@ pub struct Trial {
     /// The open check of its objective. Until that ends, its result does not count.
     pub(crate) check: Option<i64>,
     pub(crate) dir: Option<PathBuf>,
+    pub(crate) estimate: Option<Estimate>,
     /// When a running trial last reported a step.
     pub(crate) active: Option<SystemTime>,
 }
@@ -167,6 +169,7 @@ impl Trial {
             repeat: 0,
             check: None,
             dir: None,
+            estimate: None,
             active: None,
         }
     }
@@ -242,6 +245,11 @@ impl Trial {
     /// A complete trial's value, with the user's sign.
     pub fn value(&self) -> Option<f64> {
         self.value
+    }
+
+    /// For the best of a [noisy](crate::TunerBuilder::noisy) task: its setting's mean value.
+    pub fn estimate(&self) -> Option<Estimate> {
+        self.estimate
     }
 
     /// The named metrics that were reported with the result.

@@ -6,6 +6,7 @@ use std::time::{Duration, SystemTime};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyBytes, PyFloat, PyInt, PyList, PyMapping, PySequence, PyString, PyTuple};
+use scot::adapter::SpaceFile;
 use scot::{Constraint, Direction, Measurement, Objective, Params, Space, TrialId, Value};
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
@@ -84,13 +85,18 @@ pub fn params(given: &Bound<PyAny>) -> PyResult<Params> {
 
 /// A dict shaped like a space file, or the path of such a file.
 pub fn space(given: &Bound<PyAny>) -> PyResult<Space> {
+    space_file(given).map(|file| file.space)
+}
+
+pub fn space_file(given: &Bound<PyAny>) -> PyResult<SpaceFile> {
     if given.cast::<PyMapping>().is_ok() {
         let tables = tables("space", given, SPACE_DEPTH)?;
         return Space::deserialize(tables)
+            .map(SpaceFile::of)
             .map_err(|cause| PyValueError::new_err(cause.to_string()));
     }
     let path = path("space", "a dict or the path of a TOML file", given)?;
-    run(given.py(), || Space::from_file(path))
+    run(given.py(), || SpaceFile::read(&path))
 }
 
 fn tables(what: &str, given: &Bound<PyAny>, depth: usize) -> PyResult<Json> {

@@ -139,6 +139,14 @@ impl DefineByRun {
         records::plain(py, &json!(self.0.patiently(py, |engine| engine.neighbours())?))
     }
 
+    fn best<'py>(&self, py: Python<'py>) -> PyResult<Option<Object<'py>>> {
+        records::optional_trial(py, self.0.patiently(py, |engine| engine.best())?)
+    }
+
+    fn advice<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        records::plain(py, &json!(self.0.patiently(py, |engine| engine.advice())?))
+    }
+
     #[getter]
     fn task(&self, py: Python) -> PyResult<String> {
         self.0.with(py, |engine| Ok(engine.task()))

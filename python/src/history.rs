@@ -144,6 +144,16 @@ impl History {
         records::optional_trial(py, run(py, || self.0.best(study, task))?)
     }
 
+    /// Whether a task is worth more trials, and whether its ranges are right.
+    fn advice<'py>(&self, py: Python<'py>, study: &str, task: &str) -> PyResult<Object<'py>> {
+        records::plain(py, &json!(run(py, || self.0.advice(study, task))?))
+    }
+
+    /// The ends of a study's ranges at which most of its tasks have their best results.
+    fn ranges_to_widen<'py>(&self, py: Python<'py>, study: &str) -> PyResult<Object<'py>> {
+        records::plain(py, &json!(run(py, || self.0.ranges_to_widen(study))?))
+    }
+
     /// A task's feasible trials that no other beats on every objective.
     fn front<'py>(&self, py: Python<'py>, study: &str, task: &str) -> PyResult<Object<'py>> {
         records::list(py, &run(py, || self.0.front(study, task))?, records::trial)

@@ -54,6 +54,12 @@ pub fn trial<'py>(py: Python<'py>, trial: &Trial) -> PyResult<Object<'py>> {
         "curve": trial.curve(),
     });
     let dict = plain(py, &fields)?;
+    if let Some(estimate) = trial.estimate() {
+        dict.set_item("estimate", plain(py, &json!(estimate))?)?;
+    }
+    if let Some(dir) = trial.dir() {
+        dict.set_item("dir", dir.to_string_lossy())?;
+    }
     dict.set_item("started", trial.started())?;
     dict.set_item("finished", trial.finished())?;
     Ok(dict)

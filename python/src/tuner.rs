@@ -32,8 +32,9 @@ const CHANGES: &str = "scot_tuner._changes";
 ///
 /// `objectives` names up to four metrics, as in `{"accuracy": "max", "latency": "min"}`, and
 /// `constraints` bounds any, as in `["size<=1e6"]`. With `stop_early`, `step` stops trials that are
-/// unlikely to be the best; `steps` is the length of a full training. `time_budget` is the task's
-/// total training time in seconds.
+/// unlikely to be the best; `steps` is the length of a full training, and `min_steps` a warm-up.
+/// `time_budget` is the task's total training time in seconds. With `noisy`, good settings are run
+/// again, and `best` has an estimate. `until_converged` ends the search once it is unlikely to pay.
 #[pyclass(module = "scot_tuner", frozen, extends = Trials)]
 pub struct Tuner {
     shared: Arc<Shared<Watched>>,
@@ -105,7 +106,8 @@ impl Tuner {
         study, space, direction=None, *, task, history=None, data=None, features=None,
         fingerprint=None, experiment=None, memory=None, seed=None, strategy="scot", candidates=None, budget=None,
         detached=false, expiry=None, model=None, kind=None, fixed=None, objectives=None,
-        constraints=None, stop_early=false, steps=None, time_budget=None,
+        constraints=None, stop_early=false, steps=None, time_budget=None, noisy=false,
+        until_converged=false, min_steps=None,
     ))]
     #[expect(clippy::too_many_arguments, reason = "keywords are Python's builder")]
     fn new(
@@ -133,14 +135,17 @@ impl Tuner {
         stop_early: bool,
         steps: Option<&Object>,
         time_budget: Option<&Object>,
+        noisy: bool,
+        until_converged: bool,
+        min_steps: Option<&Object>,
     ) -> PyResult<PyClassInitializer<Self>> {
-        let (py, aims) =
-            (space.py(), Aims::new(objectives, constraints, stop_early, steps, time_budget)?.0);
+        let (py, file) = (space.py(), convert::space_file(space)?);
+        let aims = Aims::new(objectives, constraints, stop_early, steps, time_budget, noisy, until_converged, min_steps)?;
         let stated = direction.map(convert::direction).transpose()?;
-        let direction = aims.direction(stated).map_err(exception)?.unwrap_or(Direction::Minimize);
+        let (aims, direction) = aims.0.beside(Some(&file), stated).map_err(exception)?;
         let task = profile::task(task, data, kind, features, fingerprint)?;
         let mut builder = aims
-            .apply(scot::Tuner::builder(study, convert::space(space)?, direction))
+            .apply(scot::Tuner::builder(study, file.space, direction.unwrap_or(Direction::Minimize)))
             .strategy(strategy.parse().map_err(exception)?)
             .detached(detached);
         builder = experiment.into_iter().fold(builder, scot::TunerBuilder::experiment);
@@ -167,7 +172,7 @@ impl Tuner {
         // This passes on what building it had to say.
         shared.with(py, |_| Ok(()))?;
         let base = PyClassInitializer::from(Trials(Keeper::Tuner(Arc::clone(&shared))));
-        Ok(base.add_subclass(Self { shared, has_budget: budget.or(time_budget).is_some() }))
+        Ok(base.add_subclass(Self { shared, has_budget: budget.or(time_budget).is_some() || until_converged }))
     }
 
     /// The next trial to run, or `None` for the reason in `stop`.
@@ -273,6 +278,11 @@ impl Tuner {
         records::optional_trial(py, self.read(py, |tuner| tuner.best())?)
     }
 
+    /// Whether this task is worth more trials, and whether its ranges are right.
+    fn advice<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        records::plain(py, &json!(self.read(py, |tuner| tuner.advice())?))
+    }
+
     /// This task's feasible trials that no other beats on every objective, best first on the first.
     fn front<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
         records::list(py, &self.read(py, |tuner| tuner.front())?, records::trial)
@@ -310,7 +320,7 @@ impl Tuner {
         records::plain(py, &json!({ "usable": usable, "total": total, "tasks": tasks }))
     }
 
-    /// Why the last `ask` gave no trial: "budget", "time", "exhausted", "failing", or "checking" while
+    /// Why the last `ask` gave no trial: "budget", "time", "exhausted", "converged", "failing", or "checking" while
     /// the rerun of the stored best is under way. `None` if it gave one.
     #[getter]
     fn stop(&self, py: Python) -> PyResult<Option<&'static str>> {
@@ -319,6 +329,7 @@ impl Tuner {
             Stop::Budget => "budget",
             Stop::Time => "time",
             Stop::Failing => "failing",
+            Stop::Converged => "converged",
             Stop::Checking => "checking",
             _ => "exhausted",
         }))

@@ -65,9 +65,9 @@ impl Aims {
     }
 
     /// These aims and their direction, with the objective of a sweep file where they name none.
-    pub fn beside(&self, file: &SpaceFile, stated: Option<Direction>) -> Result<(Self, Option<Direction>)> {
+    pub fn beside(&self, file: Option<&SpaceFile>, stated: Option<Direction>) -> Result<(Self, Option<Direction>)> {
         let mut aims = self.clone();
-        let of_file = file.maximizes.map(|up| if up { Direction::Maximize } else { Direction::Minimize });
+        let of_file = file.and_then(|file| file.maximizes).map(|up| if up { Direction::Maximize } else { Direction::Minimize });
         if !aims.objectives.is_empty() {
             return self.direction(stated).map(|direction| (aims, direction));
         }
@@ -76,7 +76,7 @@ impl Aims {
         }
         let direction = stated.or(of_file);
         let objective = |name| Objective::new(name, direction.unwrap_or(Direction::Minimize));
-        aims.objectives.extend(file.metric.iter().map(objective));
+        aims.objectives.extend(file.and_then(|file| file.metric.as_ref()).map(objective));
         aims.direction(direction).map(|direction| (aims, direction))
     }
 

@@ -7,6 +7,7 @@ use super::bounds::safe_value;
 use super::ran::{CONSTRAINT_PREFIX, Ended, Ran};
 use super::slot::{Slot, suits};
 use super::{Messages, stored_best_first};
+use crate::advice::Advice;
 use crate::error::Result;
 use crate::goal::Constraint;
 use crate::history::{Change, Deed, History, Store, without_waiting};
@@ -113,6 +114,14 @@ impl DefineByRun {
         self.tuner.as_ref().map_or(Ok(Vec::new()), |tuner| lock(tuner).neighbours())
     }
 
+    pub fn best(&self) -> Result<Option<Trial>> {
+        self.tuner.as_ref().map_or(Ok(None), |tuner| lock(tuner).best())
+    }
+
+    pub fn advice(&self) -> Result<Advice> {
+        self.tuner.as_ref().map_or(Ok(Advice::default()), |tuner| lock(tuner).advice())
+    }
+
     pub fn messages(&mut self) -> &mut Messages {
         self.tuner.iter().for_each(|tuner| self.messages.hear(&lock(tuner)));
         &mut self.messages
@@ -129,7 +138,8 @@ impl DefineByRun {
     }
 
     fn builder(&self, space: Space) -> TunerBuilder {
-        let mut builder = self.options.clone();
+        // The caller cannot do without a trial that it has begun, so convergence is judged after each.
+        let mut builder = self.options.clone().until_converged(false);
         // An inequality waits until the objective has declared all of its parameters.
         let names: Vec<&str> = space.iter().map(|(name, _)| name).collect();
         builder.lens.goal.constraints.retain(|own| own.among(&names).is_ok() || self.has_whole_trial && !own.mentions(&names));
@@ -212,7 +222,7 @@ impl DefineByRun {
             tuner.assume(self.ran.diverted.iter().chain(&under_way).cloned());
             let Some(trial) = tuner.ask()? else { return Ok(None) };
             let repeated = self.ran.repeated_by(&trial.params, &self.observed);
-            let Some(value) = repeated.filter(|_| trial.origin != Origin::Rerun) else {
+            let Some(value) = repeated.filter(|_| !matches!(trial.origin, Origin::Rerun | Origin::Repeat)) else {
                 return Ok(Some(trial));
             };
             tuner.discard(trial.id)?;
@@ -362,7 +372,7 @@ impl DefineByRun {
     }
 
     /// Follows a trial's end: stores the space that it has shown, and says whether another trial is
-    /// likely to end within the time budget.
+    /// likely to end within the time budget, and to pay if the search is to end once it has converged.
     pub fn take_stock(&mut self) -> Result<bool> {
         match without_waiting(|| self.may_go_on()) {
             // The next trial will wait for the history, where Ctrl-C can end that.
@@ -378,7 +388,8 @@ impl DefineByRun {
         if self.has_whole_trial {
             self.messages.introduce(&tuner)?;
         }
-        Ok(self.options.time_budget.is_none() || tuner.has_time()?)
+        let has_converged = self.options.until_converged && tuner.has_converged()?;
+        Ok(!has_converged && (self.options.time_budget.is_none() || tuner.has_time()?))
     }
 
     /// Ends a trial that says nothing of its setting, which is then the next one chosen.

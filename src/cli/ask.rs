@@ -4,11 +4,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::{
-    Direction, ErrorKind, History, Space, Stop, Strategy, Study, Task, Tuner, TunerBuilder,
+    Direction, ErrorKind, History, Stop, Strategy, Study, Task, Tuner, TunerBuilder,
 };
 use serde_json::json;
 
-use crate::adapter::{Aims, parse_seconds};
+use crate::adapter::{Aims, SpaceFile, parse_seconds};
 use crate::cli::data_options::DataOptions;
 use crate::cli::enqueue_option::EnqueueOption;
 use crate::cli::history_option::HistoryOption;
@@ -21,7 +21,7 @@ use crate::cli::output::{self, Failure, Outcome};
   scot ask --study churn --task acme --space space.toml --maximize
   scot ask --study churn --task acme
 
-With no --objective and no --constraint, the task keeps its own.
+With no --objective and no --constraint, the task keeps its own. A noisy task stays so.
 The exit status is 3 when no untried setting is left, or --trials or --time-budget is used up.")]
 pub struct Args {
     /// The study: one model and metric
@@ -76,6 +76,7 @@ pub fn run(args: Args) -> Outcome {
             Some(Stop::Time) => {
                 format!("task `{task}` has no time for another trial; raise --time-budget")
             }
+            Some(Stop::Converged) => format!("task `{task}` has converged; drop --until-converged for more"),
             Some(Stop::Checking) => format!(
                 "task `{task}` has no trial to give until its rerun has shown whether the objective has changed; tell that result first"
             ),
@@ -103,11 +104,10 @@ pub fn run(args: Args) -> Outcome {
 impl Args {
     fn tuner(&self) -> Outcome<Tuner> {
         self.memories.check()?;
-        let stated = self
-            .goal
-            .direction(self.maximize.then_some(Direction::Maximize))
-            .map_err(Failure::usage)?;
-        let given_space = self.space.as_ref().map(Space::from_file).transpose()?;
+        let stated = self.maximize.then_some(Direction::Maximize);
+        let file = self.space.as_deref().map(SpaceFile::read).transpose()?;
+        let (aims, stated) = self.goal.beside(file.as_ref(), stated).map_err(Failure::usage)?;
+        let given_space = file.map(|file| file.space);
         let task = match &self.data {
             Some(path) => self.data_options.describe(&self.task, path)?,
             None => Task::new(&self.task),
@@ -128,8 +128,8 @@ impl Args {
         self.first.check(&space)?;
         let builder =
             Tuner::builder(&self.study, space, direction).history(&history).detached(true);
-        let mut builder = self.goal.apply(builder);
-        if self.goal.objectives.is_empty() && self.goal.constraints.is_empty() {
+        let mut builder = aims.apply(builder).noisy(aims.noisy || stored.goal.is_noisy);
+        if aims.objectives.is_empty() && aims.constraints.is_empty() {
             builder = builder
                 .objectives(stored.objectives().to_vec())
                 .constraints(stored.constraints().to_vec());

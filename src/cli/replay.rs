@@ -52,6 +52,12 @@ pub struct Args {
     /// Turn the history's losses upside down, to see what a misleading history costs
     #[arg(long)]
     reversed: bool,
+    /// Give each trial a random one of its row's repeats, and score the row that the tuner names
+    #[arg(long)]
+    noisy: bool,
+    /// Under --budget steps, run every trial to its end
+    #[arg(long)]
+    never_stop: bool,
     /// Write every pick to this CSV file
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
@@ -76,6 +82,8 @@ pub fn run(args: Args) -> Outcome {
         .objectives(args.objectives.clone())
         .history_size(args.history_size)
         .pending(args.pending)
+        .noisy(args.noisy)
+        .stop_early(!args.never_stop)
         .reversed(args.reversed);
     replay = args.trials.into_iter().fold(replay, Replay::trials);
     replay = args.in_order.into_iter().fold(replay, Replay::in_order);

@@ -93,34 +93,6 @@ impl History {
         self.read(|store| store.whole_trial(id, None))
     }
 
-    /// A task's best feasible trial within the space that it was last tuned in; the first of equals.
-    pub fn best(&self, study: &str, task: &str) -> Result<Option<Trial>> {
-        self.judge(study, task, Goal::best)
-    }
-
-    /// A task's feasible trials that no other beats on every objective, best first on the first.
-    pub fn front(&self, study: &str, task: &str) -> Result<Vec<Trial>> {
-        self.judge(study, task, Goal::front)
-    }
-
-    /// If no complete trial of a task keeps its constraints, the one that comes nearest.
-    pub fn nearest_infeasible(&self, study: &str, task: &str) -> Result<Option<Trial>> {
-        self.judge(study, task, |goal, trials, _| goal.nearest(trials))
-    }
-
-    fn judge<T>(
-        &self,
-        study: &str,
-        task: &str,
-        pick: fn(&Goal, Vec<Trial>, Direction) -> T,
-    ) -> Result<T> {
-        self.read(|store| {
-            let study = store.study(study)?;
-            let task = store.task(&study, task)?;
-            Ok(pick(&task.goal, store.complete(task.id, task.space())?, study.direction))
-        })
-    }
-
     /// Gives a running trial its value. NaN or an infinity makes it a failed trial.
     pub fn tell(&self, id: TrialId, value: f64) -> Result<Trial> {
         self.report(id, value.into())

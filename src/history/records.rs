@@ -101,7 +101,7 @@ impl StoredTask {
 pub struct Resolution {
     pub(super) name: String,
     pub(super) space: Option<Space>,
-    pub(super) goal: Goal,
+    pub(crate) goal: Goal,
 }
 
 impl Resolution {

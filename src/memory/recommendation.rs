@@ -66,7 +66,7 @@ impl<'a> NewTask<'a> {
         time: Option<TimeBudget>,
     ) -> Result<Option<Recommendation>> {
         let (target, goal) = (&Observations::new(self.task.clone()), &self.search.lens.goal);
-        let snapshot = Snapshot { target, past: &self.past, number: 0, goal, time };
+        let snapshot = Snapshot { target, past: &self.past, number: 0, goal, time, budget: None };
         let (first, neighbours) = (suggester.suggest(snapshot)?, suggester.neighbours(snapshot)?);
         let warnings = self.warnings.clone();
         Ok(first.ok().map(|first| Recommendation { params: first.params, neighbours, warnings }))

@@ -87,7 +87,6 @@ pub(crate) struct Borrowed {
 impl Sources {
     /// For a task that was stored without its sources: the memory of the built-in learner that
     /// scores it, if one does.
-    #[cfg(feature = "report")]
     pub fn of_learner(task: &Task) -> Self {
         let protocol = task.protocol.as_ref();
         let model = protocol.map_or(NONE, |protocol| super::builtin::of_learner(&protocol.learner));
@@ -104,7 +103,6 @@ impl Sources {
 
     /// A stored task's sources, with those of their files that are still there. A server is left
     /// out: what a shared history says must not decide where a password is sent.
-    #[cfg(feature = "report")]
     pub fn reopened(mut self, task: &Task) -> Self {
         self.fixed = task.fixed.clone().unwrap_or_default();
         let files = self.files.iter().filter(|file| file.is_file());

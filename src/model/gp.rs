@@ -34,9 +34,11 @@ impl Posterior {
         cross * &self.weights
     }
 
-    /// For each observation, its residual less what all the others predict of it.
-    pub fn leave_one_out_errors(&self) -> Vector {
-        self.weights.component_div(&self.factor.inverse().diagonal())
+    /// For each observation, its residual less what all the others predict of it, and the variance
+    /// of that error.
+    pub fn leave_one_out_errors(&self) -> Forecast {
+        let variances = self.factor.inverse().diagonal().map(f64::recip);
+        Forecast { means: self.weights.component_mul(&variances), variances }
     }
 
     /// kᵀ K⁻¹ k for each row k.

@@ -51,6 +51,12 @@ impl Warp {
         u / (u.max(0.0) + knee)
     }
 
+    /// The loss that has this value, or the worst if that is lower.
+    pub fn loss(&self, value: f64, knee: f64) -> f64 {
+        let u = knee * value / (1.0 - value.max(0.0)).max(0.0);
+        2.0 * (self.best + self.unit * u.min(self.levels.last().map_or(0.0, |worst| worst.0)))
+    }
+
     /// How many losses are above the best. Each has a gap below it that the warp stretches.
     pub fn count_gaps(&self) -> f64 {
         self.levels.iter().skip(1).map(|level| level.1).sum()

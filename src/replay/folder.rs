@@ -32,16 +32,32 @@ impl Table {
 
     /// The curve of each row of each task, from `curves.csv.gz` (`task`, `row`, `step`, `loss`).
     pub(super) fn read_curves(&self) -> Result<Vec<Vec<Curve>>> {
-        let files = self
-            .folder
-            .iter()
-            .flat_map(|at| ["curves.csv.gz", "curves.csv"].map(|name| at.join(name)));
-        let path = files.into_iter().find(|path| path.exists()).ok_or_else(|| {
-            Error::data("the table has no curves.csv.gz, which a budget of steps needs; add one")
+        let curves = self.read_series("curve", "step", "a budget of steps")?;
+        Ok(curves.into_iter().map(|task| task.into_iter().map(Curve::from_iter).collect()).collect())
+    }
+
+    /// The losses of each row of each task, from `repeats.csv.gz` (`task`, `row`, `repeat`, `loss`).
+    pub(super) fn read_repeats(&self) -> Result<Vec<Vec<Vec<f64>>>> {
+        let in_order = |mut row: Vec<(u64, f64)>| {
+            row.sort_by_key(|repeat| repeat.0);
+            row.into_iter().map(|repeat| repeat.1).collect()
+        };
+        let repeats = self.read_series("repeat", "repeat", "a noisy replay")?;
+        Ok(repeats.into_iter().map(|task| task.into_iter().map(in_order).collect()).collect())
+    }
+
+    fn read_series(&self, kind: &str, counter: &str, user: &str) -> Result<Series> {
+        let named = |at: &Path| ["csv.gz", "csv"].map(|ending| at.join(format!("{kind}s.{ending}")));
+        let path = self.folder.iter().flat_map(|at| named(at)).find(|path| path.exists());
+        let path = path.ok_or_else(|| {
+            Error::data(format!("the table has no {kind}s.csv.gz, which {user} needs; add one"))
         })?;
-        read_curves(&path, &self.tasks).map_err(|error| error.at(path.display()))
+        read_series(&path, &self.tasks, kind, counter).map_err(|error| error.at(path.display()))
     }
 }
+
+/// For each row of each task, losses by their step or their repeat.
+type Series = Vec<Vec<Vec<(u64, f64)>>>;
 
 fn column(sheet: &Sheet, name: &str) -> Result<usize> {
     sheet.column(name).ok_or_else(|| {
@@ -95,11 +111,11 @@ fn read_trials(path: &Path, space: &Space) -> Result<Vec<TaskRows>> {
     Ok(tasks)
 }
 
-fn read_curves(path: &Path, tasks: &[TaskRows]) -> Result<Vec<Vec<Curve>>> {
-    const NAMES: [&str; 4] = ["task", "row", "step", "loss"];
-    let mut sheet = Sheet::open(path, &NAMES)?;
+fn read_series(path: &Path, tasks: &[TaskRows], kind: &str, counter: &str) -> Result<Series> {
+    let (names, first) = (["task", "row", counter, "loss"], f64::from(counter == "step"));
+    let mut sheet = Sheet::open(path, &names)?;
     let columns: Vec<usize> =
-        NAMES.iter().map(|name| column(&sheet, name)).collect::<Result<_>>()?;
+        names.iter().map(|name| column(&sheet, name)).collect::<Result<_>>()?;
     let index_of: HashMap<&str, usize> =
         tasks.iter().map(|rows| rows.task.name()).zip(0..).collect();
     let mut curves: Vec<_> = tasks.iter().map(|rows| vec![Vec::new(); rows.losses.len()]).collect();
@@ -112,11 +128,12 @@ fn read_curves(path: &Path, tasks: &[TaskRows]) -> Result<Vec<Vec<Curve>>> {
         let curve = (index_of.get(task).zip(whole(index)))
             .and_then(|(&task, index)| curves[task].get_mut(index as usize));
         let loss = if is_missing(loss) { Some(f64::NAN) } else { numbers.parse(loss) };
-        match (curve, whole(step).filter(|&step| step >= 1.0), loss) {
+        match (curve, whole(step).filter(|&step| step >= first), loss) {
             (Some(curve), Some(step), Some(loss)) => curve.push((step as u64, loss)),
             _ => {
-                let message =
-                    "give a task of trials.csv, one of its rows from 0, a step from 1 and a loss";
+                let message = format!(
+                    "give a task of trials.csv, one of its rows from 0, a {counter} from {first} and a loss"
+                );
                 return Err(on_line(&row)(Error::data(message)));
             }
         }
@@ -124,10 +141,10 @@ fn read_curves(path: &Path, tasks: &[TaskRows]) -> Result<Vec<Vec<Curve>>> {
     for (rows, curves) in tasks.iter().zip(&curves) {
         if let Some(row) = curves.iter().position(Vec::is_empty) {
             let task = rows.task.name();
-            return Err(Error::data(format!("row {row} of task `{task}` has no curve; add it")));
+            return Err(Error::data(format!("row {row} of task `{task}` has no {kind}; add it")));
         }
     }
-    Ok(curves.into_iter().map(|task| task.into_iter().map(Curve::from_iter).collect()).collect())
+    Ok(curves)
 }
 
 fn finite(cell: &str, column: &str, numbers: Numbers) -> Result<f64> {

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, VecDeque};
 
+use rand::{RngExt, SeedableRng};
 use rand::rngs::ChaCha8Rng;
 use rand::seq::SliceRandom;
 
@@ -9,7 +10,7 @@ use super::target::{Sighting, Target};
 use crate::error::{Error, Result};
 use crate::space::Point;
 use crate::strategy::Stop;
-use crate::trial::TrialId;
+use crate::trial::{Trial, TrialId};
 use crate::tuner::Tuner;
 
 /// A row that was picked.
@@ -32,7 +33,9 @@ pub(super) struct Limits {
 pub(super) struct Player<'a> {
     tuner: Tuner,
     target: &'a Target<'a>,
-    row_of: HashMap<Point, usize>,
+    rows: HashMap<Point, usize>,
+    /// Picks among a row's repeats.
+    luck: ChaCha8Rng,
     /// Each running trial, its place in `picks`, and how many points of its curve it has reported.
     running: VecDeque<(TrialId, usize, usize)>,
     spent: f64,
@@ -46,9 +49,12 @@ impl<'a> Player<'a> {
         let mut order: Vec<usize> = (0..target.rows.losses.len()).collect();
         order.shuffle(rng);
         let place = |row: usize| Some((tuner.space().locate(&target.rows.settings[row])?, row));
-        let row_of = order.into_iter().filter_map(place).collect();
+        let rows = order.into_iter().filter_map(place).collect();
         let (running, picks, sightings) = Default::default();
-        Self { tuner, target, row_of, running, spent: 0.0, picks, sightings }
+        let mut luck = ChaCha8Rng::from_seed(rng.get_seed());
+        luck.set_stream(!rng.get_stream());
+        luck.set_word_pos(rng.get_word_pos());
+        Self { tuner, target, rows, luck, running, spent: 0.0, picks, sightings }
     }
 
     /// Starts trials up to the limit, and takes the oldest one further. False once the run is over.
@@ -58,10 +64,7 @@ impl<'a> Player<'a> {
         {
             let is_used_up = self.tuner.stop() == Some(Stop::Exhausted);
             let Some(trial) = (if is_used_up { None } else { self.tuner.ask()? }) else { break };
-            let row =
-                self.tuner.space().locate(trial.params()).and_then(|point| self.row_of.get(&point));
-            let row =
-                *row.ok_or_else(|| Error::data(format!("{} is not a row", trial.params())))?;
+            let row = self.row_of(&trial)?;
             self.running.push_back((trial.id(), self.picks.len(), 0));
             self.picks.push(Pick { row, steps: 0 });
         }
@@ -83,8 +86,18 @@ impl<'a> Player<'a> {
         } else {
             self.spent += self.target.cost(*row);
         }
-        let loss = self.target.rows.losses[*row];
-        self.sightings.push(Sighting { spent: self.spent, loss, row: Some(*row) });
-        self.tuner.report(id, self.target.result(*row, 1.0)).map(|_| true)
+        let (mut row, is_noisy) = (*row, !self.target.repeats.is_empty());
+        self.tuner.report(id, self.target.result(row, self.luck.random::<u32>() as usize, 1.0))?;
+        if is_noisy && let Some(named) = self.tuner.best()? {
+            row = self.row_of(&named)?;
+        }
+        let loss = self.target.rows.losses[row];
+        self.sightings.push(Sighting { spent: self.spent, loss, row: Some(row) });
+        Ok(true)
+    }
+
+    fn row_of(&self, trial: &Trial) -> Result<usize> {
+        let row = self.tuner.space().locate(trial.params()).and_then(|point| self.rows.get(&point));
+        row.copied().ok_or_else(|| Error::data(format!("{} is not a row", trial.params())))
     }
 }

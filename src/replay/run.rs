@@ -65,6 +65,8 @@ pub struct Replay<'a> {
     folds: Option<usize>,
     pending: usize,
     reversed: bool,
+    noisy: bool,
+    stop_early: bool,
 }
 
 impl<'a> Replay<'a> {
@@ -83,6 +85,8 @@ impl<'a> Replay<'a> {
             folds: None,
             pending: 1,
             reversed: false,
+            noisy: false,
+            stop_early: true,
         }
     }
 
@@ -161,6 +165,19 @@ impl<'a> Replay<'a> {
         Self { reversed, ..self }
     }
 
+    /// Gives each trial a random one of its row's repeats, and past tasks the first. Rows may be run
+    /// again, and the regret is that of the row that the tuner names as its best.
+    #[must_use]
+    pub fn noisy(self, noisy: bool) -> Self {
+        Self { noisy, ..self }
+    }
+
+    /// Whether trials are stopped under a budget of steps, as they are by default.
+    #[must_use]
+    pub fn stop_early(self, stop_early: bool) -> Self {
+        Self { stop_early, ..self }
+    }
+
     /// The number of runs: strategies × targets × seeds.
     pub fn runs(&self) -> Result<usize> {
         Ok((self.strategies.len() * self.target_indices()?.len()).saturating_mul(self.seeds))
@@ -175,8 +192,12 @@ impl<'a> Replay<'a> {
             .transpose()?
             .into_iter()
             .flatten();
+        let mut repeats = self.noisy.then(|| table.read_repeats()).transpose()?.into_iter().flatten();
         let target = |rows| {
-            Target::new(rows, self.budget, &self.objectives, curves.next().unwrap_or_default())
+            let mut target =
+                Target::new(rows, self.budget, &self.objectives, curves.next().unwrap_or_default())?;
+            target.repeats = repeats.next().unwrap_or_default();
+            Ok(target)
         };
         let targets: Vec<Target> = table.tasks.iter().map(target).collect::<Result<_>>()?;
         let plans = (0..self.seeds).flat_map(|seed| {
@@ -253,6 +274,9 @@ impl<'a> Replay<'a> {
                 "a replay in order makes its own history, which cannot be reversed or folded",
             ));
         }
+        if self.noisy && (self.budget != Budget::Trials || !self.objectives.is_empty()) {
+            return Err(Error::argument("a noisy replay has a budget of trials and one objective"));
+        }
         self.goal().check(Direction::Minimize)?;
         let trials = self.limits().trials;
         if trials > MOST_TRIALS || self.runs()?.saturating_mul(trials) > MOST_PICKS {
@@ -313,8 +337,9 @@ impl<'a> Replay<'a> {
                 .objectives(self.goal().objectives)
                 .seed(rng.random());
             let builder = match self.budget {
+                Budget::Trials if self.noisy => builder.noisy(true).budget(self.limits().trials),
                 Budget::Trials => builder,
-                Budget::Steps => builder.stop_early(true).steps(target.unit as u64),
+                Budget::Steps => builder.stop_early(self.stop_early).steps(target.unit as u64),
                 Budget::Seconds => {
                     builder.time_budget(Duration::from_secs_f64(UNITS as f64 * target.unit))
                 }
@@ -348,7 +373,7 @@ impl<'a> Replay<'a> {
             let rows = index::sample(rng, settings.len(), self.history_size.min(settings.len()));
             let results = rows
                 .into_iter()
-                .map(|row| (settings[row].clone(), goal.judge(target.result(row, sign))));
+                .map(|row| (settings[row].clone(), goal.judge(target.result(row, 0, sign))));
             history.add_measured(STUDY, Direction::Minimize, task, results)?;
         }
         Ok(history)

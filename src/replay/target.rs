@@ -18,6 +18,8 @@ pub(super) struct Target<'a> {
     pub unit: f64,
     /// Empty unless the budget is in steps.
     pub curves: Vec<Curve>,
+    /// Each row's losses with other seeds. Empty unless the replay is noisy.
+    pub repeats: Vec<Vec<f64>>,
     seconds: Option<&'a [f64]>,
     further: Vec<(&'a Objective, &'a [f64])>,
     /// With several objectives: each row's ranks over the number of rows, and their hypervolume.
@@ -67,17 +69,18 @@ impl<'a> Target<'a> {
             let whole = 1.0 - Undominated::by(&ranks, columns.len()).volume();
             (ranks, whole)
         });
-        Ok(Self { rows, unit, curves, seconds, further, ranks })
+        Ok(Self { rows, unit, curves, repeats: Vec::new(), seconds, further, ranks })
     }
 
     /// What running a row to its end gives. A `sign` of −1 turns every result upside down.
-    pub fn result(&self, row: usize, sign: f64) -> Measurement {
+    pub fn result(&self, row: usize, repeat: usize, sign: f64) -> Measurement {
+        let loss = self.repeats.get(row).map_or(self.rows.losses[row], |all| all[repeat % all.len()]);
         let metrics =
             self.further.iter().map(|(objective, column)| (objective.name(), sign * column[row]));
         let steps = self.curves.get(row).into_iter().flat_map(Curve::points);
         let curve = steps.map(|&(step, loss)| (step, sign * loss.unwrap_or(f64::NAN)));
         let result =
-            Measurement::new(sign * self.rows.losses[row]).with_metrics(metrics).with_curve(curve);
+            Measurement::new(sign * loss).with_metrics(metrics).with_curve(curve);
         self.seconds.into_iter().fold(result, |result, seconds| result.with_seconds(seconds[row]))
     }
 
@@ -96,7 +99,8 @@ impl<'a> Target<'a> {
         let after = |unit: usize| {
             let limit = unit as f64 * self.unit * (1.0 + 1e-12);
             while let Some(seen) = sightings.next_if(|seen| seen.spent <= limit) {
-                lowest = lowest
+                // Under noise, each sighting is the row that the tuner names.
+                lowest = (lowest.filter(|_| self.repeats.is_empty()))
                     .into_iter()
                     .chain([seen.loss])
                     .filter(|x| x.is_finite())

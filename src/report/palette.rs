@@ -58,13 +58,14 @@ impl Look {
 }
 
 /// The kinds of trial that a plot tells apart, in the order that they are drawn in.
-pub(super) const KINDS: [(&str, Look); 6] = [
+pub(super) const KINDS: [(&str, Look); 7] = [
     ("failed", Look::FAILED),
     ("stopped", Look::STOPPED),
     ("given", Look { colour: GREY, shape: Shape::Diamond }),
     ("exploration", Look { colour: ORANGE, shape: Shape::Square }),
     ("model", Look { colour: BLUE, shape: Shape::Circle }),
     ("warm start", Look { colour: GREEN, shape: Shape::Triangle }),
+    ("repeat", Look { colour: PURPLE, shape: Shape::Diamond }),
 ];
 
 /// An index into `KINDS`.
@@ -81,7 +82,8 @@ pub(super) fn kind_by_origin(origin: Origin) -> usize {
         Origin::User => 2,
         Origin::Exploration => 3,
         Origin::Model => 4,
-        Origin::WarmStart | Origin::Rerun => 5,
+        Origin::WarmStart => 5,
+        Origin::Rerun | Origin::Repeat => 6,
     }
 }
 

@@ -1,12 +1,13 @@
 //! The value against each parameter, and which parameters mattered.
 
 use super::chart::{Chart, HALF_WIDTH, LETTER_WIDTH, THIRD_WIDTH};
-use super::palette::shade;
+use super::palette::{INK, shade};
 use super::results::Results;
 use super::scale::Scale;
 use super::text::{cell, percent};
 use crate::error::Result;
 use crate::space::{Domain, Param, Space};
+use crate::strategy::Importance;
 use crate::trial::Trial;
 
 /// So few plots get half the page's width each, and more get a third.
@@ -60,19 +61,19 @@ impl Axis<'_> {
 pub(super) const SPREAD: [f64; 2] = [0.754_877_666, 0.569_840_291];
 
 /// The parameters that can vary, each with its share of the importance, the largest first.
-pub(super) fn ranked<'a>(space: &'a Space, importances: &[f64]) -> Vec<(Axis<'a>, f64)> {
-    let shares = importances.iter().copied().chain(std::iter::repeat(0.0));
+pub(super) fn ranked<'a>(space: &'a Space, importances: &[Importance]) -> Vec<(Axis<'a>, Importance)> {
+    let shares = importances.iter().copied().chain(std::iter::repeat(Importance::default()));
     let mut ranked: Vec<_> = (space.iter().map(|(name, param)| Axis { name, param }).zip(shares))
         .filter(|(axis, _)| axis.param.count() != Some(1))
         .collect();
-    ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+    ranked.sort_by(|a, b| b.1.share.total_cmp(&a.1.share));
     ranked
 }
 
-pub(super) fn value_plots(results: &Results, axes: &[(Axis, f64)]) -> Result<Vec<ParameterPlot>> {
+pub(super) fn value_plots(results: &Results, axes: &[(Axis, Importance)]) -> Result<Vec<ParameterPlot>> {
     let finished = results.finished().count();
     let size = (if axes.len() <= FEW_PLOTS { HALF_WIDTH } else { THIRD_WIDTH }, 250);
-    let plot = |(axis, _): &(Axis, f64)| {
+    let plot = |(axis, _): &(Axis, Importance)| {
         let place = |trial: &Trial| axis.place(trial, SPREAD[0]);
         let letters = (size.0 as usize - 80) / LETTER_WIDTH as usize;
         let x = axis.scale(results.finished().filter_map(place), letters);
@@ -85,11 +86,11 @@ pub(super) fn value_plots(results: &Results, axes: &[(Axis, f64)]) -> Result<Vec
     axes.iter().map(plot).collect()
 }
 
-pub(super) fn importance_plot(ranked: &[(Axis, f64)]) -> Result<String> {
+pub(super) fn importance_plot(ranked: &[(Axis, Importance)]) -> Result<String> {
     // The y axis runs upwards.
     let bars: Vec<_> = ranked.iter().take(MOST_BARS).rev().collect();
     let names: Vec<String> = bars.iter().map(|(axis, _)| axis.name.to_owned()).collect();
-    let longest = ranked.first().map_or(1.0, |(_, share)| *share);
+    let longest = bars.iter().map(|(_, own)| own.high).fold(0.01, f64::max);
     let chart = Chart {
         size: (HALF_WIDTH, 60 + 30 * bars.len().max(3) as u32),
         // With room for the longest bar's label.
@@ -98,10 +99,11 @@ pub(super) fn importance_plot(ranked: &[(Axis, f64)]) -> Result<String> {
         legend: Vec::new(),
     };
     chart.draw(|canvas| {
-        bars.iter().enumerate().try_for_each(|(index, (_, share))| {
-            let (x, y) = (100.0 * share, index as f64);
-            canvas.bar((0.0, y + 0.3), (x, y - 0.3), shade(1.0))?;
-            canvas.label((x, y), &percent(*share))
+        bars.iter().enumerate().try_for_each(|(index, (_, own))| {
+            let y = index as f64;
+            canvas.bar((0.0, y + 0.3), (100.0 * own.share, y - 0.3), shade(0.6))?;
+            canvas.line([(100.0 * own.low, y), (100.0 * own.high, y)], INK)?;
+            canvas.label((100.0 * own.high, y), &percent(own.share))
         })
     })
 }

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::goal::Goal;
 use crate::model::ranks::mean_ranks;
 use crate::space::{Params, Space};
-use crate::strategy::Explanation;
+use crate::strategy::{Assessment, Importance};
 use crate::trial::{State, Trial};
 
 const SIZE: (u32, u32) = (HALF_WIDTH, 330);
@@ -27,8 +27,8 @@ pub(super) struct Surface {
 pub(super) fn plot(
     results: &Results,
     space: &Space,
-    ranked: &[(Axis, f64)],
-    model: &Explanation,
+    ranked: &[(Axis, Importance)],
+    model: &Assessment,
 ) -> Result<Option<Surface>> {
     let Some((x, y, anchor)) = choose_axes(results, ranked) else { return Ok(None) };
     let (xs, ys) = (levels(x), levels(y));
@@ -83,7 +83,7 @@ pub(super) fn plot(
 /// The most important pair that can be active together, and the best trial in which they were.
 fn choose_axes<'a>(
     results: &'a Results,
-    ranked: &[(Axis<'a>, f64)],
+    ranked: &[(Axis<'a>, Importance)],
 ) -> Option<(Axis<'a>, Axis<'a>, &'a Trial)> {
     let mut pairs =
         (1..ranked.len()).flat_map(|second| (0..second).map(move |first| (first, second)));

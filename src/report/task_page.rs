@@ -11,7 +11,7 @@ use super::results::{Results, time_taken};
 use super::surface::{self, Surface};
 use super::{Report, cannot_draw, text, training};
 use crate::error::Result;
-use crate::strategy::Explanation;
+use crate::strategy::Assessment;
 use crate::task::Task;
 use crate::trial::{State, Trial};
 use crate::tuner::Inspection;
@@ -27,6 +27,9 @@ struct Page<'a> {
     /// Labels and ways to write the best setting.
     spellings: Vec<(String, String)>,
     progress: Option<String>,
+    advice: Vec<(&'static str, String)>,
+    /// Whether the first parameter surely matters more than an even share.
+    is_telling: bool,
     front: Option<Front>,
     nearest: Option<Trial>,
     training: Option<String>,
@@ -45,25 +48,24 @@ pub(super) fn render(report: &Report, task: &str) -> Result<String> {
     let study = report.history.study(&report.study)?;
     let results = &Results::read(&report.history, &study, report.history.task(&study.name, task)?)?;
     let Some(space) = &results.space else { return page(report, results, None, &[]) };
-    let Inspection { target, past } =
-        Inspection::of(&report.history, &study, &results.stored, space)?;
-    let tasks: Vec<Task> = past.iter().map(|other| other.task.clone()).collect();
+    let inspection = Inspection::of(&report.history, &study, &results.stored, space)?;
+    let tasks: Vec<Task> = inspection.past.iter().map(|other| other.task.clone()).collect();
     if !results.has_ranking() {
         return page(report, results, None, &tasks);
     }
-    Explanation::with(space, &target, &past, |model| page(report, results, Some(model), &tasks))?
+    inspection.assess(|model| page(report, results, Some(model), &tasks))?
 }
 
 fn page(
     report: &Report,
     results: &Results,
-    model: Option<&Explanation>,
+    model: Option<&Assessment>,
     past: &[Task],
 ) -> Result<String> {
     let has_values = results.count(State::Complete) > 0;
-    let importances = model.map(Explanation::importances).unwrap_or_default();
+    let importances = model.map(Assessment::importances).unwrap_or_default();
     let ranked = results.space.as_ref().map_or(Vec::new(), |s| parameters::ranked(s, &importances));
-    let telling = model.filter(|_| ranked.len() > 1 && ranked[0].1 > 0.0);
+    let telling = model.filter(|_| ranked.len() > 1 && ranked[0].1.share > 0.0);
     let mut sources = borrowed::sources(&results.stored, past);
     let lighter_sources = sources.split_off(sources.len().min(SOURCES_IN_VIEW));
 
@@ -75,6 +77,9 @@ fn page(
         progress: has_values
             .then(|| results.progress_plot((HALF_WIDTH, 290), 2_000))
             .transpose()?,
+        advice: model.map(|model| model.advice().lines()).unwrap_or_default(),
+        is_telling: ranked.first().is_some_and(|own| own.1.low * ranked.len() as f64 > 1.0)
+            && model.is_some_and(|model| !model.has_too_few_trials()),
         front: front::plots(results, report.history.front(&report.study, results.stored.name())?)?,
         nearest: report.history.nearest_infeasible(&report.study, results.stored.name())?,
         training: training::plot(results)?,

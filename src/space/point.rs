@@ -83,7 +83,6 @@ impl Space {
     }
 
     /// Whether a located point is a setting that may be suggested today.
-    #[cfg(feature = "report")]
     pub(crate) fn contains(&self, point: &Point) -> bool {
         (self.axes.iter().zip(point.iter()))
             .all(|(axis, &coordinate)| !axis.is_active(point) || axis.param.allows(coordinate))

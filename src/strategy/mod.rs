@@ -1,6 +1,7 @@
 //! Strategies: a snapshot and a seed in, a setting out, with no I/O.
 
 mod acquisition;
+mod assessment;
 mod baselines;
 mod cache;
 mod constants;
@@ -18,10 +19,11 @@ use std::sync::Arc;
 pub use name::Strategy;
 
 pub(crate) use acquisition::warm_start::aggregate;
+#[cfg(feature = "report")]
+pub(crate) use assessment::Importance;
+pub(crate) use assessment::{Assessment, Assessor, edges};
 pub(crate) use stopping::{Leader, Pacing, Stopper, StoppingRule};
 pub(crate) use surrogate::cost::TimeBudget;
-#[cfg(feature = "report")]
-pub(crate) use surrogate::explanation::Explanation;
 pub(crate) use trials::frame::{Frame, Projection};
 pub(crate) use trials::observations::{Lens, Observation, Observations};
 pub(crate) use trials::progress::Progress;
@@ -31,6 +33,7 @@ use baselines::global_default::GlobalDefault;
 use baselines::grid::Grid;
 use baselines::{pso, single_task};
 use cache::Cache;
+use constants::CONSTANTS;
 use scot::Scot;
 use search::Search;
 use search::pool::Pool;
@@ -54,6 +57,8 @@ pub(crate) struct Snapshot<'a> {
     pub number: usize,
     pub goal: &'a Goal,
     pub time: Option<TimeBudget>,
+    /// The number of trials at which the search will end, if that is known.
+    pub budget: Option<usize>,
 }
 
 impl<'a> Snapshot<'a> {
@@ -79,6 +84,8 @@ pub enum Stop {
     /// This tuner's first five trials have failed, and it was told to
     /// [give up](crate::TunerBuilder::give_up) then.
     Failing,
+    /// More trials are unlikely to pay, and it was told to [end then](crate::TunerBuilder::until_converged).
+    Converged,
 }
 
 pub(crate) struct Suggestion {
@@ -132,40 +139,74 @@ pub(crate) struct Suggester {
     method: Box<dyn Method>,
     pool: Pool,
     past_costs: Cache<Option<Vector>>,
+    lens: Lens,
+    assessor: Option<Assessor>,
 }
 
 impl Suggester {
     /// With `candidates`, only those settings are ever suggested.
     pub fn new(
         strategy: Strategy,
-        Lens { space, goal, .. }: &Lens,
+        lens: &Lens,
         seed: u64,
         candidates: Option<&[Params]>,
     ) -> Result<Self> {
         if candidates.is_some_and(<[_]>::is_empty) {
             return Err(Error::argument("there are no candidates; give at least one setting"));
         }
+        let Lens { space, goal, .. } = lens;
         let check = |all: &[Params]| all.iter().map(|params| space.check_point(params)).collect();
         let pool = Pool::new(space, goal.inequalities(space), seed, candidates.map(check).transpose()?);
         if pool.points.is_empty() {
             let message = "no setting was found that keeps the constraints on parameters; loosen them";
             return Err(Error::argument(message));
         }
-        Ok(Self { method: method(strategy), pool, past_costs: Cache::default() })
+        Ok(Self { method: method(strategy), pool, past_costs: Cache::default(), lens: lens.clone(), assessor: None })
     }
 
-    /// A setting that the target has not tried and is not trying, or why there is none.
+    pub fn assess<'a>(&'a mut self, snapshot: Snapshot<'a>) -> Result<Assessment<'a>> {
+        let Self { assessor, lens, pool, .. } = self;
+        let new = || Assessor::new(lens, pool.closed.then(|| pool.points.clone()));
+        assessor.get_or_insert_with(new).assess(snapshot)
+    }
+
+    /// A setting to run again, if the task is noisy and it is time for one. Repeats come mostly near
+    /// the end of a budget, when the leaders are known.
+    fn repeat(&mut self, snapshot: Snapshot, is_used_up: bool) -> Result<Option<Point>> {
+        let Snapshot { target, goal, time, budget, .. } = snapshot;
+        let (count, is_repeat) = (target.trials.len() as f64 + 1.0, |own: &&Observation| own.origin == Origin::Repeat);
+        let done = budget.map(|all| count / all as f64).into_iter().chain(time.map(|own| own.spent / own.total));
+        let share = CONSTANTS.repeats * done.reduce(f64::max).map_or(1.0, |done| done.powi(3));
+        let is_due = (target.trials.iter().filter(is_repeat).count() + 1) as f64 <= share * (count - 4.0);
+        if !goal.is_noisy || !is_due && !(is_used_up && budget.is_some()) {
+            return Ok(None);
+        }
+        let front = acquisition::improvement::front(target, goal).into_iter().map(|own| &own.point);
+        let front: Vec<&Point> = front.filter(|_| goal.count_objectives() > 1).collect();
+        let point = self.assess(snapshot)?.settings().worth_repeating(&front).cloned();
+        Ok(point.filter(|point| self.pool.space.nearest(point) == *point))
+    }
+
+    /// The next setting, or why there is none. Only a repeat has been tried or is being tried.
     pub fn suggest(&mut self, snapshot: Snapshot) -> Result<Result<Suggestion, Stop>> {
         let costs = self.costs(snapshot)?;
+        let repeat = self.repeat(snapshot, false)?;
         let Self { method, pool, .. } = self;
         let search = &mut Search::new(pool, snapshot.target, snapshot.number);
         search.costs = costs.as_ref();
-        let (point, origin) = method.suggest(search, snapshot)?;
+        let (point, origin) = match repeat {
+            Some(point) if search.affordable(point.clone()).as_ref() == Some(&point) => (Some(point), Origin::Repeat),
+            _ => method.suggest(search, snapshot)?,
+        };
         let default = point.as_ref().and_then(|point| search.untried_default(point));
         let (point, origin) = default.map_or((point, origin), |own| (Some(own), Origin::User));
         let point =
             point.ok_or(Stop::Exhausted).and_then(|at| search.affordable(at).ok_or(Stop::Time));
-        Ok(point.map(|point| Suggestion { params: pool.space.params(&point), origin }))
+        let (point, origin) = match point {
+            Err(Stop::Exhausted) => (self.repeat(snapshot, true)?.ok_or(Stop::Exhausted), Origin::Repeat),
+            point => (point, origin),
+        };
+        Ok(point.map(|point| Suggestion { params: self.pool.space.params(&point), origin }))
     }
 
     /// Whether some setting is likely to end within the time budget, if there is one.

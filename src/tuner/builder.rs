@@ -16,6 +16,8 @@ use crate::strategy::{Lens, Pacing, Strategy};
 use crate::task::Task;
 use crate::trial::Direction;
 
+const CONVERGING_CAP: usize = 200;
+
 /// The options of a [`Tuner`]; see [`Tuner::builder`].
 #[derive(Debug, Clone)]
 #[must_use]
@@ -30,6 +32,7 @@ pub struct TunerBuilder {
     pub(super) budget: Option<usize>,
     pub(crate) time_budget: Option<Duration>,
     pub(super) stop_early: bool,
+    pub(crate) until_converged: bool,
     pub(super) pacing: Pacing,
     pub(super) detached: bool,
     pub(super) expiry: Option<Duration>,
@@ -52,6 +55,7 @@ impl Tuner {
             budget: None,
             time_budget: None,
             stop_early: false,
+            until_converged: false,
             pacing: Pacing::default(),
             detached: false,
             expiry: None,
@@ -98,6 +102,20 @@ impl TunerBuilder {
     /// [seconds](crate::Measurement::with_seconds) that it reports, or else those since its ask.
     pub fn time_budget(mut self, time: Duration) -> Self {
         self.time_budget = Some(time);
+        self
+    }
+
+    /// Takes the results to be noisy: good settings are run again where that can change the answer,
+    /// and the [best](Tuner::best) is the one with the best estimate. Repeats count in the budget.
+    pub fn noisy(mut self, noisy: bool) -> Self {
+        self.lens.goal.is_noisy = noisy;
+        self
+    }
+
+    /// Ends the search with [`Stop::Converged`](crate::Stop::Converged) once more trials are unlikely
+    /// to pay. The budget is then a cap, and 200 unless one is given.
+    pub fn until_converged(mut self, until_converged: bool) -> Self {
+        self.until_converged = until_converged;
         self
     }
 
@@ -271,7 +289,8 @@ impl TunerBuilder {
                     first,
                     lens: self.lens.clone(),
                     sources: Sources::default(),
-                    budget: self.budget,
+                    budget: self.budget.or(self.until_converged.then_some(CONVERGING_CAP)),
+until_converged: self.until_converged,
                     time_budget: self.time_budget,
                     stop_early: self.stop_early,
                     pacing: self.pacing,

@@ -9,7 +9,7 @@ use crate::history::{Store, Stored, hold_off_forks};
 use crate::memory::{Past, PastTask};
 use crate::space::Point;
 use crate::strategy::{
-    Observations, Snapshot, Stop, Stopper, StoppingRule, Suggester, Suggestion, TimeBudget,
+    Assessment, Observations, Snapshot, Stop, Stopper, StoppingRule, Suggester, Suggestion, TimeBudget,
 };
 use crate::task::Neighbour;
 use crate::trial::Trial;
@@ -95,10 +95,18 @@ impl Engine {
         let time = (job.time_budget)
             .map(|total| TimeBudget { total: total.as_secs_f64(), spent: self.target.seconds() });
         let (past, goal) = (&self.informative, &job.lens.goal);
-        question(&mut self.suggester, Snapshot { target, past, number, goal, time })
+        let budget = job.budget.filter(|_| !job.until_converged);
+        question(&mut self.suggester, Snapshot { target, past, number, goal, time, budget })
+    }
+
+    pub fn assess<T>(&mut self, job: &Job, read: impl FnOnce(&Assessment) -> T) -> Result<T> {
+        self.consult(job, |suggester, snapshot| Ok(read(&suggester.assess(snapshot)?)))
     }
 
     pub fn suggest(&mut self, job: &Job) -> Result<Result<Suggestion, Stop>> {
+        if job.until_converged && self.assess(job, |model| model.has_converged())? {
+            return Ok(Err(Stop::Converged));
+        }
         self.consult(job, Suggester::suggest)
     }
 

@@ -4,8 +4,6 @@ mod ask;
 mod builder;
 mod claims;
 mod engine;
-#[cfg(feature = "report")]
-mod inspect;
 mod queue;
 mod recommendation;
 mod rerun;
@@ -13,6 +11,7 @@ mod results;
 mod sources;
 mod steps;
 mod tally;
+mod verdict;
 mod version;
 mod view;
 mod warnings;
@@ -25,8 +24,9 @@ pub use builder::TunerBuilder;
 pub use recommendation::FirstTrial;
 
 #[cfg(feature = "report")]
-pub(crate) use inspect::Inspection;
+pub(crate) use verdict::Inspection;
 
+use crate::advice::Advice;
 use crate::error::Result;
 use crate::history::{History, MOST_TRIALS, Store, Stored, Writing};
 use crate::memory::Sources;
@@ -81,6 +81,7 @@ struct Job {
     budget: Option<usize>,
     time_budget: Option<Duration>,
     stop_early: bool,
+    until_converged: bool,
     pacing: Pacing,
     detached: bool,
     expiry: Option<Duration>,
@@ -253,8 +254,15 @@ impl Tuner {
     }
 
     /// This task's best feasible trial among the settings that today's space allows; the first of
-    /// equals. There is none while scot checks whether the objective has changed.
+    /// equals. There is none while scot checks whether the objective has changed. For a
+    /// [noisy](TunerBuilder::noisy) task it is the first run of the setting with the best
+    /// [estimate](Trial::estimate), and has that as its value.
     pub fn best(&self) -> Result<Option<Trial>> {
+        let Lens { goal, direction, .. } = &self.job.lens;
+        if goal.is_noisy {
+            let best = self.current_engine()?.assess(&self.job, |own| own.settings().best(*direction))?;
+            return Ok(verdict::estimated(goal, self.complete()?, best));
+        }
         let (version, mut engine) = (self.job.follow()?, self.engine());
         self.job.history.read(|store| {
             engine.sync_target(store, &self.job)?;
@@ -282,7 +290,16 @@ impl Tuner {
     /// # Ok::<(), scot::Error>(())
     /// ```
     pub fn front(&self) -> Result<Vec<Trial>> {
-        Ok(self.job.lens.goal.front(self.complete()?, self.job.lens.direction))
+        verdict::front(&self.job.lens.goal, self.complete()?, self.direction(), || self.best())
+    }
+
+    /// Whether this task is worth more trials, and whether its ranges are right.
+    pub fn advice(&self) -> Result<Advice> {
+        self.current_engine()?.assess(&self.job, |model| model.advice())
+    }
+
+    pub(crate) fn has_converged(&self) -> Result<bool> {
+        self.current_engine()?.assess(&self.job, |model| model.has_converged())
     }
 
     /// If no complete trial keeps the constraints, the one that comes nearest.

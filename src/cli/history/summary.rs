@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::{History, Neighbour, State, StoredTask, Trial};
+use crate::{Estimate, History, Neighbour, State, StoredTask, Trial, Widening};
 use serde_json::{Value as Json, json};
 
 use crate::cli::output::{Outcome, counted};
@@ -20,7 +20,15 @@ pub fn document<'a>(
     let mut document = json!({ "study": study, "direction": history.study(study)?.direction() });
     document["tasks"] =
         tasks.into_iter().map(|task| task_json(history, study, task)).collect::<Outcome<_>>()?;
+    document["advice"] = json!({ "widen": history.ranges_to_widen(study)? });
     Ok(document)
+}
+
+/// A line on the ranges that are too narrow for most of a study's tasks, if any is.
+pub fn about_ranges(history: &History, study: &str) -> Outcome<Option<String>> {
+    let ends = Some(history.ranges_to_widen(study)?).filter(|ends| !ends.is_empty());
+    let line = |ends: Vec<_>| format!("Most tasks of `{study}` have their best at {}.", Widening::listed(&ends));
+    Ok(ends.map(|ends| one_line(&line(ends))))
 }
 
 fn task_json(history: &History, study: &str, task: &str) -> Outcome<Json> {
@@ -31,8 +39,12 @@ fn task_json(history: &History, study: &str, task: &str) -> Outcome<Json> {
         "best_params": best.as_ref().map(Trial::params),
         "neighbours": stored.neighbours(),
         "front": history.front(study, task)?.iter().map(Trial::number).collect::<BTreeSet<_>>(),
+        "advice": history.advice(study, task)?,
     });
-    if !stored.goal.is_empty() {
+    if let Some(estimate) = best.as_ref().and_then(Trial::estimate) {
+        document["estimate"] = json!(estimate);
+    }
+    if stored.objectives().len() + stored.constraints().len() > 0 {
         document["objectives"] = stored.objectives().iter().map(ToString::to_string).collect();
         document["constraints"] = stored.constraints().iter().map(ToString::to_string).collect();
     }
@@ -61,6 +73,9 @@ fn trial_json(trial: &Trial) -> Json {
     });
     if !trial.curve().is_empty() {
         document["curve"] = json!(trial.curve());
+    }
+    if let Some(dir) = trial.dir() {
+        document["dir"] = dir.to_string_lossy().into();
     }
     if trial.check.is_some() {
         document["unchecked"] = true.into();
@@ -108,7 +123,12 @@ pub fn text(history: &History, study: &str, task: &str) -> Outcome<String> {
     match history.best(study, task)?.and_then(|best| Some((best.value()?, best))) {
         Some((value, best)) => {
             lines.push(format!("  best value    {} (trial {})", short(value), best.number()));
+            lines.extend(best.estimate().map(|Estimate { low, high, runs, .. }| {
+                let (low, high, runs) = (short(low), short(high), counted(runs, "run"));
+                format!("  estimate      from {runs} and the model; 90% interval {low} to {high}")
+            }));
             lines.push(format!("  best setting  {}", best.params()));
+            lines.extend(best.dir().map(|dir| format!("  its folder    {}", dir.display())));
             lines.extend(front_lines(&stored, &history.front(study, task)?));
         }
         None if nearest.is_some() => {
@@ -151,6 +171,10 @@ pub fn text(history: &History, study: &str, task: &str) -> Outcome<String> {
             (named, 0) => format!("  learnt from   {named}"),
             (named, rest) => format!("  learnt from   {named} and {rest} more"),
         });
+    }
+    if stored.count(State::Complete) > 0 {
+        let advice = history.advice(study, task)?.lines();
+        lines.extend(advice.iter().map(|(label, text)| format!("  {label:14}{text}")));
     }
     Ok(lines.iter().map(|line| one_line(line)).collect::<Vec<_>>().join("\n"))
 }

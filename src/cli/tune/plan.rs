@@ -85,7 +85,7 @@ impl Plan {
 
     fn for_command(file: SpaceFile, study: &str, args: &Args) -> Outcome<Self> {
         let stated = args.maximize.then_some(Direction::Maximize);
-        let (aims, direction) = args.goal.beside(&file, stated).map_err(Failure::usage)?;
+        let (aims, direction) = args.goal.beside(Some(&file), stated).map_err(Failure::usage)?;
         let SpaceFile { space, trials, spelling, note, .. } = file;
         note.iter().for_each(output::note);
         let template = Template::new(&args.command, &space, spelling);

@@ -47,6 +47,7 @@ pub fn conclude(
         output::print_json(&document(plan, &summaries, history)?)?;
     } else {
         summaries.iter().try_for_each(|summary| summary.print(&plan.study))?;
+        summary::about_ranges(history, &plan.study)?.iter().try_for_each(output::print)?;
     }
 
     output::note("");
@@ -64,6 +65,9 @@ pub fn conclude(
             run.name(),
             run.tuner.time_spent()?.as_secs_f64()
         ));
+    }
+    for run in runs.iter().filter(|run| run.tuner.stop() == Some(Stop::Converged)) {
+        output::note(format_args!("{}: converged, so more trials are unlikely to pay.", run.name()));
     }
     let Tally { complete, stopped, .. } = tally(runs);
     let silent: usize = runs.iter().map(|run| run.silent).sum();
@@ -150,7 +154,7 @@ impl<'a> Summary<'a> {
             Stop::Budget => format!("raise --trials above {}", self.stored.total()),
             Stop::Exhausted => "widen the space".to_owned(),
             Stop::Time => "raise --time-budget".to_owned(),
-            Stop::Checking | Stop::Failing => return None,
+            Stop::Checking | Stop::Failing | Stop::Converged => return None,
         };
         let name = self.run.name();
         Some(match self.is_infeasible {

@@ -175,7 +175,7 @@ impl Recommender {
         let search = Search { study: &self.study, lens, strategy: Strategy::Scot };
         // No file gives a task this name, so no past task is mistaken for the target.
         let task = Task::new("/new").with_profile(data.clone());
-        let suggester = Suggester::new(search.strategy, &lens.space, 0, None)?;
+        let suggester = Suggester::new(search.strategy, lens, 0, None)?;
         NewTask::new(search, &task, from, self.history.as_ref())?.recommend(suggester, None)
     }
 

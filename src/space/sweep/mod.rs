@@ -31,7 +31,7 @@ pub struct SpaceFile {
 }
 
 impl SpaceFile {
-    pub(super) fn of(space: Space) -> Self {
+    pub fn of(space: Space) -> Self {
         let spelling = Spelling::Flags;
         Self { space, metric: None, maximizes: None, trials: None, spelling, note: None }
     }

@@ -64,7 +64,7 @@ impl<'a> Verdicts<'a> {
         let posterior =
             Posterior::fit(&(tried.correlations(&tried) + noise), &failed.add_scalar(-rate))?;
         // Each trial's chance of failing by the others alone, and its mean where trials succeeded.
-        let chances = &failed - posterior.leave_one_out_errors();
+        let chances = &failed - posterior.leave_one_out_errors().means;
         let floor = chances.dot(&failed.map(|failed| 1.0 - failed)) / successes as f64;
         let is_ranked = |&i: &usize| failed[i] == 0.0 || chances[i] > floor + BLAME * (1.0 - floor);
         let (ranked, unexplained): (Vec<usize>, Vec<usize>) =

@@ -1,8 +1,6 @@
 //! Models of the target: of each output, of failing, and of the time that a trial takes.
 
 pub(super) mod cost;
-#[cfg(feature = "report")]
-pub(super) mod explanation;
 pub(super) mod failures;
 mod fit;
 
@@ -121,6 +119,38 @@ impl<'a> Surrogate<'a> {
         let mut f = self.posterior.update(Forecast { means, variances: variances.into() }, &cross);
         f.variances *= CONSTANTS.explore;
         f
+    }
+
+    /// The difference between each of `points` and the one of `others` in its place.
+    pub fn contrast(&self, space: &Space, points: &[Point], others: &[Point]) -> Forecast {
+        let (kernel, tried) = (&self.hyperparameters.kernel, &self.tried);
+        let [own, other] = [points, others]
+            .map(|at| self.hyperparameters.place(&self.prior.scores(space, at), &self.weights));
+        let cross = |at: &Placed| cross_covariance(kernel, (&at.points, &at.features), (&tried.points, &tried.features));
+        let apart = own.points.correlations(&other.points).diagonal().map(|r| 2.0 * kernel.amplitude * (1.0 - r));
+        let variances = apart + (&own.features - &other.features).map(|gap| gap * gap).column_sum();
+        let prior = Forecast { means: &own.means - &other.means, variances };
+        self.posterior.update(prior, &(cross(&own) - cross(&other)))
+    }
+
+    /// For each result, the mean and the variance of its loss as the others predict it.
+    pub fn left_out(&self) -> Vec<(f64, f64)> {
+        let ((level, scale), errors) = (self.level_and_scale, self.posterior.leave_one_out_errors());
+        let loss = |value: f64| self.warp.loss((value - level) / scale, self.hyperparameters.knee);
+        let moments = |index: usize| {
+            // Gauss–Hermite with three points.
+            let (mean, reach) = (self.values[index] - errors.means[index], (3.0 * errors.variances[index]).sqrt());
+            let losses = [mean - reach, mean, mean + reach].map(loss);
+            let average = |[low, middle, high]: [f64; 3]| (low + 4.0 * middle + high) / 6.0;
+            (average(losses), average(losses.map(|own| (own - average(losses)).powi(2))))
+        };
+        (0..self.results.len()).filter(|_| scale > 0.0).map(moments).collect()
+    }
+
+    /// The same model, with its hyperparameters fitted to other results.
+    pub fn refitted(&self, space: &Space, results: Results<'a>) -> Result<Self> {
+        let hyperparameters = Hyperparameters::fit(space, self.prior, &results);
+        Self::condition(space, self.prior, hyperparameters, results, &[])
     }
 
     pub fn noise(&self) -> f64 {

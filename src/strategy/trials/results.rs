@@ -1,5 +1,6 @@
 //! Finished trials as the models see them: settings and losses.
 
+use std::collections::HashMap;
 use std::hash::{Hash, Hasher};
 
 use crate::model::likelihood::Sample;
@@ -43,6 +44,25 @@ impl<'a> Results<'a> {
         let counts = std::iter::successors(Some(0), |at| Some(at + 1 + at / 8));
         let count = counts.take_while(|&at| at <= self.len()).last().unwrap_or(0);
         self.first(count)
+    }
+
+    /// Each setting once, with the mean of its finite losses.
+    pub fn merged(self) -> Self {
+        let (mut places, mut merged, mut runs) = (HashMap::new(), Self::default(), Vec::new());
+        for (point, loss) in self.points.into_iter().zip(self.losses) {
+            let place = *places.entry(point).or_insert(runs.len());
+            if place == runs.len() {
+                merged.points.push(point);
+                merged.losses.push(loss);
+                runs.push(0.0);
+            }
+            if loss.is_finite() {
+                runs[place] += 1.0;
+                let known = if runs[place] > 1.0 { merged.losses[place] } else { 0.0 };
+                merged.losses[place] = known * (1.0 - 1.0 / runs[place]) + loss / runs[place];
+            }
+        }
+        merged
     }
 
     pub fn select(&self, indices: impl IntoIterator<Item = usize>) -> Self {
