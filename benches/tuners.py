@@ -12,8 +12,8 @@ Space = dict[str, dict[str, Any]]
 Past = Sequence[list[tuple[Params, float]]]
 
 
-def number(low: float, high: float) -> dict[str, Any]:
-    return {"type": "float", "low": low, "high": high}
+def number(low: float, high: float, log: bool = False) -> dict[str, Any]:
+    return {"type": "int" if isinstance(low, int) else "float", "low": low, "high": high, "log": log}
 
 
 def choice(*values: object) -> dict[str, Any]:
@@ -41,12 +41,12 @@ def suggest(trial: optuna.Trial, space: Space) -> Params:
 
 
 class Scot:
-    def __init__(self, space: Space, seed: int, past: Past) -> None:
+    def __init__(self, space: Space, seed: int, past: Past = (), **options: Any) -> None:
         history = History()
         for index, trials in enumerate(past):
             history.add_task("s", "minimize", f"past{index}", trials)
-        self.tuner = Tuner("s", space, task="t", history=history, seed=seed, model="none")
-        self.enqueue, self.tell = self.tuner.enqueue, self.tuner.tell
+        self.tuner = Tuner("s", space, task="t", history=history, seed=seed, model="none", **options)
+        self.enqueue, self.tell, self.step = self.tuner.enqueue, self.tuner.tell, self.tuner.step
 
     def ask(self) -> tuple[Any, Params]:
         trial = self.tuner.ask()
@@ -57,8 +57,11 @@ class Scot:
 class Optuna:
     """It starts with the winners of the five newest past tasks, as a practised user would."""
 
-    def __init__(self, kind: str, space: Space, seed: int, past: Past) -> None:
-        self.space, self.study = space, optuna.create_study(sampler=sampler(kind, seed))
+    def __init__(
+        self, kind: str, space: Space, seed: int, past: Past = (), pruner: Any = None
+    ) -> None:
+        self.space, own = space, sampler(kind, seed)
+        self.study = optuna.create_study(study_name=f"s{seed}", sampler=own, pruner=pruner)
         self.enqueue, self.tell = self.study.enqueue_trial, self.study.tell
         for trials in past[-5:]:
             self.enqueue(min(trials, key=lambda trial: trial[1])[0])
@@ -66,6 +69,12 @@ class Optuna:
     def ask(self) -> tuple[Any, Params]:
         trial = self.study.ask()
         return trial, suggest(trial, self.space)
+
+    def step(self, trial: optuna.Trial, step: int, value: float) -> bool:
+        trial.report(value, step)
+        if is_stopped := trial.should_prune():
+            self.study.tell(trial, state=optuna.trial.TrialState.PRUNED)
+        return is_stopped
 
 
 def start(kind: str, space: Space, seed: int, past: Past = ()) -> Scot | Optuna:

@@ -50,10 +50,10 @@ def checked_sources(
     return {"model": model, "kind": kind, "fixed": fixed and dict(fixed), "memory": guarded(memory)}
 
 
-def checked_aims(constraints: Sequence[str] | None, time_budget: TimeLike) -> dict[str, Any]:
-    """The same for the constraints and the time budget."""
-    Aims(constraints=constraints, time_budget=time_budget)
-    return {"constraints": constraints, "time_budget": time_budget}
+def checked_aims(**aims: Any) -> dict[str, Any]:
+    """The same for the keywords that say what a search is after, and what it may spend."""
+    Aims(**aims)
+    return aims
 
 
 def checked_name(kind: str, given: object, history: HistoryLike) -> str:

@@ -40,7 +40,7 @@ def _from_unnumbered(kind: str, state: _State) -> _State:
         return {"model": None, "memory": None} | state
     state = {"_sources": {}, "_aims": {}} | state
     if kind == "ScotSampler":
-        return {"_constraints_func": None} | state
+        return {"_constraints_func": None, "_default": {}} | state
     state.pop("_owes_best", None)
     state["_hopeless"] = dict.fromkeys(state.get("_hopeless", ()), True)
     fields = {"_running": "trial", "_latest": "value", "_details": "details", "_passed": "passed"}

@@ -10,7 +10,23 @@ Params = dict[str, Any]
 Table = dict[str, Any]
 
 
-class Trial(TypedDict):
+class Estimate(TypedDict):
+    """A noisy setting's mean value, its 90% interval, and how many complete runs it has."""
+
+    value: float
+    low: float
+    high: float
+    runs: int
+
+
+class _Extras(TypedDict, total=False):
+    #: For the best of a noisy task.
+    estimate: Estimate
+    #: The folder that `scot tune` gave its command.
+    dir: str
+
+
+class Trial(_Extras):
     """One setting and, once it has finished, its result."""
 
     id: int
@@ -18,7 +34,7 @@ class Trial(TypedDict):
     state: Literal["running", "complete", "failed", "stopped"]
     params: Params
     value: float | None
-    origin: Literal["warm-start", "model", "exploration", "user", "rerun"]
+    origin: Literal["warm-start", "model", "exploration", "user", "rerun", "repeat"]
     #: How many earlier trials of its task have the same setting.
     repeat: int
     failure: str | None
@@ -29,6 +45,36 @@ class Trial(TypedDict):
     curve: list[list[Any]]
     started: datetime | None
     finished: datetime | None
+
+
+class Widening(TypedDict):
+    """The end of a range beyond which results are likely to be better."""
+
+    parameter: str
+    side: Literal["low", "high"]
+
+
+class WarmStart(TypedDict):
+    """What the trials that came from past tasks alone achieved."""
+
+    trials: int
+    #: The first one's place among `of` finished trials.
+    first_rank: int
+    of: int
+    #: How much of the way from the median result to the best they had come.
+    share_of_gain: float
+
+
+class Advice(TypedDict):
+    """Whether a search is worth going on with, and whether its ranges are right."""
+
+    #: That as many trials again beat the best by 1% of the gap between the median and the best.
+    chance_of_gain: float
+    widen: list[Widening]
+    unimportant: list[str]
+    too_few_trials: bool
+    best_may_be_luck: bool
+    warm_start: WarmStart | None
 
 
 class _Agreement(TypedDict, total=False):

@@ -24,6 +24,7 @@ from scot_tuner._arguments import (
     checked_sources,
 )
 from scot_tuner._changes import SCRIPT
+from scot_tuner._dimensions import label
 from scot_tuner._native import Aims, DefineByRun, History, Profile, Sources
 from scot_tuner._optuna_run import Run, count_alike, experiment_of, place_of, set_attribute
 from scot_tuner._optuna_trials import (
@@ -33,10 +34,11 @@ from scot_tuner._optuna_trials import (
     metrics_of,
     objectives_of,
     seconds_of,
+    setting_of,
     whole,
 )
 from scot_tuner._pickles import restored, saved
-from scot_tuner._records import Neighbour, Table
+from scot_tuner._records import Advice, Neighbour, Table, Trial
 
 __all__ = ["ScotPruner", "ScotSampler"]
 
@@ -70,6 +72,10 @@ class ScotSampler(BaseSampler):
         constraints: Bounds such as "size<=1e6" on user attributes or named objectives.
         constraints_func: As for Optuna's samplers: gives a trial's constraint values, none of
             which may be above 0. Those of `trial.set_constraint` count without it.
+        default: Values that are known to be good. They are tried first, and the search starts
+            near them.
+        noisy: Has good settings run again, so that `best` can tell the real best from a lucky one.
+        until_converged: Ends `optimize` once more trials are unlikely to pay.
     """
 
     def __init__(
@@ -88,8 +94,19 @@ class ScotSampler(BaseSampler):
         time_budget: TimeLike = None,
         constraints: Sequence[str] | None = None,
         constraints_func: Callable[[FrozenTrial], Sequence[float]] | None = None,
+        default: Mapping[str, Any] | None = None,
+        noisy: bool = False,
+        until_converged: bool = False,
     ) -> None:
-        self._aims = checked_aims(constraints, time_budget)
+        self._aims = checked_aims(
+            constraints=constraints,
+            time_budget=time_budget,
+            noisy=noisy,
+            until_converged=until_converged,
+        )
+        if not isinstance(default, Mapping | None):
+            raise TypeError(f"default must be a dict, not {type(default).__name__}")
+        self._default = {name: label(value) for name, value in (default or {}).items()}
         self._constraints_func = constraints_func
         self._study = checked_name("study", study, history)
         self._task = None if task is None else checked_name("task", task, history)
@@ -114,6 +131,19 @@ class ScotSampler(BaseSampler):
     def neighbours(self) -> list[Neighbour]:
         """The past tasks that the sampler draws on now, heaviest first."""
         return self._latest.engine.neighbours() if self._latest else []
+
+    def best(self) -> Trial | None:
+        """The task's best trial. If `noisy`, that of the setting with the best `estimate`.
+
+        `study.best_trial` stays Optuna's own, which is the luckiest run.
+        """
+        return self._latest.engine.best() if self._latest else None
+
+    def advice(self) -> Advice:
+        """Whether the task is worth more trials, and whether its ranges are right."""
+        if self._latest is None:
+            raise ValueError("there is no advice before the first trial; run the study first")
+        return self._latest.engine.advice()
 
     def __getstate__(self) -> dict[str, Any]:
         # A copy catches up from the study's trials.
@@ -199,7 +229,7 @@ class ScotSampler(BaseSampler):
     ) -> FrozenTrial:
         """Tells Optuna of the constraints too, so that its best trials are feasible."""
         metrics = {"seconds": seconds_of(trial) or 0} | metrics_of(study, trial, values)
-        own = Aims(**self._aims).excesses(metrics)
+        own = Aims(**self._aims).excesses(setting_of(trial)[0], metrics)
         # Every version of Optuna reads them from one list, and takes NaN for feasible.
         excesses = [math.inf if math.isnan(excess) else excess for excess in given + own]
         set_attribute(study, trial, OWN_CONSTRAINTS, len(own))
@@ -231,6 +261,7 @@ class ScotSampler(BaseSampler):
             self._seed,
             self._profile,
             self._space,
+            self._default,
             Sources(**self._sources),
             Aims(objectives if len(objectives) > 1 else None, **self._aims),
         )
@@ -246,16 +277,16 @@ class ScotPruner(BasePruner):
     Args:
         sampler: The study's sampler.
         steps: The steps of a full training. The default is those of the longest complete trial.
+        min_steps: A warm-up, in which no trial is stopped.
     """
 
-    def __init__(self, sampler: ScotSampler, steps: int | None = None) -> None:
+    def __init__(self, sampler: ScotSampler, steps: int | None = None, min_steps: int | None = None) -> None:
         if not isinstance(sampler, ScotSampler):
             raise TypeError(
                 f"sampler must be the study's ScotSampler, not {type(sampler).__name__}"
             )
-        Aims(steps=steps)
         self._sampler = sampler
-        sampler._aims.update(stop_early=True, steps=steps)
+        sampler._aims.update(checked_aims(stop_early=True, steps=steps, min_steps=min_steps))
         # A study that is under way goes on with a new engine, which catches up.
         sampler._runs.clear()
 

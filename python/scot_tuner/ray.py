@@ -27,7 +27,7 @@ from scot_tuner._native import Aims, History, Profile, Tuner
 from scot_tuner._pickles import restored, saved
 from scot_tuner._ray_space import RaySpace, has_domain
 from scot_tuner._ray_stops import watch_scheduler
-from scot_tuner._records import Params, Trial
+from scot_tuner._records import Advice, Params, Trial
 
 __all__ = ["ScotScheduler", "ScotSearch"]
 
@@ -78,6 +78,8 @@ class ScotSearch(Searcher):
         memory: Memory files or other histories to learn from too.
         constraints: Bounds on reported metrics, such as "size<=1e6".
         time_budget: The task's total training time in seconds. Cheap settings come first.
+        noisy: Has good settings run again, so that `best` can tell the real best from a lucky one.
+        until_converged: Finishes the search once more trials are unlikely to pay.
     """
 
     def __init__(
@@ -98,8 +100,15 @@ class ScotSearch(Searcher):
         memory: MemoryLike = None,
         constraints: Sequence[str] | None = None,
         time_budget: TimeLike = None,
+        noisy: bool = False,
+        until_converged: bool = False,
     ) -> None:
-        self._aims = checked_aims(constraints, time_budget)
+        self._aims = checked_aims(
+            constraints=constraints,
+            time_budget=time_budget,
+            noisy=noisy,
+            until_converged=until_converged,
+        )
         if isinstance(metric, list | tuple):
             if not isinstance(mode, list | tuple) or not 0 < len(mode) == len(metric):
                 raise ValueError(f"mode is {mode!r}; give one for each metric in {metric!r}")
@@ -142,6 +151,14 @@ class ScotSearch(Searcher):
             return self._tuner.task
         return self._history.resolve(self._study, self._task, data=self._profile)
 
+    def best(self) -> Trial | None:
+        """The task's best trial. If `noisy`, that of the setting with the best `estimate`."""
+        return self._history.best(self._study, self.task)
+
+    def advice(self) -> Advice:
+        """Whether the task is worth more trials, and whether its ranges are right."""
+        return self._history.advice(self._study, self.task)
+
     def set_search_properties(
         self, metric: str | None, mode: str | None, config: _Config, **spec: Any
     ) -> bool:
@@ -171,7 +188,7 @@ class ScotSearch(Searcher):
                 self._jobs[trial_id] = _Job(trial)
                 return space.decode(trial["params"])
         # The running trials may leave time that was set aside for them, or begin a new version.
-        return None if tuner.stop in ("time", "checking") and pending else Searcher.FINISHED
+        return None if tuner.stop in ("time", "checking", "converged") and pending else Searcher.FINISHED
 
     def on_trial_result(self, trial_id: str, result: _Config) -> None:
         job = self._observe(trial_id, result)
@@ -321,15 +338,15 @@ class ScotScheduler(FIFOScheduler):
     Args:
         search: The run's searcher, before its first suggestion.
         steps: The steps of a full training. The default is those of the longest complete trial.
+        min_steps: A warm-up, in which no trial is stopped.
     """
 
-    def __init__(self, search: ScotSearch, steps: int | None = None) -> None:
+    def __init__(self, search: ScotSearch, steps: int | None = None, min_steps: int | None = None) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
         if not isinstance(search, ScotSearch):
             raise TypeError(f"search must be the run's ScotSearch, not {type(search).__name__}")
-        Aims(steps=steps)
         self._search = search
-        search._aims.update(stop_early=True, steps=steps)
+        search._aims.update(checked_aims(stop_early=True, steps=steps, min_steps=min_steps))
 
     def on_trial_result(self, tune_controller: Any, trial: Any, result: _Config) -> str:
         job = self._search._observe(trial.trial_id, result, may_stop=True)

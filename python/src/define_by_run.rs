@@ -52,6 +52,7 @@ impl DefineByRun {
         seed: u64,
         data: Option<&Object>,
         space: Option<&Object>,
+        default: &Object,
         sources: &Sources,
         aims: &Aims,
     ) -> PyResult<Self> {
@@ -60,7 +61,8 @@ impl DefineByRun {
         let options = aims.0.apply(options.history(&history.0).seed(seed).experiment(experiment));
         let task = profile::task(task, data, None, None, None)?;
         let space = space.map(convert::space).transpose()?;
-        let engine = run(py, || adapter::DefineByRun::new(sources.apply(options)?, task, space))?;
+        let default = &convert::params(default)?;
+        let engine = run(py, || adapter::DefineByRun::new(sources.apply(options)?, task, space, default))?;
         Ok(Self(Shared::new(engine)))
     }
 

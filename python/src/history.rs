@@ -7,6 +7,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use scot::exchange::{Import, ImportOptions};
 use scot::report::Report;
+use serde_json::json;
 
 use crate::errors::{run, run_on_file, warn, wrong_type};
 use crate::records::{self, Object};

@@ -56,6 +56,7 @@ pub struct DefineByRun {
     space: Option<Space>,
     /// The values that the latest trial had no choice of.
     pins: Params,
+    defaults: Params,
     tuner: Option<Arc<Mutex<Tuner>>>,
     slots: HashMap<u64, Slot>,
     ran: Ran,
@@ -70,7 +71,15 @@ fn lock(tuner: &Mutex<Tuner>) -> MutexGuard<'_, Tuner> {
 
 impl DefineByRun {
     /// The space of `options` is not used: it starts from `space`, or else from the stored one.
-    pub fn new(mut options: TunerBuilder, task: Task, space: Option<Space>) -> Result<Self> {
+    pub fn new(
+        mut options: TunerBuilder,
+        task: Task,
+        space: Option<Space>,
+        defaults: &Params,
+    ) -> Result<Self> {
+        let of_space = space.as_ref().map(Space::defaults).unwrap_or_default();
+        let defaults = of_space.iter().chain(defaults.iter()).map(|own| (own.0, own.1.clone()));
+        let defaults: Params = defaults.collect();
         let history = options.history.get_or_insert_with(History::in_memory).clone();
         let (study, lens, mut messages) = (&options.study, &options.lens, Messages::default());
         messages.warn(history.near_miss(study)?);
@@ -96,6 +105,7 @@ impl DefineByRun {
             task,
             space,
             pins: Params::new(),
+            defaults,
             tuner: None,
             slots: HashMap::new(),
             ran: Ran::default(),
@@ -149,7 +159,7 @@ impl DefineByRun {
     }
 
     fn searched(&self) -> Option<Space> {
-        self.space.clone().map(|space| space.pinned(&self.pins))
+        self.space.clone().map(|space| space.defaulting_to(&self.defaults).pinned(&self.pins))
     }
 
     /// The tuner of today's space, pins and constraints; `None` while there is no space.
@@ -260,6 +270,10 @@ impl DefineByRun {
         is_first: bool,
     ) -> Result<Option<(Value, Option<Origin>)>> {
         let name = declared.iter().last().map_or(String::new(), |(name, _)| name.to_owned());
+        let default = self.defaults.get(&name).filter(|_| is_first && !self.ran.has_had(&name));
+        if let Some(value) = default.and_then(|value| declared.get(&name)?.nearest(value)) {
+            return Ok(Some((value, self.space.is_none().then_some(Origin::User))));
+        }
         if let Some(value) = safe_value(&self.options.lens.goal, declared, settled, &name, number)? {
             return Ok(Some((value, None)));
         }

@@ -85,8 +85,8 @@ impl Slopes {
 /// the starting guess.
 ///
 /// A warp of each column (after Snoek, Swersky, Zemel and Adams, 2014) takes several tasks' trials
-/// to learn. Each log ℓ and log b has a unit normal prior.
-pub(crate) fn fit_kernel(width: usize, samples: &[Sample], is_warped: bool) -> Kernel {
+/// to learn. Each log ℓ has a unit normal prior, and each log b one of the deviation `warping`.
+pub(crate) fn fit_kernel(width: usize, samples: &[Sample], warping: f64) -> Kernel {
     let kernel = |logs: &Vector| {
         let each = |range: std::ops::Range<usize>, usual: f64| {
             logs.as_slice()[range].iter().map(|log| usual * log.exp()).collect()
@@ -101,6 +101,7 @@ pub(crate) fn fit_kernel(width: usize, samples: &[Sample], is_warped: bool) -> K
     let gradient = |logs: &Vector| {
         let (kernel, mut gradient) = (kernel(logs), logs.clone());
         gradient.rows_mut(0, 2).fill(0.0);
+        gradient.iter_mut().skip(2 + width).for_each(|slope| *slope /= warping * warping);
         for Sample { points, values } in samples {
             let (points, none) = (kernel.scale(points), Matrix::zeros(values.len(), 0));
             let own =
@@ -110,7 +111,7 @@ pub(crate) fn fit_kernel(width: usize, samples: &[Sample], is_warped: bool) -> K
         }
         Some(gradient)
     };
-    kernel(&rprop::minimise(2 + width * (1 + usize::from(is_warped)), STEPS, gradient))
+    kernel(&rprop::minimise(2 + width * (1 + usize::from(warping > 0.0)), STEPS, gradient))
 }
 
 #[cfg(test)]
@@ -159,7 +160,7 @@ mod tests {
 
     #[test]
     fn the_fit_finds_the_column_that_matters() {
-        let kernel = fit_kernel(3, &waves(5), false);
+        let kernel = fit_kernel(3, &waves(5), 0.0);
         assert!(kernel.lengths[0] * 10.0 < kernel.lengths[1].min(kernel.lengths[2]), "{kernel:?}");
         assert!(kernel.noise < 0.01, "{kernel:?}");
     }
@@ -170,13 +171,13 @@ mod tests {
         for Sample { points, .. } in &mut samples {
             points.column_mut(0).apply(|x| *x /= *x + 6.0 * (1.0 - *x));
         }
-        let warp = fit_kernel(3, &samples, true).warps[0];
+        let warp = fit_kernel(3, &samples, 1.0).warps[0];
         assert!((1.0 / 8.0..1.0 / 4.5).contains(&warp), "{warp}");
     }
 
     #[test]
     fn values_that_are_not_numbers_leave_the_starting_guess() {
         let sample = Sample { points: random_matrix(4, 1, 0), values: Vector::repeat(4, f64::NAN) };
-        assert!((fit_kernel(1, &[sample], false).lengths[0] - 0.5).abs() < 1e-12);
+        assert!((fit_kernel(1, &[sample], 0.0).lengths[0] - 0.5).abs() < 1e-12);
     }
 }

@@ -100,6 +100,18 @@ impl Space {
         self
     }
 
+    /// This space with these defaults and no others, each moved into its range.
+    pub(crate) fn defaulting_to(mut self, defaults: &Params) -> Self {
+        for Axis { name, param, .. } in &mut self.axes {
+            param.default = defaults.get(name).and_then(|value| param.nearest(value));
+        }
+        self
+    }
+
+    pub(crate) fn defaults(&self) -> Params {
+        self.iter().filter_map(|(name, param)| Some((name, param.default.clone()?))).collect()
+    }
+
     fn resolve(&self, param: &Param) -> Result<Vec<(usize, Vec<f64>)>, String> {
         let mut parents = Vec::new();
         for (parent, values) in &param.conditions {

@@ -4,11 +4,7 @@ use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 use scot::{History, Param, Params, Space, State, Strategy, Trial};
 
-use crate::support::{bowl, builder, distinct, history, lowest, run, settings, square};
-
-fn cube(dimensions: usize) -> Space {
-    Space::new((0..dimensions).map(|axis| (format!("x{axis}"), Param::float(0.0, 1.0)))).unwrap()
-}
+use crate::support::{bowl, builder, cube, distinct, history, lowest, run, settings, square};
 
 fn median<const ODD: usize>(mut values: [f64; ODD]) -> f64 {
     values.sort_by(f64::total_cmp);
@@ -35,6 +31,34 @@ fn one_good_result_among_ties_or_failures_is_followed_up() {
         let best = on_bowls(4, 100, |loss, _| if loss < 0.08 { loss / 0.08 } else { beyond });
         assert!(best < 0.03, "{best}; TPE reaches 0.03 and random search 0.41");
     }
+}
+
+#[test]
+fn a_few_parameters_that_matter_are_found_among_a_hundred() {
+    let switches = (3..100).map(|axis| (format!("s{axis}"), Param::choice([false, true])));
+    let numbers = (0..3).map(|axis| (format!("x{axis}"), Param::float(0.0, 1.0)));
+    let space = Space::new(numbers.chain(switches)).unwrap();
+    let loss = |params: &Params| {
+        let wrong = (3..9).filter(|axis| params.bool(&format!("s{axis}")).unwrap() == (axis % 2 == 0));
+        wrong.count() as f64 + 10.0 * crate::support::distance(params, &[0.2, 0.8, 0.3])
+    };
+    let best = |seed| lowest(&run(builder(&space, &History::in_memory()).seed(seed), 100, loss));
+    let best = median([0, 1, 2].map(best));
+    assert!(best < 0.3, "{best}; random search reaches about 2");
+}
+
+#[test]
+fn a_default_runs_first_and_the_first_wave_stays_near_it_until_results_lead_away() {
+    let param = |axis| (format!("x{axis}"), Param::float(0.0, 1.0).default(0.2));
+    let space = Space::new((0..6).map(param)).unwrap();
+    let mut tuner = builder(&space, &History::in_memory()).build(scot::Task::new("t")).unwrap();
+    let wave: Vec<Trial> = (0..8).map(|_| tuner.ask().unwrap().unwrap()).collect();
+    let [near, far] = [0.2, 0.8].map(|at| move |params: &Params| crate::support::distance(params, &[at; 6]));
+    // A random setting is at 1.04.
+    assert!(near(wave[0].params()) == 0.0 && wave.iter().all(|trial| near(trial.params()) < 0.4));
+    wave.iter().for_each(|trial| drop(tuner.tell(trial.id(), far(trial.params())).unwrap()));
+    let best = tuner.optimize(52, |params| Ok(far(params))).unwrap().unwrap();
+    assert!(best.value() < Some(0.02), "{best:?}");
 }
 
 #[test]

@@ -8,6 +8,16 @@ pub fn square() -> Space {
     Space::new([("x", Param::float(0.0, 1.0)), ("y", Param::float(0.0, 1.0))]).unwrap()
 }
 
+pub fn cube(dimensions: usize) -> Space {
+    Space::new((0..dimensions).map(|axis| (format!("x{axis}"), Param::float(0.0, 1.0)))).unwrap()
+}
+
+/// The squared distance of a setting of a cube from a point, in as many dimensions as that has.
+pub fn distance(params: &Params, centre: &[f64]) -> f64 {
+    let gap = |(axis, own): (usize, &f64)| params.float(&format!("x{axis}")).unwrap() - own;
+    centre.iter().enumerate().map(gap).map(|gap| gap * gap).sum()
+}
+
 /// Bowls whose bottoms lie near one another.
 pub fn bowl(task: usize, params: &Params) -> f64 {
     let shift = 0.04 * (task as f64 * 2.4).sin();

@@ -18,6 +18,7 @@ pub enum Spelling {
 }
 
 /// A space, and what else its file says of the search.
+#[doc(hidden)]
 #[derive(Debug, Clone)]
 pub struct SpaceFile {
     pub space: Space,

@@ -6,7 +6,6 @@ use crate::model::gp::Forecast;
 use crate::model::hypervolume::{Undominated, non_dominated};
 use crate::model::ranks::{ascending, probit};
 use crate::space::{Point, Space};
-use crate::strategy::constants::CONSTANTS;
 use crate::strategy::surrogate::Surrogate;
 use crate::strategy::transfer::nearness::SourceTask;
 use crate::strategy::transfer::prior::Scores;
@@ -63,8 +62,7 @@ impl<'a> Improvement<'a> {
         let thresholds: Vec<f64> =
             bounded.map(|(surrogate, bound)| threshold(surrogate, bound.highest_loss())).collect();
         if surrogates.len() == 1 {
-            let best = first.values.rows(0, first.results.len() + running.len()).min();
-            let best = best - CONSTANTS.margin * first.noise().sqrt();
+            let best = first.fitted().rows(0, first.results.len() + running.len()).min();
             return Self { surrogates, gain: Gain::Below(best), thresholds };
         }
 

@@ -14,6 +14,7 @@ const CHOICE_COLUMN: f64 = 1.0 / 8.0;
 /// the middle of each range, since people put a range around the value that they expect.
 pub(crate) struct OptimumPrior {
     centre: Matrix,
+    best: Matrix,
     /// Towards the centre, for each column.
     pulls: Vec<f64>,
     winners: f64,
@@ -26,12 +27,13 @@ impl OptimumPrior {
         let power = c.half_life / (c.half_life + target.finished().len() as f64);
         let (centre, pull, of_choices) = match target.default_trial(space) {
             Some(default) => (space.nearest(default), c.default_pull, CHOICE_COLUMN),
-            None => (search.pool.middle(), if has_past { c.warm_pull } else { c.middle_pull }, 0.0),
+            None => (search.pool.middle(), if has_past { 0.0 } else { c.middle_pull }, 0.0),
         };
         let pulls = space.columns().map(|own| power * pull * if own.1 { 1.0 } else { of_choices });
         let best = space.encode([target.finished().best().unwrap_or(&centre)]);
         Self {
-            centre: space.encode([&centre]) * (1.0 - c.follow) + best * c.follow,
+            best,
+            centre: space.encode([&centre]),
             pulls: pulls.collect(),
             winners: if with_winners { power * c.winners } else { 0.0 },
         }
@@ -39,6 +41,9 @@ impl OptimumPrior {
 
     pub fn favour(&self, scores: &Scores, gains: &mut [f64]) {
         gains.iter_mut().zip(&scores.merits).for_each(|(gain, own)| *gain += self.winners * own);
+        for (column, best) in scores.encoded.column_iter().zip(self.best.iter()).filter(|_| CONSTANTS.follow > 0.0) {
+            gains.iter_mut().zip(column.as_slice()).for_each(|(gain, x)| *gain -= CONSTANTS.follow * (x - best).powi(2));
+        }
         let columns = scores.encoded.column_iter().zip(self.centre.iter()).zip(&self.pulls);
         for ((column, centre), pull) in columns {
             for (gain, x) in gains.iter_mut().zip(column.as_slice()) {

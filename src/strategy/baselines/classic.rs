@@ -100,7 +100,7 @@ impl Study {
             let mut sources = sources(space, target, snapshot.unframed(), &Results::default());
             let results = kernel_results(None, &sources);
             let samples: Vec<_> = results.iter().map(|results| results.scored(space)).collect();
-            let mut kernel = fit_kernel(space.width(), &samples, false);
+            let mut kernel = fit_kernel(space.width(), &samples, 0.0);
             sources.truncate(PAST_TASKS);
             let weight = (sources.len() as f64).recip();
             sources.iter_mut().for_each(|source| source.weight = weight);

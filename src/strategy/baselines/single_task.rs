@@ -19,7 +19,7 @@ const MOST_RESULTS: usize = 200;
 /// A Gaussian process with expected improvement.
 pub(in crate::strategy) fn separate(search: &mut Search, target: &Observations) -> Choice {
     let Some(sample) = sample(search, target) else { return explore(search, target) };
-    let kernel = fit_kernel(sample.points.ncols(), std::slice::from_ref(&sample), false);
+    let kernel = fit_kernel(sample.points.ncols(), std::slice::from_ref(&sample), 0.0);
     let process = ReferenceGp::fit(&kernel, &sample.points, &sample.values);
     improve(search, &sample, |points| process.forecast(points))
 }

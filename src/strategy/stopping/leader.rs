@@ -46,7 +46,7 @@ pub(super) fn hopes(target: &Observations, lens: &Lens, setting: &Point) -> Resu
         let results = output.finished().thinned(MOST_RESULTS);
         let sample = [results.scored(space)];
         let kernel = memoised((format!("{space:?}"), &results), || {
-            Ok((fit_kernel(space.width(), &sample, false), space.width()))
+            Ok((fit_kernel(space.width(), &sample, 0.0), space.width()))
         })?;
         let (tried, none) = (kernel.scale(&sample[0].points), Matrix::zeros(results.len(), 0));
         let own = kernel.scale(&space.encode([setting]));

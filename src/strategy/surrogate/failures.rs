@@ -55,7 +55,7 @@ impl<'a> Verdicts<'a> {
                 sample.select((0..sample.len()).step_by(sample.len().div_ceil(KERNEL_TRIALS)));
             let values = standardise(&sample.losses.clone().into());
             let sample = Sample { points: sample.encode(space), values };
-            Ok((fit_kernel(space.width(), &[sample], false), space.width()))
+            Ok((fit_kernel(space.width(), &[sample], 0.0), space.width()))
         })?;
 
         let (failed, tried) = (Vector::from(failed), kernel.scale(&results.encode(space)));

@@ -21,10 +21,9 @@ const NOISE: usize = 1;
 const ADDITIVE: usize = 2;
 const DOUBT: usize = 3;
 const SPREAD: usize = 4;
-const CAPACITY: usize = 5;
-const KNEE: usize = 6;
-const ALL_LENGTHS: usize = 7;
-const LENGTHS: usize = 8;
+const KNEE: usize = 5;
+const ALL_LENGTHS: usize = 6;
+const LENGTHS: usize = 7;
 
 /// The warped losses are μ plus a Gaussian process with a Matérn kernel and some linear features.
 #[derive(Clone)]
@@ -35,7 +34,6 @@ pub(crate) struct Hyperparameters {
     additive: f64,
     doubt: f64,
     spread: f64,
-    capacity: f64,
     /// The encoded columns that hold numbers.
     numbers: Vec<usize>,
 }
@@ -45,7 +43,7 @@ pub(super) struct Placed {
     pub points: Scaled,
     /// μ = Σ wₜ gₜ.
     pub means: Vector,
-    /// Each column, each number's square, the level, the capacity, μ, and each gₜ − μ.
+    /// Each column, each number's square, the level, μ, and each gₜ − μ.
     pub features: Matrix,
 }
 
@@ -65,7 +63,7 @@ impl Hyperparameters {
                     NOISE => c.noise_sd,
                     KNEE => c.knee_sd,
                     ALL_LENGTHS => c.common_sd,
-                    LENGTHS.. => c.length_sd,
+                    LENGTHS.. => c.length_sd * (space.iter().len() as f64 / 6.0).powf(c.sparsity),
                     _ => c.variance_sd,
                 };
                 *slope += (c.tails + 1.0) * log / (c.tails * deviation * deviation + log * log);
@@ -95,10 +93,9 @@ impl Hyperparameters {
                 noise: of(NOISE, c.noise * prior.kernel.noise).max(LEAST_NOISE * amplitude),
             },
             knee: of(KNEE, c.knee),
-            additive: of(ADDITIVE, c.additive).sqrt(),
+            additive: of(ADDITIVE, c.additive * (space.iter().len() as f64 / 6.0).powf(c.add_power)).sqrt(),
             doubt: of(DOUBT, c.doubt).sqrt(),
             spread: of(SPREAD, c.spread).sqrt(),
-            capacity: of(CAPACITY, c.capacity).sqrt(),
             numbers: (0..).zip(space.columns()).filter(|own| own.1.1).map(|own| own.0).collect(),
         }
     }
@@ -107,22 +104,18 @@ impl Hyperparameters {
         let (points, means) = (self.kernel.scale(&scores.encoded), &scores.by_source * weights);
         let (coordinates, rows) = (points.coordinates(), points.len());
         let mut features: Vec<f64> = (&coordinates * self.additive).data.into();
-        let mut capacity = Vector::zeros(rows);
         for &column in &self.numbers {
             let (x, span) = (coordinates.column(column), 5f64.sqrt() / self.kernel.lengths[column]);
             let size = CONSTANTS.curvature * self.additive;
             features.extend(x.as_slice().iter().map(|x| size * (x * x / span - span / 12.0)));
-            capacity += scores.encoded.column(column).add_scalar(-0.5);
         }
         features.extend(std::iter::repeat_n(LEVEL, rows));
-        let size = self.capacity * (12.0 / self.numbers.len().max(1) as f64).sqrt();
-        features.extend(capacity.as_slice().iter().map(|x| size * x));
         features.extend(means.as_slice().iter().map(|mean| self.doubt * mean));
         for (column, weight) in scores.by_source.column_iter().zip(weights) {
             let (size, pairs) = (self.spread * weight.sqrt(), column.as_slice().iter());
             features.extend(pairs.zip(means.as_slice()).map(|(g, mean)| size * (g - mean)));
         }
-        let count = coordinates.ncols() + self.numbers.len() + 3 + weights.len();
+        let count = coordinates.ncols() + self.numbers.len() + 2 + weights.len();
         Placed { points, means, features: Matrix::from_vec(rows, count, features) }
     }
 
@@ -153,8 +146,7 @@ impl Hyperparameters {
             slopes[ADDITIVE] += additive;
         }
         (slopes[OWN], slopes[NOISE]) = (own.amplitude, own.noise);
-        (slopes[CAPACITY], slopes[DOUBT], slopes[SPREAD]) =
-            (rest[1], rest[2], rest[3..].iter().sum());
+        (slopes[DOUBT], slopes[SPREAD]) = (rest[1], rest[2..].iter().sum());
         let moves = centred(&values.map(|value| scale * value * (value - 1.0)));
         slopes[KNEE] = own.residuals.dot(&moves) - warp.slope_of_log_gaps(self.knee);
         Some(slopes)

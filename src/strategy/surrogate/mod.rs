@@ -153,6 +153,11 @@ impl<'a> Surrogate<'a> {
         Self::condition(space, self.prior, hyperparameters, results, &[])
     }
 
+    /// The values without their noise.
+    pub fn fitted(&self) -> Vector {
+        &self.values - &self.posterior.weights * (self.noise() * CONSTANTS.margin)
+    }
+
     pub fn noise(&self) -> f64 {
         self.hyperparameters.kernel.noise
     }

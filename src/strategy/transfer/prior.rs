@@ -107,7 +107,7 @@ impl Prior {
         favour_last_version(&target.task, &mut all);
         let weight = |group: &&Group| group.sources.iter().map(|source| source.weight).sum::<f64>();
         let heaviest = groups.iter().max_by(|a, b| weight(a).total_cmp(&weight(b)));
-        let kernel = match (heaviest, || fit_kernel(pool.space.width(), &[], false)) {
+        let kernel = match (heaviest, || fit_kernel(pool.space.width(), &[], 0.0)) {
             (Some(group), guess) => group.kernel_in(pool, guess),
             (None, guess) => guess(),
         };

@@ -65,7 +65,7 @@ impl StudyKernel {
         let key = digest((format!("{space:?}"), results));
         memoised(key, || {
             let samples: Vec<_> = results.iter().map(|results| results.scored(space)).collect();
-            let mut kernel = fit_kernel(space.width(), &samples, CONSTANTS.warps > 0.0);
+            let mut kernel = fit_kernel(space.width(), &samples, CONSTANTS.warps);
             kernel.lengths.iter_mut().for_each(|length| *length *= CONSTANTS.smoothing);
             Ok((Self { kernel, key }, 2 * space.width()))
         })
