@@ -33,7 +33,6 @@ pub struct Advice {
     pub best_may_be_luck: bool,
     /// What the trials that came from past tasks alone achieved, if there were any.
     pub warm_start: Option<WarmStart>,
-    pub features: Vec<f64>,
 }
 
 /// One end of a parameter's range.
@@ -80,7 +79,6 @@ impl Default for Advice {
             too_few_trials: true,
             best_may_be_luck: false,
             warm_start: None,
-            features: Vec::new(),
         }
     }
 }

@@ -1,113 +1,88 @@
-//! The numbers that shape the default strategy's suggestions.
+//! The numbers that shape the default strategy's suggestions, in the order of `docs/method.md`.
+//! `benches/ablation.py` chooses them. Limits on size and effort stand beside their code.
 
 use std::sync::LazyLock;
 
-#[derive(serde::Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(super) struct Constants {
-    pub smoothing: f64,
-    pub pair_cost: f64,
-    pub half_pooled: f64,
-    pub pooled_spread: f64,
-    pub learnt_power: f64,
-    pub even_share: f64,
-    pub agreement: f64,
-    pub elitism: f64,
-    pub winners: f64,
-    pub floor: f64,
-    pub own_share: f64,
-    pub warps: f64,
-    pub explore: f64,
-    pub heats: f64,
-    pub middle_pull: f64,
-    pub default_pull: f64,
-    pub follow: f64,
-    pub half_life: f64,
-    pub warm_trials: f64,
-    pub caution: f64,
-    pub length: f64,
-    pub borrowed_length: f64,
-    pub choice_length: f64,
-    pub length_sd: f64,
-    pub common_sd: f64,
-    pub tails: f64,
-    pub variance_sd: f64,
-    pub noise_sd: f64,
-    pub own: f64,
-    pub noise: f64,
-    pub additive: f64,
-    pub curvature: f64,
-    pub sparsity: f64,
-    pub add_power: f64,
-    pub doubt: f64,
-    pub spread: f64,
-    pub knee: f64,
-    pub knee_sd: f64,
-    pub luck: f64,
-    pub margin: f64,
-    pub steps: f64,
-    pub rounds: f64,
-    pub first: f64,
-    pub noise_margin: f64,
-    pub past_curves: f64,
-    pub expected_slope: f64,
-    pub slope_doubt: f64,
-    pub least_chance: f64,
-    pub repeats: f64,
-    pub x1: f64,
-    pub x2: f64,
-    pub x3: f64,
-    pub x4: f64,
+macro_rules! constants {
+    ($($(#[$doc:meta])* $name:ident = $value:expr;)*) => {
+        #[derive(serde::Deserialize)]
+        #[serde(default, deny_unknown_fields)]
+        pub(super) struct Constants {
+            $($(#[$doc])* pub $name: f64,)*
+        }
+
+        impl Default for Constants {
+            fn default() -> Self {
+                Self { $($name: $value,)* }
+            }
+        }
+    };
 }
 
-impl Default for Constants {
-    fn default() -> Self {
-        Self {
-            smoothing: 1.15,
-            pair_cost: 2.0,
-            half_pooled: 4.0,
-            pooled_spread: 1.3,
-            learnt_power: 0.5,
-            even_share: 0.1,
-            agreement: 1.0,
-            elitism: 2.5,
-            winners: 1.0,
-            floor: 0.01,
-            own_share: 0.3,
-            warps: 1.0,
-            explore: 1.0,
-            heats: 2.0,
-            middle_pull: 1.5,
-            default_pull: 4.0,
-            follow: 0.0,
-            half_life: 10.0,
-            warm_trials: 4.0,
-            caution: 1.15,
-            length: 0.35,
-            borrowed_length: 0.6,
-            choice_length: 0.4,
-            length_sd: 0.7,
-            common_sd: 0.5,
-            tails: 4.0,
-            variance_sd: 1.2,
-            noise_sd: 2.0,
-            own: 0.5,
-            noise: 0.1,
-            additive: 0.1,
-            curvature: 3.0,
-            sparsity: 0.0, add_power: 0.0,
-            doubt: 0.2,
-            spread: 1.0,
-            knee: 2.0,
-            knee_sd: 1.5,
-            luck: 0.0,
-            margin: 0.0,
-            steps: 20.0,
-            rounds: 6.0,
-            first: 1.0,
-noise_margin: 1.0, past_curves: 60.0, expected_slope: 4.5, slope_doubt: 0.7, least_chance: 0.15, repeats: 0.3, x1: 0.0, x2: 0.0, x3: 0.0, x4: 0.0,
-        }
-    }
+constants! {
+    /// The prior deviation of the log of each column's warp.
+    warps = 0.35;
+    /// Lengths so much longer than the likeliest carry over better to a new task.
+    smoothing = 1.15;
+    /// What a RankSVM pays for pairs in the wrong order.
+    pair_cost = 0.8;
+    /// The pooled model has half of the say when each task has this many trials for each task.
+    half_pooled = 4.0;
+    /// The share of the pooled model's variance that is each task's own.
+    own_share = 0.3;
+    /// Its spread, over that of the rankers' mean.
+    pooled_spread = 1.15;
+    /// The power to which the learnt nearness is raised.
+    learnt_nearness = 0.5;
+    /// This many of the user's own tasks weigh as much as all memories together.
+    own_tasks_at_par = 5.0;
+    /// A task's agreement with the results has half of its say with this many past the first two.
+    half_trusted = 8.0;
+
+    /// So many trials come from the past tasks alone.
+    warm_trials = 5.0;
+    /// A setting's regret on a task is exp(this × g).
+    caution = 0.7;
+    /// The first trial's gain is its regret to minus this power.
+    confidence = 6.0;
+
+    /// The usual length of a number, over the root of the number of parameters.
+    length = 0.25;
+    /// How far the usual lengths move to those of the past tasks.
+    borrowed_length = 0.6;
+    /// The usual variance of the Matérn term.
+    own = 1.2;
+    /// That of the noise, over the past tasks'.
+    noise = 0.12;
+    /// That of each column's linear term.
+    additive = 0.05;
+    /// The deviation of a number's square term, over that of its linear term.
+    curvature = 1.5;
+    /// The usual variance of the factor on the past tasks' mean.
+    doubt = 0.5;
+    /// That of the factors on their differences.
+    spread = 3.0;
+    /// The usual knee of the warp of losses.
+    knee = 3.0;
+    /// The prior deviation of the logs of those variances, and of the knee.
+    deviation = 1.2;
+    /// That of the logs of the lengths.
+    length_deviation = 0.5;
+    /// It and `additive` grow with this power of the number of parameters, since few of many matter.
+    sparsity = 0.5;
+    /// A failure is blamed if the others put its chance this much of the way from usual to certain.
+    blame = 0.4;
+
+    /// The power of the density of the past's best trials, in the prior over the optimum.
+    winners = 0.8;
+    /// A past trial's merit is exp(−this × its normal score).
+    elitism = 2.0;
+    /// The precision of that prior around the middle of the ranges, with no past.
+    middle_pull = 3.0;
+    /// The same around the user's default.
+    default_pull = 10.0;
+    /// That prior has half of its power after so many results.
+    half_life = 12.0;
 }
 
 /// Only a build for `benches/ablation.py` can be given others.

@@ -33,7 +33,6 @@ use baselines::global_default::GlobalDefault;
 use baselines::grid::Grid;
 use baselines::{pso, single_task};
 use cache::Cache;
-use constants::CONSTANTS;
 use scot::Scot;
 use search::Search;
 use search::pool::Pool;
@@ -176,7 +175,8 @@ impl Suggester {
         let Snapshot { target, goal, time, budget, .. } = snapshot;
         let (count, is_repeat) = (target.trials.len() as f64 + 1.0, |own: &&Observation| own.origin == Origin::Repeat);
         let done = budget.map(|all| count / all as f64).into_iter().chain(time.map(|own| own.spent / own.total));
-        let share = CONSTANTS.repeats * done.reduce(f64::max).map_or(1.0, |done| done.powi(3));
+        const REPEATED: f64 = 0.3;
+        let share = REPEATED * done.reduce(f64::max).map_or(1.0, |done| done.powi(3));
         let is_due = (target.trials.iter().filter(is_repeat).count() + 1) as f64 <= share * (count - 4.0);
         if !goal.is_noisy || !is_due && !(is_used_up && budget.is_some()) {
             return Ok(None);

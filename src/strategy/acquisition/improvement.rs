@@ -1,5 +1,7 @@
 //! What a trial at a setting is expected to gain, given a model of each output.
 
+use std::f64::consts::SQRT_2;
+
 use crate::goal::Goal;
 use crate::model::acquisition::{log_expected_improvements, log_normal_cdf, normal_cdf};
 use crate::model::gp::Forecast;
@@ -13,8 +15,6 @@ use crate::strategy::trials::observations::{Observation, Observations};
 
 /// The boxes grow with a power of the front, so it is thinned: by the number of objectives.
 const MOST_ON_FRONT: [usize; 5] = [1, 1, 40, 24, 14];
-/// An objective counts as Φ(value / this), for values of unit variance.
-const SQUASH: f64 = 1.4;
 
 pub(crate) struct Improvement<'a> {
     /// Of the objectives, and then of the constraints' metrics.
@@ -62,7 +62,7 @@ impl<'a> Improvement<'a> {
         let thresholds: Vec<f64> =
             bounded.map(|(surrogate, bound)| threshold(surrogate, bound.highest_loss())).collect();
         if surrogates.len() == 1 {
-            let best = first.fitted().rows(0, first.results.len() + running.len()).min();
+            let best = first.values.rows(0, first.results.len() + running.len()).min();
             return Self { surrogates, gain: Gain::Below(best), thresholds };
         }
 
@@ -136,10 +136,11 @@ impl<'a> Improvement<'a> {
     }
 }
 
-/// What an objective's values are divided by before Φ. Only past tasks give them a scale.
+/// What an objective's values are divided by, so that Φ gives the chance of being worse than a
+/// usual one. Only past tasks give them a scale.
 fn spread(surrogate: &Surrogate) -> f64 {
     let has_scale = !surrogate.prior.sources.is_empty() || !surrogate.results.has_ranking();
-    SQUASH * if has_scale { 1.0 } else { surrogate.values.variance().sqrt().max(1e-9) }
+    SQRT_2 * if has_scale { 1.0 } else { surrogate.values.variance().sqrt().max(1e-9) }
 }
 
 /// A lowest loss that several trials share, such as an error of 0, is taken to be the limit.

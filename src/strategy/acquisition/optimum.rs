@@ -14,7 +14,6 @@ const CHOICE_COLUMN: f64 = 1.0 / 8.0;
 /// the middle of each range, since people put a range around the value that they expect.
 pub(crate) struct OptimumPrior {
     centre: Matrix,
-    best: Matrix,
     /// Towards the centre, for each column.
     pulls: Vec<f64>,
     winners: f64,
@@ -30,9 +29,7 @@ impl OptimumPrior {
             None => (search.pool.middle(), if has_past { 0.0 } else { c.middle_pull }, 0.0),
         };
         let pulls = space.columns().map(|own| power * pull * if own.1 { 1.0 } else { of_choices });
-        let best = space.encode([target.finished().best().unwrap_or(&centre)]);
         Self {
-            best,
             centre: space.encode([&centre]),
             pulls: pulls.collect(),
             winners: if with_winners { power * c.winners } else { 0.0 },
@@ -41,9 +38,6 @@ impl OptimumPrior {
 
     pub fn favour(&self, scores: &Scores, gains: &mut [f64]) {
         gains.iter_mut().zip(&scores.merits).for_each(|(gain, own)| *gain += self.winners * own);
-        for (column, best) in scores.encoded.column_iter().zip(self.best.iter()).filter(|_| CONSTANTS.follow > 0.0) {
-            gains.iter_mut().zip(column.as_slice()).for_each(|(gain, x)| *gain -= CONSTANTS.follow * (x - best).powi(2));
-        }
         let columns = scores.encoded.column_iter().zip(self.centre.iter()).zip(&self.pulls);
         for ((column, centre), pull) in columns {
             for (gain, x) in gains.iter_mut().zip(column.as_slice()) {

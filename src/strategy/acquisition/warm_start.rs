@@ -8,6 +8,7 @@ use crate::strategy::transfer::nearness::SourceTask;
 use crate::strategy::transfer::prior::{Prior, Scores};
 use crate::strategy::trials::observations::Observations;
 
+/// As published.
 const NEIGHBOURS: usize = 3;
 
 /// The target's trials so far, as the past tasks would have scored them. A poor rank costs more
@@ -41,7 +42,7 @@ impl Portfolio {
             sums.axpy(weight, &column.map(term), 1.0);
         }
         sums.iter()
-            .map(|sum| sum.max(1e-9).ln() * if is_first { -CONSTANTS.first } else { 1.0 })
+            .map(|sum| sum.max(1e-9).ln() * if is_first { -CONSTANTS.confidence } else { 1.0 })
             .collect()
     }
 }

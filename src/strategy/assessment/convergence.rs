@@ -13,6 +13,9 @@ use crate::trial::Origin;
 const WORTHWHILE: f64 = 0.01;
 /// The model's own chance counts for so many past tasks.
 const MODEL_TASKS: f64 = 8.0;
+/// The log odds of a gain: a level, and factors on the log of the next trial's chance and on the share
+/// of trials since the last gain. A logistic regression on the choosing half of `benches/search.py`.
+const CALIBRATION: [f64; 3] = [1.46, 0.39, -1.27];
 const CONVERGED: f64 = 0.2;
 
 /// The least of some losses, and the median's distance from it. Past ties, that is the next loss's.
@@ -35,17 +38,17 @@ fn gained_after(task: &Observations, count: usize) -> Option<bool> {
 
 impl Assessment<'_> {
     pub fn has_converged(&self) -> bool {
-        !self.has_too_few_trials() && self.chance_of_gain(&self.settings()).0 < CONVERGED
+        !self.has_too_few_trials() && self.chance_of_gain(&self.settings()) < CONVERGED
     }
 
-    pub(super) fn chance_of_gain(&self, settings: &Settings) -> (f64, Vec<f64>) {
+    pub(super) fn chance_of_gain(&self, settings: &Settings) -> f64 {
         let losses = self.target.finished().losses;
         let (Some(leader), Some((_, gap))) = (settings.leader(), best_and_gap(&losses)) else {
-            return (1.0, Vec::new());
+            return 1.0;
         };
         let bar = leader.mean - WORTHWHILE * gap;
         // While all results tie, the next is as likely as any of them to be the first that differs.
-        let Some(threshold) = self.surrogate.value_of(bar) else { return (0.5, Vec::new()) };
+        let Some(threshold) = self.surrogate.value_of(bar) else { return 0.5 };
         let noise = if self.goal.is_noisy { 0.0 } else { self.surrogate.noise() };
         let forecast = |scores: &Scores| {
             let mut forecast = self.surrogate.forecast(scores);
@@ -58,12 +61,10 @@ impl Assessment<'_> {
         let mut search = Search::new(self.pool, self.target, 0);
         let gains = log_gains(&prior.at_pool);
         let Some(next) = search.maximise(&self.pool.points, &gains, Some(leader.point), climbed) else {
-            return (0.0, Vec::new());
+            return 0.0;
         };
         let at = forecast(&prior.scores(space, &[&next]));
         let log_chance = log_normal_cdf((threshold - at.means[0]) / at.variances[0].max(1e-18).sqrt());
-        let unit = self.surrogate.value_of(leader.mean).unwrap_or(0.0) - threshold;
-        let log_gain = climbed(&[next])[0] - unit.ln();
 
         let count = losses.len();
         let finished = || self.target.trials.iter().filter(|trial| trial.loss.is_some());
@@ -78,12 +79,12 @@ impl Assessment<'_> {
                 count - reached.map_or(count, |index| index + 1)
             }
         };
-        let features = vec![log_chance, log_gain, since as f64, count as f64, space.iter().len() as f64];
-        let odds = 0.5 * log_chance - 2.0 * since as f64 / count as f64 + 2.0;
+        let [level, by_chance, by_stall] = CALIBRATION;
+        let odds = level + by_chance * log_chance.max(-8.0) + by_stall * since as f64 / count as f64;
         let own = 1.0 / (1.0 + (-odds).exp());
 
         let past: Vec<bool> = self.past.iter().filter_map(|task| gained_after(task, count)).collect();
         let gained = past.iter().filter(|&&gained| gained).count() as f64;
-        ((MODEL_TASKS * own + gained) / (MODEL_TASKS + past.len() as f64), features)
+        (MODEL_TASKS * own + gained) / (MODEL_TASKS + past.len() as f64)
     }
 }

@@ -17,6 +17,8 @@ const NEGLIGIBLE: (f64, f64) = (0.02, 0.2);
 /// A value lies at the end of its range within this share of it, and is compared with one so far inside.
 const EDGE: f64 = 0.02;
 const INSIDE: f64 = 0.1;
+/// So many deviations make the model 90% sure.
+const SURE: f64 = 1.3;
 
 /// A parameter's share of the variation in the result, and how low and how high it may be.
 #[derive(Debug, Clone, Copy, Default)]
@@ -52,7 +54,7 @@ impl Assessment<'_> {
                 None => best[index],
             });
             let rise = self.surrogate.contrast(space, &[inside], std::slice::from_ref(best));
-            rise.means[0] > (1.3 + crate::strategy::constants::CONSTANTS.x4) * rise.variances[0].sqrt()
+            rise.means[0] > SURE * rise.variances[0].sqrt()
         };
         edges(space, best).into_iter().filter(is_cut_off).map(|own| own.1).collect()
     }

@@ -11,7 +11,6 @@ use super::Assessment;
 use crate::advice::Estimate;
 use crate::model::acquisition::expected_improvement;
 use crate::space::Point;
-use crate::strategy::constants::CONSTANTS;
 use crate::strategy::trials::observations::Observation;
 use crate::task::recheck::are_equal;
 use crate::trial::Direction;
@@ -22,6 +21,10 @@ const POOLED_RUNS: f64 = 4.0;
 const LEAST_SIGNAL: f64 = 0.3;
 /// A repeat is judged by what so many would show, since one alone seldom overturns a lead.
 const LOOKAHEAD: f64 = 3.0;
+/// Fewer runs than this often agree by chance.
+const LEAST_RUNS: usize = 4;
+/// The leader was picked for its results, so its interval is this much wider than another's.
+const SELECTION: f64 = 1.4;
 
 pub(crate) struct Setting<'a> {
     pub point: &'a Point,
@@ -60,7 +63,7 @@ impl Setting<'_> {
 
     /// Of two settings with one estimate, the surer is the safer to name.
     fn merit(&self) -> f64 {
-        self.mean + CONSTANTS.x1 * self.variance.sqrt()
+        self.mean + 0.5 * self.variance.sqrt()
     }
 }
 
@@ -76,7 +79,7 @@ impl<'a> Assessment<'a> {
             let Some(&(prior, error)) = predicted.get(own.point) else { continue };
             let (count, usual) = (own.runs.len() as f64, if repeats > 0 { pooled } else { 0.5 * error });
             let noise = (POOLED_RUNS * usual + own.squares()) / (POOLED_RUNS + count - 1.0);
-            let signal = (error - usual).max((LEAST_SIGNAL + CONSTANTS.x2) * error.max(usual));
+            let signal = (error - usual).max(LEAST_SIGNAL * error.max(usual));
             let trust = signal / (signal + noise / count);
             let mean = prior + trust * (own.mean - prior);
             if (mean + noise).is_finite() {
@@ -129,8 +132,9 @@ impl<'a> Settings<'a> {
     /// The number of the leader's first run, and its estimate.
     pub fn best(&self, direction: Direction) -> Option<(usize, Estimate)> {
         let leader = self.leader()?;
-        let freedom = self.repeats as f64 + 2.0;
-        let reach = StudentsT::new(0.0, 1.0, freedom).ok()?.inverse_cdf(0.95) * leader.variance.sqrt() * (1.0 + CONSTANTS.x3);
+        // Settings differ in their noise, so it is mostly its own runs that tell the leader's.
+        let freedom = self.repeats.min(leader.runs.len()) as f64 + 2.0;
+        let reach = StudentsT::new(0.0, 1.0, freedom).ok()?.inverse_cdf(0.95) * leader.variance.sqrt() * SELECTION;
         let (value, runs) = (direction.loss(leader.mean), leader.runs.len());
         Some((leader.runs[0].number, Estimate { value, low: value - reach, high: value + reach, runs }))
     }
@@ -145,13 +149,13 @@ impl<'a> Settings<'a> {
         let leader = self.leader()?;
         let taken = |own: &&Setting| own.runs.len() + own.running;
         let open = || self.feasible().filter(|own| !own.has_failed);
-        if self.repeats > 1 && !self.disagree() && front.is_empty() {
+        if self.repeats >= LEAST_RUNS && !self.disagree() && front.is_empty() {
             return None;
         }
         if !front.is_empty() {
             return open().filter(|own| front.contains(&own.point)).min_by_key(taken).map(|own| own.point);
         }
-        if taken(&leader) < 2 && !leader.has_failed {
+        if taken(&leader) < LEAST_RUNS && !leader.has_failed {
             return Some(leader.point);
         }
         let others = self.feasible().filter(|own| own.point != leader.point);

@@ -63,11 +63,9 @@ impl Assessment<'_> {
 
     pub fn advice(&self) -> Advice {
         let (settings, too_few_trials) = (self.settings(), self.has_too_few_trials());
-        let (chance_of_gain, features) = self.chance_of_gain(&settings);
         let leader = settings.leader().filter(|_| !too_few_trials);
         Advice {
-            chance_of_gain,
-            features,
+            chance_of_gain: self.chance_of_gain(&settings),
             widen: leader.map(|leader| self.widenings(leader.point)).unwrap_or_default(),
             unimportant: leader.map(|_| self.unimportant()).unwrap_or_default(),
             too_few_trials,

@@ -21,6 +21,9 @@ const RANDOM_ATTEMPTS: usize = 200;
 const MOST_SCANNED: usize = 200_000;
 /// So many of the best candidates are climbed from.
 const LEADERS: usize = 2;
+const ROUNDS: usize = 6;
+/// The highest start need not lie on the highest hill, so all take part in the first rounds.
+const HEATS: usize = 2;
 
 /// The search for one suggestion. Whatever it returns is untried; `None` means that nothing is.
 pub(crate) struct Search<'a> {
@@ -136,14 +139,9 @@ impl<'a> Search<'a> {
         let start = start.map(|start| (space.nearest(start), f64::NEG_INFINITY));
         let starts = self.leaders(points, scores).into_iter().chain(start);
         let mut climbers: Vec<_> = starts.map(|(at, height)| Climber::new(at, height)).collect();
-        for round in 0..crate::strategy::constants::CONSTANTS.rounds as usize {
-            // The highest start need not lie on the highest hill.
+        for round in 0..ROUNDS {
             climbers.sort_by(|a, b| b.height.total_cmp(&a.height));
-            climbers.truncate(if round < crate::strategy::constants::CONSTANTS.heats as usize {
-                usize::MAX
-            } else {
-                1
-            });
+            climbers.truncate(if round < HEATS { usize::MAX } else { 1 });
             for climber in &mut climbers {
                 let is_untried = |at: &Point| !self.tried.contains(at) && self.pool.allows(at);
                 climber.climb(self.pool, &mut self.rng, is_untried, &score);

@@ -1,7 +1,9 @@
 //! How well a lag predicts the result, by complete trials.
 //!
 //! Of two trials, the one that lags by x at some stage still ends better with the chance
-//! 1/(1 + exp(b x)). Each stage has its own b, which is 0 if steps say nothing of results.
+//! 1/(1 + exp(b x)). Each stage has its own b, which is 0 if steps say nothing of results. A few
+//! trials are enough to show that. It is the first guess at a trial's chance against a leader, which
+//! gives way to a plain count as curves gather.
 
 use std::sync::Arc;
 
@@ -21,15 +23,35 @@ const STAGES: usize = 16;
 const BINS: usize = 12;
 const COMPARED: std::ops::RangeInclusive<usize> = 8..=32;
 
-/// For each stage and each lag of the trial that ended worse, the weight of such pairs.
-type Counts = [[f64; 2 * BINS + 1]; STAGES];
+/// So many of a task's best trials stand for a leader.
+const LEADERS: usize = 6;
+/// b at the end of a training, before any trial has shown it, and the deviation of that guess.
+const EXPECTED_SLOPE: (f64, f64) = (4.5, 0.7);
+/// All past tasks together say as much of b as so many of the target's own trials.
+const PAST_CURVES: f64 = 60.0;
+/// A leader is so many times as hard to beat as any good trial.
+const LEAD: f64 = 5.0;
+
+/// What a task's complete trials show of one stage.
+#[derive(Clone, Copy, Default)]
+struct Counts {
+    /// The weight of pairs, by the lag of the one that ended worse.
+    pairs: [f64; 2 * BINS + 1],
+    /// By its lag behind a leader: how often a trial won, and how often one was there.
+    duels: [(f64, f64); BINS + 1],
+}
 
 fn share(stage: usize) -> f64 {
     0.5f64.powf(0.5 * stage as f64)
 }
 
-pub(super) fn stage(share: f64) -> usize {
-    (-2.0 * share.log2()).round() as usize
+fn bin(lag: f64) -> usize {
+    ((2.0 * lag).ceil() as usize).min(BINS)
+}
+
+/// Stands for a trial's situation: the share of a training that it has run, and its lag.
+pub(super) fn cell(share: f64, lag: f64) -> usize {
+    (-2.0 * share.log2()).round().min(STAGES as f64) as usize * (BINS + 1) + bin(lag)
 }
 
 /// The past tasks that have curves, the user's newest first.
@@ -41,51 +63,67 @@ pub(super) fn teachers(past: &[Arc<Observations>]) -> Vec<&Observations> {
     tasks
 }
 
-/// For each stage, the lag at which the rest of a training is no longer worth its chance.
-pub(super) fn hopeless_lags(
+/// The cells in which the rest of a training is no longer worth its chance, in rising order.
+pub(super) fn hopeless_cells(
     target: &Observations,
     teachers: &[&Observations],
     full: f64,
-) -> Result<Vec<Option<f64>>> {
+) -> Result<Vec<usize>> {
     let counted = |task: &&Observations| {
-        memoised((task.digest(), full.to_bits()), || Ok((count(task, full), STAGES * 2 * BINS)))
+        memoised((task.digest(), full.to_bits()), || Ok((count(task, full), STAGES * 4 * BINS)))
     };
     let past = teachers.iter().map(counted).collect::<Result<Vec<_>>>()?;
-    let own = count(target, full);
     // Only a result that is a value of its own curve is sure to follow from the late steps.
     let is_expected = target.curves().all(|(loss, curve)| curve.ends_in(loss));
-    let limit = |stage: usize| {
-        let mut counts = Vector::zeros(2 * BINS + 1);
-        past.iter().for_each(|task| counts += Vector::from_column_slice(&task[stage]));
-        counts *= (CONSTANTS.past_curves / counts.sum()).min(1.0);
-        counts += Vector::from_column_slice(&own[stage]);
-        let expected = if is_expected { CONSTANTS.expected_slope * share(stage) } else { 0.0 };
-        let chance = CONSTANTS.least_chance * (1.0 - share(stage).min(0.85));
-        Some(cautious_slope(&counts, expected)).filter(|&b| b > 0.0).map(|b| (1.0 / chance - 1.0).ln() / b)
-    };
-    Ok((0..STAGES).map(limit).collect())
+    let mut cells = Vec::new();
+    for (stage, own) in count(target, full).iter().enumerate() {
+        let mut pairs = Vector::zeros(2 * BINS + 1);
+        past.iter().for_each(|task| pairs += Vector::from_column_slice(&task[stage].pairs));
+        pairs *= (PAST_CURVES / pairs.sum()).min(1.0);
+        pairs += Vector::from_column_slice(&own.pairs);
+        let expected = if is_expected { EXPECTED_SLOPE.0 * share(stage) } else { 0.0 };
+        let slope = cautious_slope(&pairs, expected).max(0.0);
+        for bin in 1..=BINS {
+            let guess = 1.0 / (1.0 + (slope * (0.5 * bin as f64 - 0.25)).exp()) / LEAD;
+            let duels = past.iter().map(|task| &task[stage]).chain([own]).map(|at| at.duels[bin]);
+            let first = (CONSTANTS.guess_weight * guess, CONSTANTS.guess_weight);
+            let (wins, all) = duels.fold(first, |sum, own| (sum.0 + own.0, sum.1 + own.1));
+            let wins = wins + (CONSTANTS.lead - 1.0) * (wins - first.0);
+            if wins / all < CONSTANTS.least_chance * (1.0 - share(stage).min(0.85)) {
+                cells.push(stage * (BINS + 1) + bin);
+            }
+        }
+    }
+    Ok(cells)
 }
 
 /// A tuner's suggestions are like the better half of a task's trials, so those are compared. Their
 /// pairs together weigh as much as their number.
-fn count(task: &Observations, full: f64) -> Counts {
+fn count(task: &Observations, full: f64) -> [Counts; STAGES] {
     let mut trials: Vec<(f64, &Progress)> = task.curves().collect();
     trials.sort_by(|a, b| a.0.total_cmp(&b.0));
     trials.truncate((trials.len() / 2).clamp(*COMPARED.start(), *COMPARED.end()));
-    let (mut counts, weight) = ([[0.0; 2 * BINS + 1]; STAGES], 2.0 / trials.len() as f64);
-    let full = task.full_length().map_or(full, |own| own.min(full));
-    for (stage, counts) in counts.iter_mut().enumerate() {
-        let steps = (full * share(stage)).round();
-        let seen = || trials.iter().filter(|own| (own.1.start().0..=own.1.length).contains(&steps));
-        for (better, worse) in seen().flat_map(|a| seen().filter(|b| a.0 < b.0).map(|b| (a.1, b.1))) {
-            let lag = lag::of(worse, steps, better) - lag::of(better, steps, worse);
-            let bin = (2.0 * lag).round().clamp(-(BINS as f64), BINS as f64);
-            if bin.abs() > 0.0 {
-                counts[(bin + BINS as f64) as usize] += weight;
+    let (full, weight) =
+        (task.full_length().map_or(full, |own| own.min(full)), 2.0 / trials.len() as f64);
+    std::array::from_fn(|stage| {
+        let (mut counts, steps) = (Counts::default(), (full * share(stage)).round());
+        let is_seen = |own: &&(f64, &Progress)| (own.1.start().0..=own.1.length).contains(&steps);
+        let seen: Vec<_> = trials.iter().filter(is_seen).collect();
+        for (rank, (loss, better)) in seen.iter().enumerate() {
+            for (place, (_, worse)) in seen.iter().enumerate().filter(|own| own.1.0 > *loss) {
+                let lags = [lag::of(worse, steps, better), lag::of(better, steps, worse)];
+                let apart = (2.0 * (lags[0] - lags[1])).round().clamp(-(BINS as f64), BINS as f64);
+                counts.pairs[(apart + BINS as f64) as usize] += weight * apart.abs().min(1.0);
+                for (lag, leader, won) in [(lags[0], rank, 0.0), (lags[1], place, 1.0)] {
+                    if leader < CONSTANTS.leaders as usize {
+                        let (wins, all) = &mut counts.duels[bin(lag)];
+                        (*wins, *all) = (*wins + won, *all + 1.0);
+                    }
+                }
             }
         }
-    }
-    counts
+        counts
+    })
 }
 
 /// A low estimate of b, from its posterior on a grid under a normal prior.
@@ -94,7 +132,7 @@ fn cautious_slope(counts: &Vector, expected: f64) -> f64 {
     let weights = softmax(&slopes.map(|b| {
         let misfit = |(bin, count): (usize, &f64)| count * (0.5 * b * (BINS as f64 - bin as f64)).exp().ln_1p();
         let seen = counts.iter().enumerate().filter(|own| *own.1 > 0.0);
-        -0.5 * ((b - expected) / CONSTANTS.slope_doubt).powi(2) - seen.map(misfit).sum::<f64>()
+        -0.5 * ((b - expected) / EXPECTED_SLOPE.1).powi(2) - seen.map(misfit).sum::<f64>()
     }));
     let mean = weights.dot(&slopes);
     mean - 0.7 * weights.dot(&slopes.map(|b| (b - mean).powi(2))).sqrt()

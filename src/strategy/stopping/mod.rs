@@ -34,15 +34,15 @@ pub(crate) struct Pacing {
     pub warm_up: u64,
 }
 
-/// A detached trial stores its rule. One that an earlier release stored has no lags.
+/// A detached trial stores its rule. One that an earlier release stored has no cells.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct StoppingRule {
     /// The length of a full training, if anything tells it.
     full: Option<f64>,
     warm_up: f64,
-    /// For each stage, the lag beyond which a trial is stopped, if any is.
-    hopeless_lags: Vec<Option<f64>>,
+    /// The situations in which a trial is stopped.
+    hopeless_cells: Vec<usize>,
     /// The longest run of values that were not finite in a complete trial, if there is one.
     healed: Option<usize>,
     /// How many trials were stopped before their first finite value.
@@ -62,8 +62,8 @@ impl StoppingRule {
         Ok(Self {
             full,
             warm_up: pacing.warm_up as f64,
-            hopeless_lags: full
-                .map_or(Ok(Vec::new()), |full| evidence::hopeless_lags(target, &teachers, full))?,
+            hopeless_cells: full
+                .map_or(Ok(Vec::new()), |full| evidence::hopeless_cells(target, &teachers, full))?,
             healed: own.flat_map(Observations::curves).map(|own| own.1.healed.max(own.1.broken)).max(),
             blanks: stopped.filter_map(|trial| trial.progress.as_deref()).filter(blank).count() as u32,
             hopes: Vec::new(),
@@ -102,8 +102,8 @@ impl StoppingRule {
         let Some(full) = self.full else {
             return trial.count() >= LEAST_REPORTS && trial.fall() < FLAT * leader.fall();
         };
-        let limit = self.hopeless_lags.get(evidence::stage(trial.length / full)).copied().flatten();
-        limit.is_some_and(|limit| lag::of(trial, trial.length, leader) > limit)
+        let cell = evidence::cell(trial.length / full, lag::of(trial, trial.length, leader));
+        self.hopeless_cells.binary_search(&cell).is_ok()
     }
 
     fn most_broken<'a>(&self, trial: &Progress, running: impl Iterator<Item = &'a Progress>) -> usize {

@@ -1,5 +1,7 @@
 //! The surrogate's hyperparameters, and their fit to the target's results.
 
+use std::f64::consts::SQRT_2;
+
 use crate::model::kernel::{Kernel, Scaled};
 use crate::model::likelihood::{Slopes, precision};
 use crate::model::warp::Warp;
@@ -13,6 +15,9 @@ use crate::strategy::trials::results::Results;
 pub(super) const LEVEL: f64 = 5.0;
 /// Less noise than this share of the Matérn term is lost in rounding.
 const LEAST_NOISE: f64 = 1e-9;
+const STEPS: usize = 20;
+/// Of Student's t.
+const FREEDOM: f64 = 4.0;
 
 /// The free variables are the logarithms of these over their usual values. One for each parameter's
 /// length follows.
@@ -60,25 +65,24 @@ impl Hyperparameters {
                 Self::at(space, prior, logs).slopes(space, &scores, &weights, &warp)?;
             for (index, (slope, log)) in gradient.iter_mut().zip(logs).enumerate() {
                 let deviation = match index {
-                    NOISE => c.noise_sd,
-                    KNEE => c.knee_sd,
-                    ALL_LENGTHS => c.common_sd,
-                    LENGTHS.. => c.length_sd * (space.iter().len() as f64 / 6.0).powf(c.sparsity),
-                    _ => c.variance_sd,
+                    ALL_LENGTHS => c.length_deviation,
+                    LENGTHS.. => c.length_deviation * breadth(space),
+                    _ => c.deviation,
                 };
-                *slope += (c.tails + 1.0) * log / (c.tails * deviation * deviation + log * log);
+                *slope += (FREEDOM + 1.0) * log / (FREEDOM * deviation * deviation + log * log);
             }
             Some(gradient)
         };
-        let steps = if results.has_ranking() { c.steps as usize } else { 0 };
+        let steps = if results.has_ranking() { STEPS } else { 0 };
         Self::at(space, prior, &rprop::minimise(LENGTHS + space.iter().len(), steps, gradient))
     }
 
     fn at(space: &Space, prior: &Prior, logs: &Vector) -> Self {
         let c = &*CONSTANTS;
         let length = |(column, (axis, is_number)): (usize, (usize, bool))| {
+            // Two values of a choice are √2 apart.
             let guess = (space.iter().len() as f64).sqrt()
-                * if is_number { c.length } else { c.choice_length };
+                * c.length * if is_number { 1.0 } else { SQRT_2 };
             let borrowed = if prior.sources.is_empty() { 0.0 } else { c.borrowed_length };
             let usual = guess * (prior.kernel.lengths[column] / guess).powf(borrowed);
             usual * (logs[ALL_LENGTHS] + logs[LENGTHS + axis]).exp()
@@ -93,7 +97,7 @@ impl Hyperparameters {
                 noise: of(NOISE, c.noise * prior.kernel.noise).max(LEAST_NOISE * amplitude),
             },
             knee: of(KNEE, c.knee),
-            additive: of(ADDITIVE, c.additive * (space.iter().len() as f64 / 6.0).powf(c.add_power)).sqrt(),
+            additive: of(ADDITIVE, c.additive * breadth(space)).sqrt(),
             doubt: of(DOUBT, c.doubt).sqrt(),
             spread: of(SPREAD, c.spread).sqrt(),
             numbers: (0..).zip(space.columns()).filter(|own| own.1.1).map(|own| own.0).collect(),
@@ -151,6 +155,11 @@ impl Hyperparameters {
         slopes[KNEE] = own.residuals.dot(&moves) - warp.slope_of_log_gaps(self.knee);
         Some(slopes)
     }
+}
+
+/// 1 for a space of a usual size.
+fn breadth(space: &Space) -> f64 {
+    (space.iter().len() as f64 / 6.0).powf(CONSTANTS.sparsity)
 }
 
 pub(super) fn centred(values: &Vector) -> Vector {

@@ -9,7 +9,6 @@ use std::sync::Arc;
 use fit::{Hyperparameters, LEVEL, Placed, centred, likeliest_scale};
 
 use super::cache::Cache;
-use super::constants::CONSTANTS;
 use super::search::pool::Pool;
 use super::transfer::prior::{CachedPrior, Prior, Scores};
 use super::trials::observations::Observations;
@@ -112,13 +111,11 @@ impl<'a> Surrogate<'a> {
         // The first result will say where the level is, so its variance promises nothing.
         let level = if self.values.is_empty() { LEVEL * LEVEL } else { 0.0 };
         let mut variances =
-            vec![kernel.amplitude + CONSTANTS.luck * kernel.noise - level; points.len()];
+            vec![kernel.amplitude - level; points.len()];
         for column in features.column_iter() {
             variances.iter_mut().zip(column.as_slice()).for_each(|(sum, x)| *sum += x * x);
         }
-        let mut f = self.posterior.update(Forecast { means, variances: variances.into() }, &cross);
-        f.variances *= CONSTANTS.explore;
-        f
+        self.posterior.update(Forecast { means, variances: variances.into() }, &cross)
     }
 
     /// The difference between each of `points` and the one of `others` in its place.
@@ -151,11 +148,6 @@ impl<'a> Surrogate<'a> {
     pub fn refitted(&self, space: &Space, results: Results<'a>) -> Result<Self> {
         let hyperparameters = Hyperparameters::fit(space, self.prior, &results);
         Self::condition(space, self.prior, hyperparameters, results, &[])
-    }
-
-    /// The values without their noise.
-    pub fn fitted(&self) -> Vector {
-        &self.values - &self.posterior.weights * (self.noise() * CONSTANTS.margin)
     }
 
     pub fn noise(&self) -> f64 {

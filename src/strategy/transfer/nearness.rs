@@ -16,8 +16,6 @@ pub(crate) const MOST_SOURCES: usize = 64;
 const MOST_SCREENED: usize = 512;
 /// The numbers of the target's results at which they compete again.
 const SCREENINGS: [usize; 2] = [8, 24];
-/// This many of the user's own tasks weigh as much as all memories together.
-const OWN_TASKS_AT_PAR: f64 = 5.0;
 /// The least weight of the task's own last version, before any result.
 const LAST_VERSION_SHARE: f64 = 0.5;
 
@@ -155,13 +153,13 @@ pub(crate) fn learnt_weights(
     let theta = metric::fit(&correlations, &among_teachers, &guess);
     let mut logits = Vector::from_fn(count, |index, _| sources[index].weight.ln());
     for (signal, theta) in signals.iter().zip(&theta) {
-        logits -= signal.distances.view((1, 0), (count, 1)) * (CONSTANTS.learnt_power * theta);
+        logits -= signal.distances.view((1, 0), (count, 1)) * (CONSTANTS.learnt_nearness * theta);
     }
-    (metric::softmax(&logits) * (1.0 - CONSTANTS.even_share))
-        .add_scalar(CONSTANTS.even_share / count as f64)
+    // A weight of exactly 0 would have no logarithm.
+    metric::softmax(&logits).add_scalar(1e-9)
 }
 
-/// Makes the weights add up to 1, of which n own tasks get at least n/(n + 5).
+/// Makes the weights add up to 1, and keeps a share for the user's own tasks.
 pub(crate) fn favour_own(sources: &mut [&mut SourceTask]) {
     let is_own = |source: &SourceTask| source.observations.remoteness == 0;
     let weight_of = |own: bool| -> f64 {
@@ -169,7 +167,7 @@ pub(crate) fn favour_own(sources: &mut [&mut SourceTask]) {
     };
     let (own, remote) = (weight_of(true), weight_of(false));
     let count = sources.iter().filter(|source| is_own(source)).count() as f64;
-    let share = (own / (own + remote)).max(count / (count + OWN_TASKS_AT_PAR));
+    let share = (own / (own + remote)).max(count / (count + CONSTANTS.own_tasks_at_par));
     for source in sources {
         source.weight *= if is_own(source) { share / own } else { (1.0 - share) / remote };
     }

@@ -21,9 +21,6 @@ use crate::strategy::search::pool::Pool;
 use crate::strategy::trials::observations::Observations;
 use crate::strategy::trials::results::Results;
 
-/// The results' agreement with a task has half of its say with this many past the first two.
-const HALF_TRUSTED: f64 = 8.0;
-
 #[derive(Default)]
 pub(crate) struct CachedPrior(Cache<Prior>);
 
@@ -94,7 +91,7 @@ impl Scaling {
         Scores {
             encoded,
             by_source: values,
-            merits: densities.map(|own| (own + CONSTANTS.floor).ln()),
+            merits: densities.map(|own| (own + (-CONSTANTS.elitism).exp()).ln()),
         }
     }
 }
@@ -207,7 +204,7 @@ impl Prior {
             return Vector::zeros(0);
         }
         let count = (results as f64 - 2.0).max(0.0);
-        let trust = CONSTANTS.agreement * count / (count + HALF_TRUSTED);
+        let trust = count / (count + CONSTANTS.half_trusted);
         let logits = (self.sources.iter().zip(agreements))
             .map(|(source, agreement)| source.weight.ln() + trust * agreement.unwrap_or(0.0));
         metric::softmax(&Vector::from_iterator(self.sources.len(), logits))
