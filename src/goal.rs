@@ -293,6 +293,13 @@ impl Goal {
         self.named().map(Objective::name).filter(|name| seen.insert(*name)).collect()
     }
 
+    /// The metrics that it names beside the first objective, each once.
+    #[cfg(feature = "report")]
+    pub fn further_metrics(&self) -> Vec<&Objective> {
+        let mut seen: std::collections::HashSet<_> = self.objectives.first().map(Objective::name).into_iter().collect();
+        self.further_outputs().filter(|metric| seen.insert(metric.name())).collect()
+    }
+
     /// What is modelled beside the first objective: the other ones, then the constraints' metrics.
     pub fn further_outputs(&self) -> impl Iterator<Item = &Objective> {
         self.named().skip(self.objectives.len().min(1))

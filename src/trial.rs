@@ -11,7 +11,7 @@ use crate::advice::Estimate;
 use crate::curve::Curve;
 use crate::measurement::Measurement;
 use crate::secret::masked;
-use crate::space::Params;
+use crate::space::{Params, Space};
 
 /// A trial fails when this many of its runs have ended with no result.
 pub(crate) const MOST_ATTEMPTS: u32 = 3;
@@ -197,6 +197,13 @@ impl Trial {
     pub(crate) fn metric(&self, name: &str) -> Option<f64> {
         let timed = self.seconds.filter(|_| name == SECONDS && self.state == State::Complete);
         self.metrics.get(name).copied().or(timed)
+    }
+
+    /// Whether it is complete, waits for no check, and lies within a space.
+    pub(crate) fn counts_in(&self, space: Option<&Space>) -> bool {
+        self.state == State::Complete
+            && self.check.is_none()
+            && space.is_none_or(|space| space.check_point(&self.params).is_ok())
     }
 
     /// What the trial took from a time budget: its training time, or else how long it was out.

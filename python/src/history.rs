@@ -278,18 +278,19 @@ impl History {
 
     /// A task's results, or an overview of a study, as an HTML page. `output` is a file for it.
     #[pyo3(signature = (study, task=None, *, output=None))]
-    fn report(
+    fn report<'py>(
         &self,
-        py: Python,
+        py: Python<'py>,
         study: &str,
         task: Option<&str>,
         output: Option<&Object>,
-    ) -> PyResult<String> {
+    ) -> PyResult<Object<'py>> {
         let output = output.map(|given| convert::path("output", "a path", given)).transpose()?;
-        run(py, || {
+        let html = run(py, || {
             let report = Report::of(&self.0, study, task)?;
             output.map_or_else(|| report.html(), |path| report.save(path))
-        })
+        })?;
+        py.import("scot_tuner._page")?.call_method1("Page", (html,))
     }
 
     #[staticmethod]

@@ -20,7 +20,7 @@ impl HistoryOption {
     }
 
     /// A file, or a URL that may hold a password.
-    fn path(&self) -> Outcome<PathBuf> {
+    pub fn path(&self) -> Outcome<PathBuf> {
         match &self.file {
             Some(url) if History::server_of(url).is_some() => Ok(url.clone()),
             given => given

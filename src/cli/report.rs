@@ -38,9 +38,7 @@ pub fn run(args: Args) -> Outcome {
 
 /// The library's report, with the best setting as flags too.
 pub(super) fn of(history: &History, study: &str, task: Option<&str>) -> crate::Result<Report> {
-    let report = Report::of(history, study, task)?;
-    let best = task.map(|task| history.best(study, task)).transpose()?.flatten();
-    Ok(best.into_iter().fold(report, |report, best| {
-        report.best_as("Flags", crate::cli::tune::as_flags(best.params()))
-    }))
+    let mut report = Report::of(history, study, task)?;
+    report.flags = Some(crate::cli::tune::as_flags);
+    Ok(report)
 }

@@ -61,6 +61,8 @@ pub(crate) use change::{Applied, Change, Deed, Run};
 pub(crate) use fault::Stored;
 pub(crate) use forks::hold_off as hold_off_forks;
 pub(crate) use snapshot::is_database;
+#[cfg(feature = "report")]
+pub(crate) use store::activity::Activity;
 pub(crate) use store::{MOST_TRIALS, Store, now};
 pub(crate) use waiting::without_waiting;
 pub(crate) use workers::NOBODY;

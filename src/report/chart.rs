@@ -1,5 +1,6 @@
 //! The frame of every plot, and the marks that can be drawn in it.
 
+use std::cell::RefCell;
 use std::collections::HashSet;
 
 use plotters::coord::Shift;
@@ -35,6 +36,8 @@ pub(super) struct Chart {
 pub(super) struct Canvas<'a, 'b> {
     root: &'a Area<'b>,
     coordinates: Cartesian2d<Scale, Scale>,
+    /// SVG for what the plotting crate cannot draw.
+    links: &'a RefCell<String>,
 }
 
 impl Chart {
@@ -42,14 +45,14 @@ impl Chart {
     pub fn draw(self, paint: impl FnOnce(&Canvas) -> Result<()>) -> Result<String> {
         let places = self.legend_places();
         let legend_height = places.last().map_or(0, |(_, y)| y + LEGEND_ROW) as u32;
-        let mut svg = String::new();
+        let (mut svg, links) = (String::new(), RefCell::default());
         {
             let size = (self.size.0, self.size.1 + legend_height);
             let root = SVGBackend::with_string(&mut svg, size).into_drawing_area();
             root.fill(&WHITE).map_err(cannot_draw)?;
             let (plot, legend) = root.split_vertically(self.size.1);
             let coordinates = draw_axes(&plot, self.x, self.y)?;
-            paint(&Canvas { root: &root, coordinates })?;
+            paint(&Canvas { root: &root, coordinates, links: &links })?;
             for ((name, look), (x, y)) in self.legend.iter().zip(places) {
                 let y = y + LEGEND_ROW / 2;
                 draw_marker(&legend, (x + 5, y), 5, *look)?;
@@ -57,6 +60,7 @@ impl Chart {
                 legend.draw_text(&legend_label(name), &style, (x + 15, y)).map_err(cannot_draw)?;
             }
         }
+        svg.insert_str(svg.rfind("</svg>").unwrap_or(0), &links.into_inner());
         // These are SVG's defaults, and a third of the bytes of every marker.
         Ok(svg.replace(" opacity=\"1\"", "").replace(" stroke=\"none\" stroke-width=\"1\"", ""))
     }
@@ -141,10 +145,17 @@ impl Canvas<'_, '_> {
             .try_for_each(|(group, at)| draw_marker(self.root, at, radius, groups[group].0))
     }
 
-    pub fn bar(&self, from: (f64, f64), to: (f64, f64), colour: RGBColor) -> Result<()> {
-        let ((left, top), (right, bottom)) = (self.pixel(from), self.pixel(to));
-        let bar = Rectangle::new([(left, top), (right.max(left + 1), bottom)], colour.filled());
-        self.root.draw(&bar).map_err(cannot_draw)
+    /// Makes a point a link, with a tooltip.
+    pub fn link(&self, point: (f64, f64), address: &str, tooltip: &str) {
+        let ((x, y), escaped) = (self.pixel(point), |text| {
+            let Ok(escaped) = askama::filters::escape(text, askama::filters::Html);
+            escaped
+        });
+        *self.links.borrow_mut() += &format!(
+            r#"<a href="{}"><circle cx="{x}" cy="{y}" r="8" fill="transparent"><title>{}</title></circle></a>"#,
+            escaped(address),
+            escaped(tooltip)
+        );
     }
 
     /// Text that starts just right of a point.

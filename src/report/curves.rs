@@ -56,7 +56,7 @@ struct Table {
 #[derive(Template)]
 #[template(path = "curves.html")]
 struct Html<'a> {
-    is_live: bool,
+    live: Option<&'a super::Live>,
     page: &'a CurvesPage,
     plots: Vec<(&'a str, String)>,
 }
@@ -131,7 +131,7 @@ impl CurvesPage {
         let plots = (self.panels.iter())
             .map(|panel| Ok((panel.title.as_str(), self.draw(panel, (HALF_WIDTH, 330))?)))
             .collect::<Result<_>>()?;
-        Html { is_live: false, page: self, plots }.render().map_err(cannot_draw)
+        Html { live: None, page: self, plots }.render().map_err(cannot_draw)
     }
 
     /// One panel, with its legend, as an SVG document.

@@ -4,26 +4,19 @@ use super::chart::{Chart, HALF_WIDTH};
 use super::palette::{Look, MUTED};
 use super::results::{Results, scale_of, worth_showing};
 use crate::error::Result;
-use crate::goal::Objective;
 use crate::trial::Trial;
 
 const MOST_PLOTS: usize = 6;
+const MOST_NUMBERED: usize = 15;
 const MOST_MARKERS: usize = 1_500;
 
-pub(super) struct Front {
-    pub trials: Vec<Trial>,
-    pub plots: Vec<String>,
-}
-
-/// `None` for a task with one objective and no constraint, or with no complete trial.
-pub(super) fn plots(results: &Results, front: Vec<Trial>) -> Result<Option<Front>> {
-    let goal = &results.stored.goal;
-    let title = goal.objectives.first().map_or("Value", Objective::name);
-    let mut seen = std::collections::HashSet::new();
+/// None for a task with one objective and no constraint, or with no complete trial. A point of the
+/// front leads to `link` and its trial's number.
+pub(super) fn plots(results: &Results, link: &str) -> Result<Vec<String>> {
+    let (goal, front) = (&results.stored.goal, &results.front);
     let mut plots = Vec::new();
-    for metric in
-        goal.further_outputs().filter(|metric| seen.insert(metric.name())).take(MOST_PLOTS)
-    {
+    for metric in goal.further_metrics().into_iter().take(MOST_PLOTS) {
+        let title = results.label_of(metric);
         let place = |trial: &Trial| trial.metric(metric.name()).zip(goal.value(trial));
         let of_kind = |is_feasible: bool| -> Vec<_> {
             results
@@ -45,15 +38,15 @@ pub(super) fn plots(results: &Results, front: Vec<Trial>) -> Result<Option<Front
         let bounds = goal.constraints.iter().filter(|bound| bound.name() == metric.name());
         let bounds: Vec<f64> = bounds.map(|constraint| constraint.bound()).collect();
         // The front and the bounds are always in view.
-        let axis = |title, direction: crate::Direction, all: Vec<f64>, wanted: Vec<f64>| {
+        let axis = |title: &str, direction: crate::Direction, all: Vec<f64>, wanted: Vec<f64>| {
             let mut shown = [worth_showing(all.into_iter(), direction), wanted].concat();
             shown.sort_by(f64::total_cmp);
             scale_of(title, &shown)
         };
         let (xs, ys) = points().copied().unzip();
         let (front_xs, front_ys): (Vec<_>, Vec<_>) = on_front.iter().copied().unzip();
-        let x = axis(metric.name(), metric.direction(), xs, [front_xs, bounds.clone()].concat());
-        let y = axis(title, results.direction, ys, front_ys);
+        let x = axis(&title, metric.direction(), xs, [front_xs, bounds.clone()].concat());
+        let y = axis(&results.label, results.direction, ys, front_ys);
         let filled = groups.iter().rev().filter(|group| !group.2.is_empty());
         let mut legend: Vec<_> =
             filled.map(|(name, look, _)| ((*name).to_owned(), *look)).collect();
@@ -72,8 +65,17 @@ pub(super) fn plots(results: &Results, front: Vec<Trial>) -> Result<Option<Front
                     on_front.windows(2).flat_map(|pair| [pair[0], (pair[0].0, pair[1].1)]);
                 canvas.stroke(corners.chain(on_front.last().copied()), Look::ON_FRONT.colour, 1)?;
             }
-            canvas.markers(on_front.iter().copied(), 5, Look::ON_FRONT)
+            canvas.markers(on_front.iter().copied(), 5, Look::ON_FRONT)?;
+            for (trial, at) in front.iter().filter_map(|trial| Some((trial, place(trial)?))) {
+                let (number, setting) = (trial.number, &trial.params);
+                if front.len() <= MOST_NUMBERED {
+                    canvas.label(at, &number.to_string())?;
+                }
+                let tooltip = format!("Trial {number}\n{}: {}\n{title}: {}\n{setting}", results.label, at.1, at.0);
+                canvas.link(at, &format!("{link}{number}"), &tooltip);
+            }
+            Ok(())
         })?);
     }
-    Ok((!plots.is_empty()).then_some(Front { trials: front, plots }))
+    Ok(plots)
 }

@@ -1,22 +1,32 @@
-//! Self-contained HTML pages with inline SVG plots. They hold no script and fetch nothing.
+//! Self-contained HTML pages with inline SVG plots. They fetch nothing, and can be read without
+//! their script.
 
 mod borrowed;
 mod chart;
 mod curves;
+#[cfg(feature = "cli")]
+pub(crate) mod dashboard;
 mod front;
+mod links;
 mod overview;
 mod palette;
 mod parameters;
+mod ranges;
 mod results;
 mod scale;
-#[cfg(feature = "cli")]
-pub(crate) mod studies;
+mod script;
 mod surface;
+mod table;
 mod task_page;
 mod text;
 mod training;
+mod trial_table;
+mod versions;
 
 pub use curves::CurvesPage;
+
+#[cfg(feature = "cli")]
+pub(crate) use script::policy;
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::history::History;
@@ -42,15 +52,25 @@ pub struct Report {
     study: String,
     task: Option<String>,
     spellings: Vec<(String, String)>,
-    /// In the dashboard: which page of the study's tasks, from 1.
-    live_page: Option<usize>,
+    /// Writes the best setting as a command's flags.
+    pub(crate) flags: Option<fn(&crate::Params) -> String>,
+    live: Option<Live>,
+}
+
+/// What a page of the dashboard has beside a report's contents.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Live {
+    /// Stands for the state of the history that it shows.
+    pub stamp: String,
+    /// Of its long table, from 1.
+    pub page: usize,
 }
 
 impl Report {
     /// The overview of a study.
     pub fn new(history: &History, study: impl Into<String>) -> Self {
         let (history, study) = (history.clone(), study.into());
-        Self { history, study, task: None, spellings: Vec::new(), live_page: None }
+        Self { history, study, task: None, spellings: Vec::new(), flags: None, live: None }
     }
 
     /// The page that `scot report` writes: a task's, or with `None` the overview. For a built-in
@@ -62,7 +82,8 @@ impl Report {
         let report = Self::new(history, study).task(task);
         let protocol = history.task(study, task)?.task.protocol;
         let learner = protocol.and_then(|of| of.learner.parse::<crate::learners::Learner>().ok());
-        Ok(match learner.zip(history.best(study, task)?) {
+        let best = learner.map(|_| history.best(study, task)).transpose()?.flatten();
+        Ok(match learner.zip(best) {
             Some((by, best)) => {
                 report.best_as("In the reference tool", by.reference(best.params()))
             }
@@ -82,10 +103,10 @@ impl Report {
         self
     }
 
-    /// With links and a script that follows the history, for the dashboard.
+    /// With links, for the dashboard.
     #[cfg(feature = "cli")]
-    pub(crate) fn live(self, page: usize) -> Self {
-        Self { live_page: Some(page), ..self }
+    pub(crate) fn live(self, live: Live) -> Self {
+        Self { live: Some(live), ..self }
     }
 
     /// The page as one HTML document.

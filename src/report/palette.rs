@@ -58,7 +58,7 @@ impl Look {
 }
 
 /// The kinds of trial that a plot tells apart, in the order that they are drawn in.
-pub(super) const KINDS: [(&str, Look); 7] = [
+pub(super) const KINDS: [(&str, Look); 8] = [
     ("failed", Look::FAILED),
     ("stopped", Look::STOPPED),
     ("given", Look { colour: GREY, shape: Shape::Diamond }),
@@ -66,13 +66,15 @@ pub(super) const KINDS: [(&str, Look); 7] = [
     ("model", Look { colour: BLUE, shape: Shape::Circle }),
     ("warm start", Look { colour: GREEN, shape: Shape::Triangle }),
     ("repeat", Look { colour: PURPLE, shape: Shape::Diamond }),
+    ("infeasible", Look { colour: GREY, shape: Shape::Cross }),
 ];
 
 /// An index into `KINDS`.
-pub(super) fn kind_of(trial: &Trial) -> usize {
+pub(super) fn kind_of(trial: &Trial, is_feasible: bool) -> usize {
     match trial.state {
         State::Failed => 0,
         State::Stopped => 1,
+        _ if !is_feasible => 7,
         _ => kind_by_origin(trial.origin),
     }
 }

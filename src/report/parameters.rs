@@ -1,10 +1,9 @@
 //! The value against each parameter, and which parameters mattered.
 
 use super::chart::{Chart, HALF_WIDTH, LETTER_WIDTH, THIRD_WIDTH};
-use super::palette::{INK, shade};
 use super::results::Results;
 use super::scale::Scale;
-use super::text::{cell, percent};
+use super::text::cell;
 use crate::error::Result;
 use crate::space::{Domain, Param, Space};
 use crate::strategy::Importance;
@@ -17,6 +16,7 @@ const MARKERS: usize = 9_000;
 pub(super) const MOST_BARS: usize = 12;
 
 pub(super) struct ParameterPlot {
+    pub name: String,
     pub svg: String,
     pub caption: Option<String>,
 }
@@ -76,34 +76,14 @@ pub(super) fn value_plots(results: &Results, axes: &[(Axis, Importance)]) -> Res
     let plot = |(axis, _): &(Axis, Importance)| {
         let place = |trial: &Trial| axis.place(trial, SPREAD[0]);
         let letters = (size.0 as usize - 80) / LETTER_WIDTH as usize;
-        let x = axis.scale(results.finished().filter_map(place), letters);
-        let chart = Chart { size, x, y: results.value_scale("Value"), legend: Vec::new() };
+        let mut x = axis.scale(results.finished().filter_map(place), letters);
+        // The figure's heading has the whole name.
+        x.title.clear();
+        let chart = Chart { size, x, y: results.value_scale(), legend: Vec::new() };
         let svg = chart.draw(|canvas| results.scatter(canvas, MARKERS / axes.len(), place))?;
         let active = results.finished().filter_map(place).count();
         let caption = (active < finished).then(|| format!("In {active} of {finished} trials"));
-        Ok(ParameterPlot { svg, caption })
+        Ok(ParameterPlot { name: axis.name.to_owned(), svg, caption })
     };
     axes.iter().map(plot).collect()
-}
-
-pub(super) fn importance_plot(ranked: &[(Axis, Importance)]) -> Result<String> {
-    // The y axis runs upwards.
-    let bars: Vec<_> = ranked.iter().take(MOST_BARS).rev().collect();
-    let names: Vec<String> = bars.iter().map(|(axis, _)| axis.name.to_owned()).collect();
-    let longest = bars.iter().map(|(_, own)| own.high).fold(0.01, f64::max);
-    let chart = Chart {
-        size: (HALF_WIDTH, 60 + 30 * bars.len().max(3) as u32),
-        // With room for the longest bar's label.
-        x: Scale::linear("Share of the variation (%)", [0.0, 120.0 * longest]),
-        y: Scale::categories("", &names, 100 * names.len()),
-        legend: Vec::new(),
-    };
-    chart.draw(|canvas| {
-        bars.iter().enumerate().try_for_each(|(index, (_, own))| {
-            let y = index as f64;
-            canvas.bar((0.0, y + 0.3), (100.0 * own.share, y - 0.3), shade(0.6))?;
-            canvas.line([(100.0 * own.low, y), (100.0 * own.high, y)], INK)?;
-            canvas.label((100.0 * own.high, y), &percent(own.share))
-        })
-    })
 }

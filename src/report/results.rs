@@ -5,8 +5,10 @@ use std::time::Duration;
 use super::chart::{Canvas, Chart};
 use super::palette::{KINDS, Look, MUTED, kind_of};
 use super::scale::Scale;
+use super::text;
 use crate::error::Result;
-use crate::history::{History, StoredTask, Study};
+use crate::goal::Objective;
+use crate::history::{Activity, History, StoredTask, Study};
 use crate::space::Space;
 use crate::trial::{Direction, State, Trial};
 
@@ -21,6 +23,11 @@ pub(super) struct Results {
     pub space: Option<Space>,
     pub trials: Vec<Trial>,
     pub best: Option<Trial>,
+    pub front: Vec<Trial>,
+    pub nearest: Option<Trial>,
+    pub activity: Option<Activity>,
+    /// The first objective and its direction.
+    pub label: String,
     /// The values that the axis covers, best first. One diverged trial would flatten all others.
     shown: Vec<f64>,
 }
@@ -49,11 +56,59 @@ pub(super) fn scale_of(title: &str, shown: &[f64]) -> Scale {
 impl Results {
     pub fn read(history: &History, study: &Study, stored: StoredTask) -> Result<Self> {
         let direction = study.direction;
-        let trials = history.trials(&study.name, stored.name())?;
-        let best = history.best(&study.name, stored.name())?;
+        let (mut trials, activity) = history
+            .read(|store| Ok((store.trials(stored.id)?, store.activities_of(Some(stored.id))?.pop())))?;
+        let goal = &stored.goal;
+        // Some may have been run for another first objective.
+        trials.iter_mut().for_each(|trial| trial.value = goal.value(trial));
+        let counting: Vec<&Trial> = trials.iter().filter(|trial| trial.counts_in(stored.space())).collect();
+        let complete = || counting.iter().copied().cloned().collect();
+        let best = history.best_among(study, &stored, complete())?;
+        let front = match goal.count_objectives() {
+            1 => Vec::from_iter(best.clone()),
+            _ => goal.front(complete(), direction),
+        };
+        let nearest = best.is_none().then(|| goal.nearest(complete())).flatten();
+        let unnamed = Objective::new("Value", direction);
+        let label = text::label(goal.objectives.first().unwrap_or(&unnamed));
         let shown = worth_showing(trials.iter().filter_map(Trial::value), direction);
         let space = stored.space().or(study.space()).cloned();
-        Ok(Self { stored, direction, space, trials, best, shown })
+        Ok(Self { stored, direction, space, trials, best, front, nearest, activity, label, shown })
+    }
+
+    /// A further metric with its direction, or with its bounds if it is no objective.
+    pub fn label_of(&self, metric: &Objective) -> String {
+        let bounds = self.stored.goal.bounds().filter(|own| own.name() == metric.name());
+        match self.stored.objectives().contains(metric) {
+            true => text::label(metric),
+            false => bounds.map(ToString::to_string).collect::<Vec<_>>().join(", "),
+        }
+    }
+
+    /// What marks a trial out, which is its state unless there is more to say.
+    pub fn class(&self, trial: &Trial) -> &'static str {
+        let is = |other: &Trial| other.id == trial.id;
+        match trial.state {
+            State::Running if self.activity.iter().any(|own| own.interrupted.contains(&trial.id)) => "interrupted",
+            State::Complete if trial.check.is_some() => "unchecked",
+            State::Complete if self.best.iter().any(is) => "best",
+            State::Complete if self.front.iter().any(is) => "front",
+            State::Complete if !self.stored.goal.is_feasible(trial) => "infeasible",
+            state => state.name(),
+        }
+    }
+
+    pub fn state(&self, trial: &Trial) -> String {
+        match (self.class(trial), trial.step) {
+            ("best", _) if self.stored.objectives().len() > 1 => "complete, front, best".to_owned(),
+            (class @ ("best" | "front"), _) => format!("complete, {class}"),
+            (class, Some(step)) if trial.value.is_none() => format!("{class}, step {step}"),
+            (class, _) => class.to_owned(),
+        }
+    }
+
+    fn kind(&self, trial: &Trial) -> usize {
+        kind_of(trial, trial.check.is_some() || self.stored.goal.is_feasible(trial))
     }
 
     pub fn count(&self, state: State) -> usize {
@@ -70,13 +125,13 @@ impl Results {
         self.shown.first() != self.shown.last()
     }
 
-    pub fn value_scale(&self, title: &str) -> Scale {
-        scale_of(title, &self.shown)
+    pub fn value_scale(&self) -> Scale {
+        scale_of(&self.label, &self.shown)
     }
 
     /// The kinds of trial that occur, and the ring around the best.
     fn legend(&self) -> Vec<(String, Look)> {
-        let occurs = |kind| self.finished().any(|trial| kind_of(trial) == kind);
+        let occurs = |kind| self.finished().any(|trial| self.kind(trial) == kind);
         let kinds = (0..KINDS.len()).rev().filter(|&kind| occurs(kind)).map(|kind| KINDS[kind]);
         let best = self.best.as_ref().map(|_| ("best", Look::BEST));
         kinds.chain(best).map(|(name, look)| (name.to_owned(), look)).collect()
@@ -96,7 +151,7 @@ impl Results {
         let worst = self.direction.loss(f64::INFINITY);
         let place = |trial: &Trial| Some((x(trial)?, trial.value.unwrap_or(worst)));
         let mut groups: Vec<_> = KINDS.iter().map(|(_, look)| (*look, Vec::new())).collect();
-        self.finished().for_each(|trial| groups[kind_of(trial)].1.extend(place(trial)));
+        self.finished().for_each(|trial| groups[self.kind(trial)].1.extend(place(trial)));
         canvas.crowd(groups, most)?;
         canvas.markers(self.best.as_ref().and_then(place), 9, Look::BEST)
     }
@@ -104,7 +159,7 @@ impl Results {
     /// Every trial's value against its number, under the line of the best so far.
     pub fn progress_plot(&self, size: (u32, u32), most: usize) -> Result<String> {
         let last = self.trials.last().map_or(0, Trial::number) as f64;
-        let (x, y) = (Scale::whole("Trial", 0.0, last), self.value_scale("Value"));
+        let (x, y) = (Scale::whole("Trial", 0.0, last), self.value_scale());
         Chart { size, x, y, legend: self.legend() }.draw(|canvas| {
             canvas.line(self.best_so_far(last), MUTED)?;
             self.scatter(canvas, most, |trial| Some(trial.number as f64))

@@ -4,14 +4,15 @@ use askama::Template;
 
 use super::borrowed::{self, SourceRow};
 use super::chart::HALF_WIDTH;
-use super::front::{self, Front};
-use super::palette::{KINDS, kind_by_origin};
 use super::parameters::{self, ParameterPlot};
 use super::results::{Results, time_taken};
 use super::surface::{self, Surface};
-use super::{Report, cannot_draw, text, training};
+use super::table::Table;
+use super::versions::{self, Versions};
+use super::{Live, Report, cannot_draw, front, links, text, training, trial_table};
+use crate::advice::Advice;
 use crate::error::Result;
-use crate::strategy::Assessment;
+use crate::strategy::{Assessment, Importance};
 use crate::task::Task;
 use crate::trial::{State, Trial};
 use crate::tuner::Inspection;
@@ -21,27 +22,28 @@ const SOURCES_IN_VIEW: usize = 8;
 #[derive(Template)]
 #[template(path = "task.html")]
 struct Page<'a> {
-    is_live: bool,
+    live: Option<&'a Live>,
     study: &'a str,
     results: &'a Results,
     /// Labels and ways to write the best setting.
     spellings: Vec<(String, String)>,
-    progress: Option<String>,
     advice: Vec<(&'static str, String)>,
-    /// Whether the first parameter surely matters more than an even share.
-    is_telling: bool,
-    front: Option<Front>,
-    nearest: Option<Trial>,
+    progress: Option<String>,
+    front: Vec<String>,
     training: Option<String>,
+    table: Table,
+    versions: Option<Versions>,
     parameters: Vec<ParameterPlot>,
-    importance: Option<String>,
+    /// The largest first.
+    importances: Vec<(&'a str, Importance)>,
+    /// Whether the first of those surely has more than an even share.
+    is_telling: bool,
     surface: Option<Surface>,
     sources: Vec<SourceRow>,
     lighter_sources: Vec<SourceRow>,
     /// How many of the past tasks can no longer be read.
     unread: usize,
     spectra: Option<String>,
-    names: Vec<&'a str>,
 }
 
 pub(super) fn render(report: &Report, task: &str) -> Result<String> {
@@ -56,35 +58,32 @@ pub(super) fn render(report: &Report, task: &str) -> Result<String> {
     inspection.assess(|model| page(report, results, Some(model), &tasks))?
 }
 
-fn page(
-    report: &Report,
-    results: &Results,
-    model: Option<&Assessment>,
-    past: &[Task],
-) -> Result<String> {
-    let has_values = results.count(State::Complete) > 0;
+fn page(report: &Report, results: &Results, model: Option<&Assessment>, past: &[Task]) -> Result<String> {
+    let (has_values, live) = (results.count(State::Complete) > 0, report.live.as_ref());
     let importances = model.map(Assessment::importances).unwrap_or_default();
-    let ranked = results.space.as_ref().map_or(Vec::new(), |s| parameters::ranked(s, &importances));
+    let ranked = results.space.as_ref().map_or(Vec::new(), |own| parameters::ranked(own, importances));
     let telling = model.filter(|_| ranked.len() > 1 && ranked[0].1.share > 0.0);
     let mut sources = borrowed::sources(&results.stored, past);
     let lighter_sources = sources.split_off(sources.len().min(SOURCES_IN_VIEW));
+    let table = trial_table::table(&report.study, results, live);
+    let shown = ranked.iter().take(telling.map_or(0, |_| parameters::MOST_BARS));
 
     let page = Page {
-        is_live: report.live_page.is_some(),
+        live,
         study: &report.study,
         results,
-        spellings: results.best.iter().map(as_json).chain(report.spellings.clone()).collect(),
-        progress: has_values
-            .then(|| results.progress_plot((HALF_WIDTH, 290), 2_000))
-            .transpose()?,
-        advice: model.map(|model| model.advice().lines()).unwrap_or_default(),
-        is_telling: ranked.first().is_some_and(|own| own.1.low * ranked.len() as f64 > 1.0)
-            && model.is_some_and(|model| !model.has_too_few_trials()),
-        front: front::plots(results, report.history.front(&report.study, results.stored.name())?)?,
-        nearest: report.history.nearest_infeasible(&report.study, results.stored.name())?,
-        training: training::plot(results)?,
+        spellings: results.best.iter().flat_map(|best| spellings(report, best)).collect(),
+        advice: model.map_or_else(Advice::default, Assessment::advice).lines(),
+        progress: has_values.then(|| results.progress_plot((HALF_WIDTH, 290), 2_000)).transpose()?,
+        front: front::plots(results, live.map_or("#front-", |_| &table.link))?,
+        training: training::plot(results, &results.trials)?,
+        table,
+        versions: versions::of(&report.history, &report.study, results)?,
         parameters: parameters::value_plots(results, if has_values { &ranked } else { &[] })?,
-        importance: telling.map(|_| parameters::importance_plot(&ranked)).transpose()?,
+        importances: shown.map(|(axis, own)| (axis.name, *own)).collect(),
+        is_telling: telling.is_some_and(|model| {
+            !model.has_too_few_trials() && ranked[0].1.low * ranked.len() as f64 > 1.0
+        }),
         surface: match (telling, &results.space) {
             (Some(model), Some(space)) => surface::plot(results, space, &ranked, model)?,
             _ => None,
@@ -93,87 +92,56 @@ fn page(
         lighter_sources,
         unread: model.map_or(0, |_| results.stored.neighbours().len().saturating_sub(past.len())),
         spectra: borrowed::spectra_plot(&results.stored, past)?,
-        names: text::parameter_names(
-            results.space.as_ref(),
-            results.trials.iter().map(Trial::params),
-        ),
     };
     page.render().map_err(cannot_draw)
 }
 
-fn as_json(best: &Trial) -> (String, String) {
-    ("JSON".to_owned(), serde_json::json!(best.params).to_string())
+fn spellings(report: &Report, best: &Trial) -> Vec<(String, String)> {
+    let mut all = vec![("JSON".to_owned(), Page::json(best))];
+    all.extend(report.spellings.clone());
+    all.extend(report.flags.map(|write| ("Flags".to_owned(), write(&best.params))));
+    all.extend(best.dir().map(|dir| ("Its folder".to_owned(), dir.display().to_string())));
+    all
 }
 
 impl Page<'_> {
-    fn total_time(&self) -> Option<String> {
-        self.results
-            .trials
-            .iter()
-            .filter_map(time_taken)
-            .reduce(|a, b| a.saturating_add(b))
-            .map(text::duration)
-    }
-
-    fn has_failures(&self) -> bool {
-        self.results.count(State::Failed) > 0
+    /// The counts and times at the top, each with its label.
+    fn tiles(&self) -> Vec<(&'static str, String)> {
+        let Results { trials, activity, .. } = self.results;
+        let (running, interrupted) = activity.as_ref().map_or((0, 0), |own| (own.running, own.interrupted.len()));
+        let [failed, stopped] = [State::Failed, State::Stopped].map(|own| self.results.count(own));
+        let counts = [("Failed", failed), ("Stopped", stopped), ("Running", running), ("Interrupted", interrupted)];
+        let mut tiles = vec![("Trials", trials.len().to_string())];
+        tiles.extend(counts.iter().filter(|own| own.1 > 0).map(|own| (own.0, own.1.to_string())));
+        let time = trials.iter().filter_map(time_taken).reduce(|a, b| a.saturating_add(b));
+        tiles.extend(time.map(|time| ("Time", text::duration(time))));
+        let last = activity.as_ref().and_then(|own| trials.iter().map(Trial::finished).chain([own.last]).max()?);
+        tiles.extend(last.and_then(text::moment).map(|last| ("Last activity (UTC)", last)));
+        tiles
     }
 
     fn constraints(&self) -> String {
-        self.results
-            .stored
-            .constraints()
-            .iter()
-            .map(ToString::to_string)
-            .collect::<Vec<_>>()
-            .join(", ")
+        let all = self.results.stored.constraints().iter().map(ToString::to_string);
+        all.collect::<Vec<_>>().join(", ")
     }
 
-    /// The metrics that the objectives and the constraints name.
-    fn metrics(&self) -> Vec<&str> {
-        self.results.stored.goal.names()
-    }
-
-    fn metric(trial: &Trial, name: &str) -> String {
-        trial.metric(name).map(text::score).unwrap_or_default()
-    }
-
-    fn state(&self, trial: &Trial) -> String {
-        match (trial.state, trial.step) {
-            (State::Complete, _) if !self.results.stored.goal.is_feasible(trial) => {
-                "infeasible".to_owned()
-            }
-            (State::Stopped | State::Running, Some(step)) => {
-                format!("{}, step {step}", trial.state)
-            }
-            (state, _) => state.to_string(),
-        }
+    /// The first objective and the further metrics, each with its label and a trial's value.
+    fn metrics(&self, trial: &Trial) -> Vec<(String, String)> {
+        let further = self.results.stored.goal.further_metrics().into_iter();
+        let further = further.map(|own| (self.results.label_of(own), trial.metric(own.name())));
+        let all = [(self.results.label.clone(), trial.value)].into_iter().chain(further);
+        all.map(|(label, value)| (label, value.map(text::score).unwrap_or_default())).collect()
     }
 
     fn last_failure(&self) -> Option<&str> {
         self.results.trials.iter().rev().find_map(Trial::failure)
     }
 
-    fn row_class(&self, trial: &Trial) -> &'static str {
-        match &self.results.best {
-            Some(best) if best.id == trial.id => "best",
-            _ => trial.state.name(),
-        }
-    }
-
-    fn origin(trial: &Trial) -> &'static str {
-        KINDS[kind_by_origin(trial.origin)].0
-    }
-
     fn value(trial: &Trial) -> String {
         trial.value.map(text::score).unwrap_or_default()
     }
 
-    fn started(trial: &Trial) -> String {
-        trial.started.and_then(text::moment).unwrap_or_default()
-    }
-
-    fn time(trial: &Trial) -> String {
-        time_taken(trial).map(text::duration).unwrap_or_default()
+    fn json(trial: &Trial) -> String {
+        serde_json::json!(trial.params).to_string()
     }
 }

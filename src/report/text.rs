@@ -19,14 +19,20 @@ pub(super) fn rounded(number: f64, digits: usize) -> String {
     }
 }
 
-/// A name cut to fit in a plot, and without the control characters that XML forbids.
+/// A name cut to fit in a plot, and without the control characters that XML forbids. Long names
+/// often differ only at their end, so the middle goes.
 pub(super) fn shortened(name: &str, most: usize) -> String {
-    let visible = name.chars().map(|letter| if letter.is_control() { ' ' } else { letter });
-    if name.chars().count() <= most {
-        visible.collect()
-    } else {
-        visible.take(most.saturating_sub(1)).chain(['…']).collect()
+    let mut letters: Vec<char> = name.chars().map(|own| if own.is_control() { ' ' } else { own }).collect();
+    if letters.len() > most.max(1) {
+        let kept = most.saturating_sub(1);
+        letters.splice(kept / 3..letters.len() - (kept - kept / 3), ['…']);
     }
+    letters.into_iter().collect()
+}
+
+/// A metric with its direction.
+pub(super) fn label(metric: &crate::Objective) -> String {
+    format!("{} ({})", metric.name(), &metric.direction().name()[..3])
 }
 
 /// A trial's result.
@@ -54,11 +60,6 @@ pub(super) fn parameter_names<'a>(
     let used = settings.flat_map(Params::iter).map(|(name, _)| name);
     let mut known = HashSet::new();
     current.chain(used).filter(|&name| known.insert(name)).collect()
-}
-
-/// A setting's cells in those columns, empty where a parameter is inactive.
-pub(super) fn cells(names: &[&str], setting: &Params) -> Vec<String> {
-    names.iter().map(|name| setting.get(name).map(cell).unwrap_or_default()).collect()
 }
 
 pub(super) fn better(direction: Direction) -> &'static str {

@@ -17,14 +17,15 @@ fn points(trial: &Trial) -> Vec<(f64, f64)> {
     kept.filter_map(|&(step, value)| Some((step as f64, value?))).collect()
 }
 
-pub(super) fn plot(results: &Results) -> Result<Option<String>> {
+/// Some of a task's trials, beside its best.
+pub(super) fn plot(results: &Results, trials: &[Trial]) -> Result<Option<String>> {
     let kinds = [
         (State::Failed, Look::FAILED),
         (State::Stopped, Look::STOPPED),
         (State::Complete, Look::COMPLETE),
         (State::Running, Look::RUNNING),
     ];
-    let newest = results.trials.iter().rev().map(|trial| (trial.state, points(trial)));
+    let newest = trials.iter().rev().map(|trial| (trial.state, points(trial)));
     let curves: Vec<_> =
         newest.filter(|(_, points)| !points.is_empty()).take(MOST_CURVES).collect();
     if curves.is_empty() {
@@ -38,7 +39,7 @@ pub(super) fn plot(results: &Results) -> Result<Option<String>> {
     let mut legend: Vec<_> =
         occurring.rev().map(|(state, look)| (state.to_string(), *look)).collect();
     legend.extend((!best.is_empty()).then(|| ("best".to_owned(), Look::BEST)));
-    let y = scale_of("Value", &worth_showing(all().map(|(_, y)| *y), results.direction));
+    let y = scale_of(&results.label, &worth_showing(all().map(|(_, y)| *y), results.direction));
     let chart = Chart { size: (HALF_WIDTH, 290), x: Scale::whole("Step", first, last), y, legend };
     let svg = chart.draw(|canvas| {
         for (state, look) in kinds {

@@ -71,10 +71,28 @@ impl History {
     /// [estimate](Trial::estimate), and has that as its value.
     pub fn best(&self, study: &str, task: &str) -> Result<Option<Trial>> {
         let (study, stored, trials) = self.results(study, task)?;
+        self.best_among(&study, &stored, trials)
+    }
+
+    /// The same for many tasks, read at one time.
+    #[cfg(feature = "report")]
+    pub(crate) fn bests(&self, study: &Study, tasks: &[StoredTask]) -> Result<Vec<Option<Trial>>> {
+        let plain = |store: &mut crate::history::Store| {
+            let best = |task: &StoredTask| Ok(task.goal.best(store.complete(task.id, task.space())?, study.direction));
+            tasks.iter().map(best).collect::<crate::history::Stored<Vec<_>>>()
+        };
+        let best = |(task, plain): (&StoredTask, _)| {
+            if task.goal.is_noisy { self.best(&study.name, task.name()) } else { Ok(plain) }
+        };
+        tasks.iter().zip(self.read(plain)?).map(best).collect()
+    }
+
+    /// `trials` are the task's complete ones within its space.
+    pub(crate) fn best_among(&self, study: &Study, stored: &StoredTask, trials: Vec<Trial>) -> Result<Option<Trial>> {
         let Some(space) = stored.space().filter(|_| stored.goal.is_noisy) else {
             return Ok(stored.goal.best(trials, study.direction));
         };
-        let inspection = Inspection::of(self, &study, &stored, space)?;
+        let inspection = Inspection::of(self, study, stored, space)?;
         let best = inspection.assess(|model| model.settings().best(study.direction))?;
         Ok(estimated(&stored.goal, trials, best))
     }

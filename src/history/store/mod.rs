@@ -1,5 +1,7 @@
 //! All the SQL, as the methods of one open transaction.
 
+#[cfg(feature = "report")]
+pub(super) mod activity;
 mod attempts;
 mod checks;
 mod programs;

@@ -34,7 +34,7 @@ pub(super) fn to_micros(time: Option<SystemTime>) -> Option<i64> {
     time?.duration_since(UNIX_EPOCH).ok()?.as_micros().try_into().ok()
 }
 
-fn to_time(micros: Option<i64>) -> Option<SystemTime> {
+pub(super) fn to_time(micros: Option<i64>) -> Option<SystemTime> {
     UNIX_EPOCH.checked_add(Duration::from_micros(micros?.try_into().ok()?))
 }
 
@@ -333,8 +333,7 @@ impl Store<'_> {
     /// The task's complete trials within a space, but for those that wait for a check.
     pub fn complete(&self, task: i64, space: Option<&Space>) -> Stored<Vec<Trial>> {
         let mut trials = self.trials(task)?;
-        trials.retain(|trial| trial.state == State::Complete && trial.check.is_none());
-        trials.retain(|trial| space.is_none_or(|space| space.check(&trial.params).is_ok()));
+        trials.retain(|trial| trial.counts_in(space));
         Ok(trials)
     }
 }

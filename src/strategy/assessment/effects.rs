@@ -62,7 +62,7 @@ impl Assessment<'_> {
     pub(super) fn unimportant(&self) -> Vec<String> {
         let space = &self.pool.space;
         let bar = NEGLIGIBLE.0.min(NEGLIGIBLE.1 / space.iter().len() as f64);
-        let is_idle = |((_, param), own): &((&str, &crate::space::Param), Importance)| {
+        let is_idle = |((_, param), own): &((&str, &crate::space::Param), &Importance)| {
             own.high < bar && param.count() != Some(1)
         };
         space.iter().zip(self.importances()).filter(is_idle).map(|own| own.0.0.to_owned()).collect()
@@ -70,7 +70,11 @@ impl Assessment<'_> {
 
     /// Each parameter's share of the change in the result when it alone is drawn again (Jansen's
     /// total effect). Its limits take in the model's own doubt, and fits to parts of the results.
-    pub fn importances(&self) -> Vec<Importance> {
+    pub fn importances(&self) -> &[Importance] {
+        self.importances.get_or_init(|| self.weigh_parameters())
+    }
+
+    fn weigh_parameters(&self) -> Vec<Importance> {
         let mut all = self.effects(&self.surrogate);
         let results = self.surrogate.results.clone().thinned(MOST_REFITTED);
         for fold in 0..FOLDS {

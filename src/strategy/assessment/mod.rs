@@ -4,6 +4,7 @@ mod convergence;
 mod effects;
 mod estimates;
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 #[cfg(feature = "report")]
@@ -39,6 +40,7 @@ pub(crate) struct Assessment<'a> {
     goal: &'a Goal,
     /// Of each setting's mean result.
     surrogate: Surrogate<'a>,
+    importances: OnceCell<Vec<effects::Importance>>,
 }
 
 impl Assessor {
@@ -51,7 +53,7 @@ impl Assessor {
         let (Self { pool, fits }, Snapshot { target, past, goal, .. }) = (self, snapshot);
         let results = Verdicts::of(&pool.space, target.finished().merged().thinned(MOST_RESULTS))?;
         let surrogate = fits.surrogate(pool, (target, past), results.ranked, &[])?;
-        Ok(Assessment { pool, target, past, goal, surrogate })
+        Ok(Assessment { pool, target, past, goal, surrogate, importances: OnceCell::new() })
     }
 }
 

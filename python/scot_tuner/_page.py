@@ -1,0 +1,18 @@
+"""A report that a notebook can show."""
+
+import html
+from typing import Any
+
+
+class Page(str):
+    """A whole HTML page. A notebook shows it in a frame, which keeps its style and script apart."""
+
+    __slots__ = ()
+
+    def _repr_html_(self) -> str:
+        style = "width: 100%; height: 45em; border: 0"
+        return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{html.escape(self)}"></iframe>'
+
+    def _repr_pretty_(self, printer: Any, _: bool) -> None:
+        # Or the notebook's file would hold the page twice.
+        printer.text("<a report of scot>")
