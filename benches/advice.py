@@ -221,7 +221,10 @@ def ranges(args: argparse.Namespace) -> None:
 
     def play(shape: str, width: int, sd: float, seed: int) -> tuple[bool, bool]:
         rng = np.random.default_rng(seed)
-        centre, turn = rng.uniform(0.1, 0.9, width), np.linalg.qr(rng.normal(size=(width, width)))[0]
+        centre, turn = (
+            rng.uniform(0.1, 0.9, width),
+            np.linalg.qr(rng.normal(size=(width, width)))[0],
+        )
         side, beyond = ("low", "high")[seed % 2], rng.uniform(0.1, 0.4)
         space, named = {f"x{axis}": number(0.0, 1.0) for axis in range(width)}, []
 

@@ -48,7 +48,10 @@ class Network:
         images, digits = load_digits(return_X_y=True)
         rng = np.random.default_rng(0)
         order = rng.permutation(len(digits))
-        self.x, self.y = ((images[order] - images.mean()) / images.std()).astype("f4"), digits[order]
+        self.x, self.y = (
+            ((images[order] - images.mean()) / images.std()).astype("f4"),
+            digits[order],
+        )
         labels = np.where(rng.random(ROWS) < 0.15, rng.integers(0, 10, ROWS), self.y[:ROWS])
         self.labels = np.eye(10, dtype="f4")[labels]
 
@@ -124,9 +127,13 @@ def main() -> None:
     logging.getLogger("scot_tuner").setLevel(logging.ERROR)
     seeds = range(args.first_seed, args.first_seed + args.seeds)
     for name in args.tuners.split(","):
-        losses, regretted = zip(*(tune(TUNERS[name](own), network, own) for own in seeds), strict=True)
+        losses, regretted = zip(
+            *(tune(TUNERS[name](own), network, own) for own in seeds), strict=True
+        )
         error = np.std(losses) / len(losses) ** 0.5
-        print(f"{name}: {np.mean(losses):.3f} ± {error:.3f}; stopped a winner in {sum(regretted)} runs")
+        print(
+            f"{name}: {np.mean(losses):.3f} ± {error:.3f}; stopped a winner in {sum(regretted)} runs"
+        )
 
 
 if __name__ == "__main__":

@@ -13,7 +13,12 @@ Past = Sequence[list[tuple[Params, float]]]
 
 
 def number(low: float, high: float, log: bool = False) -> dict[str, Any]:
-    return {"type": "int" if isinstance(low, int) else "float", "low": low, "high": high, "log": log}
+    return {
+        "type": "int" if isinstance(low, int) else "float",
+        "low": low,
+        "high": high,
+        "log": log,
+    }
 
 
 def choice(*values: object) -> dict[str, Any]:
@@ -45,7 +50,9 @@ class Scot:
         history = History()
         for index, trials in enumerate(past):
             history.add_task("s", "minimize", f"past{index}", trials)
-        self.tuner = Tuner("s", space, task="t", history=history, seed=seed, model="none", **options)
+        self.tuner = Tuner(
+            "s", space, task="t", history=history, seed=seed, model="none", **options
+        )
         self.enqueue, self.tell, self.step = self.tuner.enqueue, self.tuner.tell, self.tuner.step
 
     def ask(self) -> tuple[Any, Params]:

@@ -92,22 +92,34 @@ impl Advice {
             true => ("advice", "none yet: there are too few trials to tell".to_owned()),
             false => {
                 let chance = percent(self.chance_of_gain.clamp(0.01, 0.99));
-                ("going on", format!("{chance} chance that as many trials again find a better setting"))
+                (
+                    "going on",
+                    format!("{chance} chance that as many trials again find a better setting"),
+                )
             }
         }];
         if self.best_may_be_luck {
-            let text = "runs of one setting disagree, so the best may be luck; --noisy finds the real one";
+            let text =
+                "runs of one setting disagree, so the best may be luck; --noisy finds the real one";
             lines.push(("noise", text.to_owned()));
         }
         if !self.widen.is_empty() {
-            lines.push(("widen", format!("results improve up to {}", Widening::listed(&self.widen))));
+            lines.push((
+                "widen",
+                format!("results improve up to {}", Widening::listed(&self.widen)),
+            ));
         }
         if !self.unimportant.is_empty() {
             lines.push(("unimportant", self.unimportant.join(", ")));
         }
         lines.extend(self.warm_start.map(|WarmStart { trials, first_rank, of, share_of_gain }| {
             let way = format!("{} of the way from the median to the best", percent(share_of_gain));
-            ("warm start", format!("its first trial ranks {first_rank} of {of}; its best of {trials} came {way}"))
+            (
+                "warm start",
+                format!(
+                    "its first trial ranks {first_rank} of {of}; its best of {trials} came {way}"
+                ),
+            )
         }));
         lines
     }
@@ -117,7 +129,11 @@ impl Advice {
 impl Widening {
     pub(crate) fn listed(all: &[Self]) -> String {
         let end = |own: &Self| {
-            format!("the {} end of {}", if own.side == Side::Low { "low" } else { "high" }, own.parameter)
+            format!(
+                "the {} end of {}",
+                if own.side == Side::Low { "low" } else { "high" },
+                own.parameter
+            )
         };
         all.iter().map(end).collect::<Vec<_>>().join(" and ")
     }

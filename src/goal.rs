@@ -175,7 +175,9 @@ impl Constraint {
     /// The words in it that may be names.
     pub(crate) fn words(&self) -> impl Iterator<Item = &str> {
         let sides = [self.name()].into_iter().chain(self.versus.as_deref());
-        let words = sides.flat_map(|side| side.split(['+', '*', ' '])).map(|own| own.trim_start_matches('-'));
+        let words = sides
+            .flat_map(|side| side.split(['+', '*', ' ']))
+            .map(|own| own.trim_start_matches('-'));
         words.filter(|word| !word.is_empty() && word.parse::<f64>().is_err())
     }
 }
@@ -277,7 +279,9 @@ impl Goal {
                 let values = space.get(name).and_then(|param| param.choices()).unwrap_or_default();
                 values.iter().any(|value| value.as_f64().is_none())
             };
-            if let Some((name, _)) = constraint.linear.iter().flat_map(|own| &own.terms).find(is_text) {
+            if let Some((name, _)) =
+                constraint.linear.iter().flat_map(|own| &own.terms).find(is_text)
+            {
                 return Err(Error::argument(format!(
                     "the constraint `{constraint}` needs numbers, and `{name}` has other values; drop those"
                 )));
@@ -296,7 +300,8 @@ impl Goal {
     /// The metrics that it names beside the first objective, each once.
     #[cfg(feature = "report")]
     pub fn further_metrics(&self) -> Vec<&Objective> {
-        let mut seen: std::collections::HashSet<_> = self.objectives.first().map(Objective::name).into_iter().collect();
+        let mut seen: std::collections::HashSet<_> =
+            self.objectives.first().map(Objective::name).into_iter().collect();
         self.further_outputs().filter(|metric| seen.insert(metric.name())).collect()
     }
 
@@ -370,10 +375,14 @@ impl Goal {
                 continue;
             };
             *runs += 1.0;
-            let blend = |mean: &mut f64, new: Option<f64>| *mean += (new.unwrap_or(*mean) - *mean) / *runs;
+            let blend =
+                |mean: &mut f64, new: Option<f64>| *mean += (new.unwrap_or(*mean) - *mean) / *runs;
             first.value.iter_mut().for_each(|mean| blend(mean, trial.value));
             first.seconds.iter_mut().for_each(|mean| blend(mean, trial.seconds));
-            first.metrics.iter_mut().for_each(|(name, mean)| blend(mean, trial.metrics.get(name).copied()));
+            first
+                .metrics
+                .iter_mut()
+                .for_each(|(name, mean)| blend(mean, trial.metrics.get(name).copied()));
         }
         settings.into_iter().map(|(first, _)| first).collect()
     }
@@ -383,7 +392,10 @@ impl Goal {
         let better = |best: Option<Trial>, trial: Trial| {
             if self.prefers(&trial, best.as_ref(), direction) { Some(trial) } else { best }
         };
-        self.by_setting(trials).into_iter().fold(None, better).map(|best| Trial { value: self.value(&best), ..best })
+        self.by_setting(trials)
+            .into_iter()
+            .fold(None, better)
+            .map(|best| Trial { value: self.value(&best), ..best })
     }
 
     /// The feasible trials that no other beats on every objective, best first on the first one.
@@ -394,13 +406,17 @@ impl Goal {
             let losses = std::iter::once(Some(direction.loss(first))).chain(rest);
             Some((losses.collect::<Option<Vec<f64>>>()?, trial))
         };
-        let (losses, trials): (Vec<_>, Vec<_>) = self.by_setting(trials).into_iter().filter_map(scored).unzip();
+        let (losses, trials): (Vec<_>, Vec<_>) =
+            self.by_setting(trials).into_iter().filter_map(scored).unzip();
         non_dominated(&losses).into_iter().map(|index| trials[index].clone()).collect()
     }
 
     /// If no trial is feasible, the one that comes nearest.
     pub fn nearest(&self, trials: Vec<Trial>) -> Option<Trial> {
-        let judged = self.by_setting(trials).into_iter().filter_map(|trial| Some((self.violation(&trial)?, trial)));
+        let judged = self
+            .by_setting(trials)
+            .into_iter()
+            .filter_map(|trial| Some((self.violation(&trial)?, trial)));
         let (violation, nearest) = judged.min_by(|a, b| a.0.total_cmp(&b.0))?;
         (violation > 0.0).then_some(nearest)
     }

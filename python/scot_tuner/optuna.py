@@ -280,7 +280,9 @@ class ScotPruner(BasePruner):
         min_steps: A warm-up, in which no trial is stopped.
     """
 
-    def __init__(self, sampler: ScotSampler, steps: int | None = None, min_steps: int | None = None) -> None:
+    def __init__(
+        self, sampler: ScotSampler, steps: int | None = None, min_steps: int | None = None
+    ) -> None:
         if not isinstance(sampler, ScotSampler):
             raise TypeError(
                 f"sampler must be the study's ScotSampler, not {type(sampler).__name__}"

@@ -188,7 +188,11 @@ class ScotSearch(Searcher):
                 self._jobs[trial_id] = _Job(trial)
                 return space.decode(trial["params"])
         # The running trials may leave time that was set aside for them, or begin a new version.
-        return None if tuner.stop in ("time", "checking", "converged") and pending else Searcher.FINISHED
+        return (
+            None
+            if tuner.stop in ("time", "checking", "converged") and pending
+            else Searcher.FINISHED
+        )
 
     def on_trial_result(self, trial_id: str, result: _Config) -> None:
         job = self._observe(trial_id, result)
@@ -341,7 +345,9 @@ class ScotScheduler(FIFOScheduler):
         min_steps: A warm-up, in which no trial is stopped.
     """
 
-    def __init__(self, search: ScotSearch, steps: int | None = None, min_steps: int | None = None) -> None:
+    def __init__(
+        self, search: ScotSearch, steps: int | None = None, min_steps: int | None = None
+    ) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
         if not isinstance(search, ScotSearch):
             raise TypeError(f"search must be the run's ScotSearch, not {type(search).__name__}")

@@ -5,7 +5,9 @@ use std::time::{Duration, SystemTime};
 
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyBytes, PyFloat, PyInt, PyList, PyMapping, PySequence, PyString, PyTuple};
+use pyo3::types::{
+    PyBool, PyBytes, PyFloat, PyInt, PyList, PyMapping, PySequence, PyString, PyTuple,
+};
 use scot::adapter::SpaceFile;
 use scot::{Constraint, Direction, Measurement, Objective, Params, Space, TrialId, Value};
 use serde::Deserialize;

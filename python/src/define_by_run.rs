@@ -62,7 +62,8 @@ impl DefineByRun {
         let task = profile::task(task, data, None, None, None)?;
         let space = space.map(convert::space).transpose()?;
         let default = &convert::params(default)?;
-        let engine = run(py, || adapter::DefineByRun::new(sources.apply(options)?, task, space, default))?;
+        let engine =
+            run(py, || adapter::DefineByRun::new(sources.apply(options)?, task, space, default))?;
         Ok(Self(Shared::new(engine)))
     }
 

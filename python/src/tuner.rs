@@ -140,12 +140,25 @@ impl Tuner {
         min_steps: Option<&Object>,
     ) -> PyResult<PyClassInitializer<Self>> {
         let (py, file) = (space.py(), convert::space_file(space)?);
-        let aims = Aims::new(objectives, constraints, stop_early, steps, time_budget, noisy, until_converged, min_steps)?;
+        let aims = Aims::new(
+            objectives,
+            constraints,
+            stop_early,
+            steps,
+            time_budget,
+            noisy,
+            until_converged,
+            min_steps,
+        )?;
         let stated = direction.map(convert::direction).transpose()?;
         let (aims, direction) = aims.0.beside(Some(&file), stated).map_err(exception)?;
         let task = profile::task(task, data, kind, features, fingerprint)?;
         let mut builder = aims
-            .apply(scot::Tuner::builder(study, file.space, direction.unwrap_or(Direction::Minimize)))
+            .apply(scot::Tuner::builder(
+                study,
+                file.space,
+                direction.unwrap_or(Direction::Minimize),
+            ))
             .strategy(strategy.parse().map_err(exception)?)
             .detached(detached);
         builder = experiment.into_iter().fold(builder, scot::TunerBuilder::experiment);
@@ -172,7 +185,10 @@ impl Tuner {
         // This passes on what building it had to say.
         shared.with(py, |_| Ok(()))?;
         let base = PyClassInitializer::from(Trials(Keeper::Tuner(Arc::clone(&shared))));
-        Ok(base.add_subclass(Self { shared, has_budget: budget.or(time_budget).is_some() || until_converged }))
+        Ok(base.add_subclass(Self {
+            shared,
+            has_budget: budget.or(time_budget).is_some() || until_converged,
+        }))
     }
 
     /// The next trial to run, or `None` for the reason in `stop`.

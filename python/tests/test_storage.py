@@ -274,7 +274,11 @@ def test_an_optuna_database_is_imported_while_it_is_written(tmp_path):
 
 @pytest.mark.parametrize(
     "soak",
-    ["soak.py --kills 60 --seed 1", "outages.py --seconds 15 locked", "outages.py --seconds 15 down"],
+    [
+        "soak.py --kills 60 --seed 1",
+        "outages.py --seconds 15 locked",
+        "outages.py --seconds 15 down",
+    ],
 )
 def test_a_short_soak_loses_nothing(soak, request):
     if "down" in soak:

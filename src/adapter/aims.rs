@@ -65,9 +65,15 @@ impl Aims {
     }
 
     /// These aims and their direction, with the objective of a sweep file where they name none.
-    pub fn beside(&self, file: Option<&SpaceFile>, stated: Option<Direction>) -> Result<(Self, Option<Direction>)> {
+    pub fn beside(
+        &self,
+        file: Option<&SpaceFile>,
+        stated: Option<Direction>,
+    ) -> Result<(Self, Option<Direction>)> {
         let mut aims = self.clone();
-        let of_file = file.and_then(|file| file.maximizes).map(|up| if up { Direction::Maximize } else { Direction::Minimize });
+        let of_file = file
+            .and_then(|file| file.maximizes)
+            .map(|up| if up { Direction::Maximize } else { Direction::Minimize });
         if !aims.objectives.is_empty() {
             return self.direction(stated).map(|direction| (aims, direction));
         }

@@ -29,7 +29,8 @@ pub(super) fn safe_value(
     if whole.is_empty() && share.is_none() {
         return Ok(None);
     }
-    let (space, drawn) = (declared.clone().pinned(settled), ChaCha8Rng::seed_from_u64(seed).random());
+    let (space, drawn) =
+        (declared.clone().pinned(settled), ChaCha8Rng::seed_from_u64(seed).random());
     let point = space.at_quantiles(|_| share.unwrap_or(drawn));
     let point = space.repair(&whole, point.clone(), 0.0).unwrap_or(point);
     Ok(space.params(&point).get(name).cloned())

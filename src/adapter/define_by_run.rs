@@ -152,7 +152,9 @@ impl DefineByRun {
         let mut builder = self.options.clone().until_converged(false);
         // An inequality waits until the objective has declared all of its parameters.
         let names: Vec<&str> = space.iter().map(|(name, _)| name).collect();
-        builder.lens.goal.constraints.retain(|own| own.among(&names).is_ok() || self.has_whole_trial && !own.mentions(&names));
+        builder.lens.goal.constraints.retain(|own| {
+            own.among(&names).is_ok() || self.has_whole_trial && !own.mentions(&names)
+        });
         builder.lens.space = space;
         builder.lens.goal.constraints.extend_from_slice(&self.constraints);
         builder
@@ -232,7 +234,9 @@ impl DefineByRun {
             tuner.assume(self.ran.diverted.iter().chain(&under_way).cloned());
             let Some(trial) = tuner.ask()? else { return Ok(None) };
             let repeated = self.ran.repeated_by(&trial.params, &self.observed);
-            let Some(value) = repeated.filter(|_| !matches!(trial.origin, Origin::Rerun | Origin::Repeat)) else {
+            let Some(value) =
+                repeated.filter(|_| !matches!(trial.origin, Origin::Rerun | Origin::Repeat))
+            else {
                 return Ok(Some(trial));
             };
             tuner.discard(trial.id)?;
@@ -274,7 +278,8 @@ impl DefineByRun {
         if let Some(value) = default.and_then(|value| declared.get(&name)?.nearest(value)) {
             return Ok(Some((value, self.space.is_none().then_some(Origin::User))));
         }
-        if let Some(value) = safe_value(&self.options.lens.goal, declared, settled, &name, number)? {
+        if let Some(value) = safe_value(&self.options.lens.goal, declared, settled, &name, number)?
+        {
             return Ok(Some((value, None)));
         }
         if self.ran.has_had(&name) {

@@ -8,8 +8,8 @@ mod ran;
 mod slot;
 mod watched;
 
-pub use aims::{Aims, parse_seconds};
 pub use crate::space::sweep::SpaceFile;
+pub use aims::{Aims, parse_seconds};
 pub use define_by_run::{Choice, DefineByRun, Elsewhere};
 pub use messages::Messages;
 pub use ran::Ended;

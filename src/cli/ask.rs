@@ -3,9 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::{
-    Direction, ErrorKind, History, Stop, Strategy, Study, Task, Tuner, TunerBuilder,
-};
+use crate::{Direction, ErrorKind, History, Stop, Strategy, Study, Task, Tuner, TunerBuilder};
 use serde_json::json;
 
 use crate::adapter::{Aims, SpaceFile, parse_seconds};
@@ -76,7 +74,9 @@ pub fn run(args: Args) -> Outcome {
             Some(Stop::Time) => {
                 format!("task `{task}` has no time for another trial; raise --time-budget")
             }
-            Some(Stop::Converged) => format!("task `{task}` has converged; drop --until-converged for more"),
+            Some(Stop::Converged) => {
+                format!("task `{task}` has converged; drop --until-converged for more")
+            }
             Some(Stop::Checking) => format!(
                 "task `{task}` has no trial to give until its rerun has shown whether the objective has changed; tell that result first"
             ),

@@ -23,6 +23,7 @@ impl EnqueueOption {
 }
 
 fn parse_setting(text: &str) -> Result<Params, String> {
-    serde_json::from_str(text)
-        .map_err(|cause| format!("{cause}; write a JSON object in quotes, as in '{{\"rate\": 0.1}}'"))
+    serde_json::from_str(text).map_err(|cause| {
+        format!("{cause}; write a JSON object in quotes, as in '{{\"rate\": 0.1}}'")
+    })
 }

@@ -321,7 +321,11 @@ impl Access {
         let access = Arc::downgrade(self);
         let beat = move || {
             let access = access.upgrade()?;
-            access.backend(|backend| Ok(backend.keep_alive())).ok()?;
+            let keep_alive = access.backend(|backend| {
+                backend.keep_alive();
+                Ok(())
+            });
+            keep_alive.ok()?;
             Some(waiting::without_waiting(|| access.catch_up()))
         };
         let work = move || {

@@ -28,7 +28,8 @@ fn file_name(name: &str) -> String {
 
 impl History {
     fn root(&self, ending: &str) -> Option<PathBuf> {
-        let of_server = |url: &str| Some(private::data_folder()?.join(file_name(url.split('?').next()?)));
+        let of_server =
+            |url: &str| Some(private::data_folder()?.join(file_name(url.split('?').next()?)));
         let place = self.path().map(Into::into).or_else(|| of_server(self.url()?))?;
         Some(beside(&place, ending))
     }
@@ -53,7 +54,8 @@ impl History {
     fn own_folder<'a>(&self, trial: &'a Trial) -> Option<&'a Path> {
         let (folder, root) = (trial.dir()?, path::absolute(self.root(".trials")?).ok()?);
         let rest: Vec<Component> = folder.strip_prefix(root).ok()?.components().collect();
-        (rest.len() == 3 && rest.iter().all(|part| matches!(part, Component::Normal(_)))).then_some(folder)
+        (rest.len() == 3 && rest.iter().all(|part| matches!(part, Component::Normal(_))))
+            .then_some(folder)
     }
 
     /// The folder that a trial had, or else one that holds no other trial's checkpoint.
@@ -61,8 +63,10 @@ impl History {
         if let Some(own) = self.own_folder(trial) {
             return Some(own.to_owned());
         }
-        let (folder, number) = (path::absolute(self.folder(".trials", study, Some(task))?).ok()?, trial.number);
-        let names = (1..).map(|copy| if copy == 1 { number.to_string() } else { format!("{number}-{copy}") });
+        let (folder, number) =
+            (path::absolute(self.folder(".trials", study, Some(task))?).ok()?, trial.number);
+        let names = (1..)
+            .map(|copy| if copy == 1 { number.to_string() } else { format!("{number}-{copy}") });
         names.map(|name| folder.join(name)).find(|free| free.symlink_metadata().is_err())
     }
 
@@ -72,13 +76,17 @@ impl History {
         for path in folders().chain(logs.as_deref()) {
             match if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) } {
                 Err(cause) if cause.kind() != ErrorKind::NotFound => {
-                    return Err(Error::io(path, &cause).at("the trials are deleted, but not their files"));
+                    return Err(
+                        Error::io(path, &cause).at("the trials are deleted, but not their files")
+                    );
                 }
                 _ => {}
             }
         }
         // These stay if they hold a trial that has moved to another version.
-        folders().flat_map(|own| own.ancestors().skip(1).take(2)).for_each(|up| drop(fs::remove_dir(up)));
+        folders()
+            .flat_map(|own| own.ancestors().skip(1).take(2))
+            .for_each(|up| drop(fs::remove_dir(up)));
         Ok(())
     }
 }

@@ -146,7 +146,8 @@ impl Journal {
         let folder = path.parent().unwrap_or(path);
         let history = self.history.as_deref().filter(|history| history.parent() == Some(folder));
         match history {
-            Some(history) => drop(history.metadata()?),
+            // A history that is gone gets no journal.
+            Some(history) => _ = history.metadata()?,
             None => private::create_folder(folder)?,
         }
         let mut file = locked(path, || private::create_file(path, history))?;

@@ -170,7 +170,9 @@ impl History {
         let (trials, logs) = self.write(|store| {
             let (study, mut with_folders) = (store.study(study)?, Vec::new());
             let task = task.map(|task| store.task(&study, task)).transpose()?;
-            for id in task.as_ref().map_or_else(|| store.task_ids(study.id), |own| Ok(vec![own.id]))? {
+            for id in
+                task.as_ref().map_or_else(|| store.task_ids(study.id), |own| Ok(vec![own.id]))?
+            {
                 with_folders.extend(store.trials(id)?.into_iter().filter(|own| own.dir.is_some()));
             }
             match &task {

@@ -33,7 +33,10 @@ impl Table {
     /// The curve of each row of each task, from `curves.csv.gz` (`task`, `row`, `step`, `loss`).
     pub(super) fn read_curves(&self) -> Result<Vec<Vec<Curve>>> {
         let curves = self.read_series("curve", "step", "a budget of steps")?;
-        Ok(curves.into_iter().map(|task| task.into_iter().map(Curve::from_iter).collect()).collect())
+        Ok(curves
+            .into_iter()
+            .map(|task| task.into_iter().map(Curve::from_iter).collect())
+            .collect())
     }
 
     /// The losses of each row of each task, from `repeats.csv.gz` (`task`, `row`, `repeat`, `loss`).
@@ -47,7 +50,8 @@ impl Table {
     }
 
     fn read_series(&self, kind: &str, counter: &str, user: &str) -> Result<Series> {
-        let named = |at: &Path| ["csv.gz", "csv"].map(|ending| at.join(format!("{kind}s.{ending}")));
+        let named =
+            |at: &Path| ["csv.gz", "csv"].map(|ending| at.join(format!("{kind}s.{ending}")));
         let path = self.folder.iter().flat_map(|at| named(at)).find(|path| path.exists());
         let path = path.ok_or_else(|| {
             Error::data(format!("the table has no {kind}s.csv.gz, which {user} needs; add one"))

@@ -2,9 +2,9 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use rand::{RngExt, SeedableRng};
 use rand::rngs::ChaCha8Rng;
 use rand::seq::SliceRandom;
+use rand::{RngExt, SeedableRng};
 
 use super::target::{Sighting, Target};
 use crate::error::{Error, Result};

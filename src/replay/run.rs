@@ -192,10 +192,15 @@ impl<'a> Replay<'a> {
             .transpose()?
             .into_iter()
             .flatten();
-        let mut repeats = self.noisy.then(|| table.read_repeats()).transpose()?.into_iter().flatten();
+        let mut repeats =
+            self.noisy.then(|| table.read_repeats()).transpose()?.into_iter().flatten();
         let target = |rows| {
-            let mut target =
-                Target::new(rows, self.budget, &self.objectives, curves.next().unwrap_or_default())?;
+            let mut target = Target::new(
+                rows,
+                self.budget,
+                &self.objectives,
+                curves.next().unwrap_or_default(),
+            )?;
             target.repeats = repeats.next().unwrap_or_default();
             Ok(target)
         };

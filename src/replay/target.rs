@@ -74,13 +74,13 @@ impl<'a> Target<'a> {
 
     /// What running a row to its end gives. A `sign` of −1 turns every result upside down.
     pub fn result(&self, row: usize, repeat: usize, sign: f64) -> Measurement {
-        let loss = self.repeats.get(row).map_or(self.rows.losses[row], |all| all[repeat % all.len()]);
+        let loss =
+            self.repeats.get(row).map_or(self.rows.losses[row], |all| all[repeat % all.len()]);
         let metrics =
             self.further.iter().map(|(objective, column)| (objective.name(), sign * column[row]));
         let steps = self.curves.get(row).into_iter().flat_map(Curve::points);
         let curve = steps.map(|&(step, loss)| (step, sign * loss.unwrap_or(f64::NAN)));
-        let result =
-            Measurement::new(sign * loss).with_metrics(metrics).with_curve(curve);
+        let result = Measurement::new(sign * loss).with_metrics(metrics).with_curve(curve);
         self.seconds.into_iter().fold(result, |result, seconds| result.with_seconds(seconds[row]))
     }
 

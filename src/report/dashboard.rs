@@ -28,7 +28,9 @@ pub(crate) fn studies(history: &History, live: &Live) -> Result<String> {
         (study, tasks, trials)
     };
     let rows = studies.into_iter().rev().map(row).collect();
-    Studies { live: Some(live), place: history.to_string(), rows, activities }.render().map_err(cannot_draw)
+    Studies { live: Some(live), place: history.to_string(), rows, activities }
+        .render()
+        .map_err(cannot_draw)
 }
 
 #[derive(Template)]
@@ -70,7 +72,8 @@ pub(crate) fn trial(
         Error::new(ErrorKind::NotFound, format!("task `{task}` has no trial {number}"))
     })?;
     let (flags, log) = extras(results.stored.name(), trial);
-    let mut spellings = vec![("JSON", serde_json::json!(trial.params).to_string()), ("Flags", flags)];
+    let mut spellings =
+        vec![("JSON", serde_json::json!(trial.params).to_string()), ("Flags", flags)];
     spellings.extend(trial.dir().map(|dir| ("Its folder", dir.display().to_string())));
     let facts = [
         ("State", Some(results.state(trial))),

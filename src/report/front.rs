@@ -71,7 +71,10 @@ pub(super) fn plots(results: &Results, link: &str) -> Result<Vec<String>> {
                 if front.len() <= MOST_NUMBERED {
                     canvas.label(at, &number.to_string())?;
                 }
-                let tooltip = format!("Trial {number}\n{}: {}\n{title}: {}\n{setting}", results.label, at.1, at.0);
+                let tooltip = format!(
+                    "Trial {number}\n{}: {}\n{title}: {}\n{setting}",
+                    results.label, at.1, at.0
+                );
                 canvas.link(at, &format!("{link}{number}"), &tooltip);
             }
             Ok(())

@@ -33,14 +33,17 @@ struct Page<'a> {
 pub(super) fn render(Report { history, study, live, .. }: &Report) -> Result<String> {
     let (study, mut tasks) = (history.study(study)?, history.tasks(study)?);
     tasks.reverse();
-    let (bests, activities) = (history.bests(&study, &tasks)?, history.read(|store| store.activities())?);
+    let (bests, activities) =
+        (history.bests(&study, &tasks)?, history.read(|store| store.activities())?);
     let names = text::parameter_names(study.space(), bests.iter().flatten().map(Trial::params));
-    let metrics: Vec<_> = tasks.iter().map(|task| task.objectives().first().map(ToString::to_string)).collect();
+    let metrics: Vec<_> =
+        tasks.iter().map(|task| task.objectives().first().map(ToString::to_string)).collect();
     let is_mixed = metrics.iter().any(|own| *own != metrics[0]);
     let shared = tasks.first().and_then(|task| task.objectives().first()).filter(|_| !is_mixed);
     let title = shared.map_or("Best value".to_owned(), |own| format!("Best {}", text::label(own)));
 
-    let mut columns = vec![Column::text("task", "Task"), Column::result("value", &title, study.direction)];
+    let mut columns =
+        vec![Column::text("task", "Task"), Column::result("value", &title, study.direction)];
     columns.extend(is_mixed.then(|| Column::new("metric", "Metric")));
     columns.extend(Column::parameters(&names, study.space()));
     columns.extend([Column::new("trials", "Trials"), Column::text("state", "Of them")]);
@@ -49,7 +52,10 @@ pub(super) fn render(Report { history, study, live, .. }: &Report) -> Result<Str
         let mut own = vec![json!(task.name()), json!(best.as_ref().and_then(Trial::value))];
         own.extend(is_mixed.then(|| json!(metric)));
         own.extend(cells(&names, best.as_ref().map(Trial::params)));
-        own.extend([json!(task.total()), json!(counts(task, activities.iter().find(|own| own.task == task.id)))]);
+        own.extend([
+            json!(task.total()),
+            json!(counts(task, activities.iter().find(|own| own.task == task.id))),
+        ]);
         own.push(json!(task.neighbours().first().map(|past| past.task())));
         Row { class: "", cells: own }
     };
@@ -64,16 +70,26 @@ pub(super) fn render(Report { history, study, live, .. }: &Report) -> Result<Str
     let with_values = || tasks.iter().filter(|task| task.count(State::Complete) > 0);
     let plot = |task: &StoredTask| {
         let results = Results::read(history, &study, task.clone())?;
-        Ok((task.name().to_owned(), results.progress_plot((THIRD_WIDTH, 210), 200)?, results.far_off()))
+        Ok((
+            task.name().to_owned(),
+            results.progress_plot((THIRD_WIDTH, 210), 200)?,
+            results.far_off(),
+        ))
     };
-    let named = tasks.iter().zip(&bests).filter_map(|(task, best)| Some((task.name(), best.as_ref()?.params())));
+    let named = tasks
+        .iter()
+        .zip(&bests)
+        .filter_map(|(task, best)| Some((task.name(), best.as_ref()?.params())));
     let page = Page {
         live: live.as_ref(),
         study: &study.name,
         better: text::better(study.direction),
         trials: tasks.iter().map(StoredTask::total).sum(),
         table,
-        ranges: study.space().map(|space| ranges::of(space, &Vec::from_iter(named))).unwrap_or_default(),
+        ranges: study
+            .space()
+            .map(|space| ranges::of(space, &Vec::from_iter(named)))
+            .unwrap_or_default(),
         too_narrow: Widening::listed(&history.ranges_to_widen(&study.name)?),
         plots: with_values().take(MOST_PLOTS).map(plot).collect::<Result<_>>()?,
         tasks_with_values: with_values().count(),
@@ -83,8 +99,11 @@ pub(super) fn render(Report { history, study, live, .. }: &Report) -> Result<Str
 
 /// The trials that are not complete.
 fn counts(task: &StoredTask, activity: Option<&Activity>) -> Option<String> {
-    let (running, interrupted) = activity.map_or((0, 0), |own| (own.running, own.interrupted.len()));
+    let (running, interrupted) =
+        activity.map_or((0, 0), |own| (own.running, own.interrupted.len()));
     let ended = [State::Stopped, State::Failed].map(|state| (task.count(state), state.name()));
     let all = [(running, "running"), (interrupted, "interrupted")].into_iter().chain(ended);
-    all.filter(|own| own.0 > 0).map(|(count, name)| format!("{count} {name}")).reduce(|a, b| a + ", " + &b)
+    all.filter(|own| own.0 > 0)
+        .map(|(count, name)| format!("{count} {name}"))
+        .reduce(|a, b| a + ", " + &b)
 }

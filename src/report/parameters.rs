@@ -61,7 +61,10 @@ impl Axis<'_> {
 pub(super) const SPREAD: [f64; 2] = [0.754_877_666, 0.569_840_291];
 
 /// The parameters that can vary, each with its share of the importance, the largest first.
-pub(super) fn ranked<'a>(space: &'a Space, importances: &[Importance]) -> Vec<(Axis<'a>, Importance)> {
+pub(super) fn ranked<'a>(
+    space: &'a Space,
+    importances: &[Importance],
+) -> Vec<(Axis<'a>, Importance)> {
     let shares = importances.iter().copied().chain(std::iter::repeat(Importance::default()));
     let mut ranked: Vec<_> = (space.iter().map(|(name, param)| Axis { name, param }).zip(shares))
         .filter(|(axis, _)| axis.param.count() != Some(1))
@@ -70,7 +73,10 @@ pub(super) fn ranked<'a>(space: &'a Space, importances: &[Importance]) -> Vec<(A
     ranked
 }
 
-pub(super) fn value_plots(results: &Results, axes: &[(Axis, Importance)]) -> Result<Vec<ParameterPlot>> {
+pub(super) fn value_plots(
+    results: &Results,
+    axes: &[(Axis, Importance)],
+) -> Result<Vec<ParameterPlot>> {
     let finished = results.finished().count();
     let size = (if axes.len() <= FEW_PLOTS { HALF_WIDTH } else { THIRD_WIDTH }, 250);
     let plot = |(axis, _): &(Axis, Importance)| {

@@ -18,7 +18,9 @@ pub(super) struct Range<'a> {
 /// `bests` are tasks' names and best settings, newest first.
 pub(super) fn of<'a>(space: &'a Space, bests: &[(&str, &Params)]) -> Vec<Range<'a>> {
     let range = |(name, param): (&'a str, &Param)| {
-        let values = || bests.iter().take(MOST_MARKS).filter_map(|(task, best)| Some((task, best.get(name)?)));
+        let values = || {
+            bests.iter().take(MOST_MARKS).filter_map(|(task, best)| Some((task, best.get(name)?)))
+        };
         let mark = |(task, value)| {
             let share = param.range()?.position(param.coordinate(value)?).clamp(0.0, 1.0);
             Some(((1e3 * share).round() / 10.0, format!("{task}: {value}")))
@@ -29,7 +31,13 @@ pub(super) fn of<'a>(space: &'a Space, bests: &[(&str, &Params)]) -> Vec<Range<'
         };
         let counts: Vec<_> = param.choices().unwrap_or_default().iter().filter_map(count).collect();
         let ends = param.bounds().map(|(low, high)| (text::score(low), text::score(high)));
-        Range { name, ends, marks: values().filter_map(mark).collect(), counts: counts.join(" · ") }
+        Range {
+            name, ends, marks: values().filter_map(mark).collect(), counts: counts.join(" · ")
+        }
     };
-    space.iter().filter(|(_, param)| bests.len() > 1 && param.count() != Some(1)).map(range).collect()
+    space
+        .iter()
+        .filter(|(_, param)| bests.len() > 1 && param.count() != Some(1))
+        .map(range)
+        .collect()
 }

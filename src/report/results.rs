@@ -56,12 +56,14 @@ pub(super) fn scale_of(title: &str, shown: &[f64]) -> Scale {
 impl Results {
     pub fn read(history: &History, study: &Study, stored: StoredTask) -> Result<Self> {
         let direction = study.direction;
-        let (mut trials, activity) = history
-            .read(|store| Ok((store.trials(stored.id)?, store.activities_of(Some(stored.id))?.pop())))?;
+        let (mut trials, activity) = history.read(|store| {
+            Ok((store.trials(stored.id)?, store.activities_of(Some(stored.id))?.pop()))
+        })?;
         let goal = &stored.goal;
         // Some may have been run for another first objective.
         trials.iter_mut().for_each(|trial| trial.value = goal.value(trial));
-        let counting: Vec<&Trial> = trials.iter().filter(|trial| trial.counts_in(stored.space())).collect();
+        let counting: Vec<&Trial> =
+            trials.iter().filter(|trial| trial.counts_in(stored.space())).collect();
         let complete = || counting.iter().copied().cloned().collect();
         let best = history.best_among(study, &stored, complete())?;
         let front = match goal.count_objectives() {
@@ -89,7 +91,11 @@ impl Results {
     pub fn class(&self, trial: &Trial) -> &'static str {
         let is = |other: &Trial| other.id == trial.id;
         match trial.state {
-            State::Running if self.activity.iter().any(|own| own.interrupted.contains(&trial.id)) => "interrupted",
+            State::Running
+                if self.activity.iter().any(|own| own.interrupted.contains(&trial.id)) =>
+            {
+                "interrupted"
+            }
             State::Complete if trial.check.is_some() => "unchecked",
             State::Complete if self.best.iter().any(is) => "best",
             State::Complete if self.front.iter().any(is) => "front",

@@ -14,5 +14,8 @@ pub(crate) fn policy(is_live: bool) -> String {
         base64::prelude::BASE64_STANDARD.encode(Sha256::digest(SCRIPT.replace("\r\n", "\n")))
     });
     let fetching = if is_live { "; connect-src 'self'" } else { "" };
-    format!("default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{}'{fetching}", *HASH)
+    format!(
+        "default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{}'{fetching}",
+        *HASH
+    )
 }

@@ -79,7 +79,11 @@ pub(super) fn plot(
         canvas.crowd(vec![(Look::FAILED, failed), (Look::ON_SURFACE, complete)], MARKERS)?;
         canvas.markers(best_trial, 9, Look::BEST)
     })?;
-    Ok(Some(Surface { svg, names: [x.name, y.name].map(String::from), held_at: (ranked.len() > 2).then_some(anchor.number) }))
+    Ok(Some(Surface {
+        svg,
+        names: [x.name, y.name].map(String::from),
+        held_at: (ranked.len() > 2).then_some(anchor.number),
+    }))
 }
 
 /// The most important pair that can be active together, and the best trial in which they were.

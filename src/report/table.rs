@@ -55,12 +55,17 @@ impl Column {
     }
 
     pub fn result(name: &str, title: &str, direction: Direction) -> Self {
-        Self { is_axis: true, is_maximized: direction == Direction::Maximize, ..Self::new(name, title) }
+        Self {
+            is_axis: true,
+            is_maximized: direction == Direction::Maximize,
+            ..Self::new(name, title)
+        }
     }
 
     pub fn parameters(names: &[&str], space: Option<&Space>) -> Vec<Self> {
         let column = |name: &&str| {
-            let is_log = space.and_then(|space| space.get(name)?.range()).is_some_and(|own| own.log);
+            let is_log =
+                space.and_then(|space| space.get(name)?.range()).is_some_and(|own| own.log);
             Self { is_parameter: true, is_axis: true, is_log, ..Self::new(name, name) }
         };
         names.iter().map(column).collect()
@@ -68,7 +73,10 @@ impl Column {
 }
 
 /// A setting's cells. Each is its value's JSON as text, so that a script keeps 1.0 and 1 apart.
-pub(super) fn cells<'a>(names: &'a [&str], setting: Option<&'a Params>) -> impl Iterator<Item = Json> {
+pub(super) fn cells<'a>(
+    names: &'a [&str],
+    setting: Option<&'a Params>,
+) -> impl Iterator<Item = Json> {
     let exact = |value: &Value| serde_json::to_string(value).ok();
     names.iter().map(move |name| json!(setting.and_then(|own| own.get(name)).and_then(exact)))
 }

@@ -58,10 +58,16 @@ pub(super) fn render(report: &Report, task: &str) -> Result<String> {
     inspection.assess(|model| page(report, results, Some(model), &tasks))?
 }
 
-fn page(report: &Report, results: &Results, model: Option<&Assessment>, past: &[Task]) -> Result<String> {
+fn page(
+    report: &Report,
+    results: &Results,
+    model: Option<&Assessment>,
+    past: &[Task],
+) -> Result<String> {
     let (has_values, live) = (results.count(State::Complete) > 0, report.live.as_ref());
     let importances = model.map(Assessment::importances).unwrap_or_default();
-    let ranked = results.space.as_ref().map_or(Vec::new(), |own| parameters::ranked(own, importances));
+    let ranked =
+        results.space.as_ref().map_or(Vec::new(), |own| parameters::ranked(own, importances));
     let telling = model.filter(|_| ranked.len() > 1 && ranked[0].1.share > 0.0);
     let mut sources = borrowed::sources(&results.stored, past);
     let lighter_sources = sources.split_off(sources.len().min(SOURCES_IN_VIEW));
@@ -74,7 +80,9 @@ fn page(report: &Report, results: &Results, model: Option<&Assessment>, past: &[
         results,
         spellings: results.best.iter().flat_map(|best| spellings(report, best)).collect(),
         advice: model.map_or_else(Advice::default, Assessment::advice).lines(),
-        progress: has_values.then(|| results.progress_plot((HALF_WIDTH, 290), 2_000)).transpose()?,
+        progress: has_values
+            .then(|| results.progress_plot((HALF_WIDTH, 290), 2_000))
+            .transpose()?,
         front: front::plots(results, live.map_or("#front-", |_| &table.link))?,
         training: training::plot(results, &results.trials)?,
         table,
@@ -108,14 +116,22 @@ impl Page<'_> {
     /// The counts and times at the top, each with its label.
     fn tiles(&self) -> Vec<(&'static str, String)> {
         let Results { trials, activity, .. } = self.results;
-        let (running, interrupted) = activity.as_ref().map_or((0, 0), |own| (own.running, own.interrupted.len()));
+        let (running, interrupted) =
+            activity.as_ref().map_or((0, 0), |own| (own.running, own.interrupted.len()));
         let [failed, stopped] = [State::Failed, State::Stopped].map(|own| self.results.count(own));
-        let counts = [("Failed", failed), ("Stopped", stopped), ("Running", running), ("Interrupted", interrupted)];
+        let counts = [
+            ("Failed", failed),
+            ("Stopped", stopped),
+            ("Running", running),
+            ("Interrupted", interrupted),
+        ];
         let mut tiles = vec![("Trials", trials.len().to_string())];
         tiles.extend(counts.iter().filter(|own| own.1 > 0).map(|own| (own.0, own.1.to_string())));
         let time = trials.iter().filter_map(time_taken).reduce(|a, b| a.saturating_add(b));
         tiles.extend(time.map(|time| ("Time", text::duration(time))));
-        let last = activity.as_ref().and_then(|own| trials.iter().map(Trial::finished).chain([own.last]).max()?);
+        let last = activity
+            .as_ref()
+            .and_then(|own| trials.iter().map(Trial::finished).chain([own.last]).max()?);
         tiles.extend(last.and_then(text::moment).map(|last| ("Last activity (UTC)", last)));
         tiles
     }

@@ -22,7 +22,8 @@ pub(super) fn rounded(number: f64, digits: usize) -> String {
 /// A name cut to fit in a plot, and without the control characters that XML forbids. Long names
 /// often differ only at their end, so the middle goes.
 pub(super) fn shortened(name: &str, most: usize) -> String {
-    let mut letters: Vec<char> = name.chars().map(|own| if own.is_control() { ' ' } else { own }).collect();
+    let mut letters: Vec<char> =
+        name.chars().map(|own| if own.is_control() { ' ' } else { own }).collect();
     if letters.len() > most.max(1) {
         let kept = most.saturating_sub(1);
         letters.splice(kept / 3..letters.len() - (kept - kept / 3), ['…']);

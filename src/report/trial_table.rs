@@ -18,7 +18,9 @@ pub(super) fn table(study: &str, results: &Results, live: Option<&Live>) -> Tabl
         Column::new("state", "State"),
         Column::result(first, &results.label, results.direction),
     ];
-    let of_metric = |own: &&crate::Objective| Column::result(own.name(), &results.label_of(own), own.direction());
+    let of_metric = |own: &&crate::Objective| {
+        Column::result(own.name(), &results.label_of(own), own.direction())
+    };
     columns.extend(further.iter().map(of_metric));
     columns.extend(Column::parameters(&names, space.as_ref()));
     let rest = [("origin", "Chosen by"), ("started", "Started (UTC)"), ("time", "Seconds")];

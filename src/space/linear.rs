@@ -30,10 +30,14 @@ impl Sum {
                         after.trim_start().chars().next().is_none_or(|next| "+-*/".contains(next))
                     })
                 };
-                let fitting = names.iter().filter(|own| rest.starts_with(**own) && ends_word(own.len()));
+                let fitting =
+                    names.iter().filter(|own| rest.starts_with(**own) && ends_word(own.len()));
                 let number = |length| Some((length, rest.get(..length)?.parse::<f64>().ok()?));
                 let numbers = (1..=rest.len().min(40)).rev().filter(|&at| ends_word(at));
-                let length = match (fitting.max_by_key(|own| own.len()), numbers.filter_map(number).next()) {
+                let length = match (
+                    fitting.max_by_key(|own| own.len()),
+                    numbers.filter_map(number).next(),
+                ) {
                     (Some(own), _) if name.is_none() && operator == '*' => name.insert(*own).len(),
                     (None, Some((length, number))) => {
                         factor *= if operator == '*' { number } else { number.recip() };
@@ -42,7 +46,9 @@ impl Sum {
                     _ => return Err(rest),
                 };
                 rest = rest[length..].trim_start();
-                let Some(next) = rest.chars().next().filter(|next| "*/".contains(*next)) else { break };
+                let Some(next) = rest.chars().next().filter(|next| "*/".contains(*next)) else {
+                    break;
+                };
                 (operator, rest) = (next, rest[1..].trim_start());
             }
             match name {
@@ -99,7 +105,8 @@ impl Space {
     }
 
     fn breaks(&self, inequality: &Inequality, point: &Point) -> bool {
-        let term = |&(axis, factor): &(usize, f64)| factor * number(&self.axes[axis].param, point[axis]);
+        let term =
+            |&(axis, factor): &(usize, f64)| factor * number(&self.axes[axis].param, point[axis]);
         inequality.terms.iter().map(term).sum::<f64>() > inequality.most
     }
 
@@ -123,7 +130,8 @@ impl Space {
             }
             for _ in 0..BISECTIONS {
                 let middle = 0.5 * (short + enough);
-                *if self.breaks(broken, &moved(middle)) { &mut short } else { &mut enough } = middle;
+                *if self.breaks(broken, &moved(middle)) { &mut short } else { &mut enough } =
+                    middle;
             }
             // Points that land on one boundary after another may never get inside all of them.
             let depth = if round == 0 { depth } else { 0.3 / round as f64 };
@@ -167,7 +175,9 @@ mod tests {
         assert_eq!(read("a + 2*b - 1e-1"), sum(&[("a", 1.0), ("b", 2.0)], -0.1));
         assert_eq!(read("-b-a/4+b*3"), sum(&[("b", 2.0), ("a", -0.25)], 0.0));
         assert_eq!(read("a-b - max depth"), sum(&[("a-b", 1.0), ("max depth", -1.0)], 0.0));
-        for (text, rest) in [("a*b", "b"), ("a + c", "c"), ("1/a", "a"), ("a +", ""), ("a/0", "a/0")] {
+        for (text, rest) in
+            [("a*b", "b"), ("a + c", "c"), ("1/a", "a"), ("a +", ""), ("a/0", "a/0")]
+        {
             assert_eq!(read(text), Err(rest));
         }
     }

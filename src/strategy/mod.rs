@@ -155,12 +155,20 @@ impl Suggester {
         }
         let Lens { space, goal, .. } = lens;
         let check = |all: &[Params]| all.iter().map(|params| space.check_point(params)).collect();
-        let pool = Pool::new(space, goal.inequalities(space), seed, candidates.map(check).transpose()?);
+        let pool =
+            Pool::new(space, goal.inequalities(space), seed, candidates.map(check).transpose()?);
         if pool.points.is_empty() {
-            let message = "no setting was found that keeps the constraints on parameters; loosen them";
+            let message =
+                "no setting was found that keeps the constraints on parameters; loosen them";
             return Err(Error::argument(message));
         }
-        Ok(Self { method: method(strategy), pool, past_costs: Cache::default(), lens: lens.clone(), assessor: None })
+        Ok(Self {
+            method: method(strategy),
+            pool,
+            past_costs: Cache::default(),
+            lens: lens.clone(),
+            assessor: None,
+        })
     }
 
     pub fn assess<'a>(&'a mut self, snapshot: Snapshot<'a>) -> Result<Assessment<'a>> {
@@ -173,12 +181,17 @@ impl Suggester {
     /// the end of a budget, when the leaders are known.
     fn repeat(&mut self, snapshot: Snapshot, is_used_up: bool) -> Result<Option<Point>> {
         let Snapshot { target, goal, time, budget, .. } = snapshot;
-        let (count, is_repeat) = (target.trials.len() as f64 + 1.0, |own: &&Observation| own.origin == Origin::Repeat);
-        let done = budget.map(|all| count / all as f64).into_iter().chain(time.map(|own| own.spent / own.total));
+        let (count, is_repeat) =
+            (target.trials.len() as f64 + 1.0, |own: &&Observation| own.origin == Origin::Repeat);
+        let done = budget
+            .map(|all| count / all as f64)
+            .into_iter()
+            .chain(time.map(|own| own.spent / own.total));
         const REPEATED: f64 = 0.3;
         let share = REPEATED * done.reduce(f64::max).map_or(1.0, |done| done.powi(3));
-        let is_due = (target.trials.iter().filter(is_repeat).count() + 1) as f64 <= share * (count - 4.0);
-        if !goal.is_noisy || !is_due && !(is_used_up && budget.is_some()) {
+        let is_due =
+            (target.trials.iter().filter(is_repeat).count() + 1) as f64 <= share * (count - 4.0);
+        if !(goal.is_noisy && (is_due || is_used_up && budget.is_some())) {
             return Ok(None);
         }
         let front = acquisition::improvement::front(target, goal).into_iter().map(|own| &own.point);
@@ -195,7 +208,9 @@ impl Suggester {
         let search = &mut Search::new(pool, snapshot.target, snapshot.number);
         search.costs = costs.as_ref();
         let (point, origin) = match repeat {
-            Some(point) if search.affordable(point.clone()).as_ref() == Some(&point) => (Some(point), Origin::Repeat),
+            Some(point) if search.affordable(point.clone()).as_ref() == Some(&point) => {
+                (Some(point), Origin::Repeat)
+            }
             _ => method.suggest(search, snapshot)?,
         };
         let default = point.as_ref().and_then(|point| search.untried_default(point));
@@ -203,7 +218,9 @@ impl Suggester {
         let point =
             point.ok_or(Stop::Exhausted).and_then(|at| search.affordable(at).ok_or(Stop::Time));
         let (point, origin) = match point {
-            Err(Stop::Exhausted) => (self.repeat(snapshot, true)?.ok_or(Stop::Exhausted), Origin::Repeat),
+            Err(Stop::Exhausted) => {
+                (self.repeat(snapshot, true)?.ok_or(Stop::Exhausted), Origin::Repeat)
+            }
             point => (point, origin),
         };
         Ok(point.map(|point| Suggestion { params: self.pool.space.params(&point), origin }))

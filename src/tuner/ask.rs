@@ -252,7 +252,9 @@ impl Asking<'_> {
                 return Ok(Some(Err(stop)));
             }
             let (trial, _) = store.trial(id, None)?;
-            if let Some(params) = job.lens.space.check(&trial.params).ok().filter(|own| job.allows(own)) {
+            if let Some(params) =
+                job.lens.space.check(&trial.params).ok().filter(|own| job.allows(own))
+            {
                 return self.restart(store, Trial { params, ..trial });
             }
             spent += usize::from(store.withdraw(id, job.version().id)?);
@@ -278,7 +280,10 @@ impl Asking<'_> {
                 };
                 let rest = suggestion.map(|suggestion| suggestion.params).unwrap_or_default();
                 let whole = self.job.complete(given, &rest);
-                Trial::unsaved(whole.or_else(|_| self.job.complete(given, &Params::new()))?, Origin::User)
+                Trial::unsaved(
+                    whole.or_else(|_| self.job.complete(given, &Params::new()))?,
+                    Origin::User,
+                )
             }
         };
         let queue_entry = if let Some(Due::Queued(entry, _)) = due { Some(entry) } else { None };

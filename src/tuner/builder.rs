@@ -290,7 +290,7 @@ impl TunerBuilder {
                     lens: self.lens.clone(),
                     sources: Sources::default(),
                     budget: self.budget.or(self.until_converged.then_some(CONVERGING_CAP)),
-until_converged: self.until_converged,
+                    until_converged: self.until_converged,
                     time_budget: self.time_budget,
                     stop_early: self.stop_early,
                     pacing: self.pacing,

@@ -9,7 +9,8 @@ use crate::history::{Store, Stored, hold_off_forks};
 use crate::memory::{Past, PastTask};
 use crate::space::Point;
 use crate::strategy::{
-    Assessment, Observations, Snapshot, Stop, Stopper, StoppingRule, Suggester, Suggestion, TimeBudget,
+    Assessment, Observations, Snapshot, Stop, Stopper, StoppingRule, Suggester, Suggestion,
+    TimeBudget,
 };
 use crate::task::Neighbour;
 use crate::trial::Trial;

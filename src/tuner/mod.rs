@@ -260,7 +260,8 @@ impl Tuner {
     pub fn best(&self) -> Result<Option<Trial>> {
         let Lens { goal, direction, .. } = &self.job.lens;
         if goal.is_noisy {
-            let best = self.current_engine()?.assess(&self.job, |own| own.settings().best(*direction))?;
+            let best =
+                self.current_engine()?.assess(&self.job, |own| own.settings().best(*direction))?;
             return Ok(verdict::estimated(goal, self.complete()?, best));
         }
         let (version, mut engine) = (self.job.follow()?, self.engine());

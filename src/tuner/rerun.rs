@@ -58,7 +58,8 @@ impl Job {
     /// False while a parameter is pinned to another value.
     pub(super) fn may_run(&self, params: &Params) -> bool {
         let space = &self.lens.space;
-        space.check(params).is_ok_and(|own| nearest(space, &own) == Some(own)) && self.allows(params)
+        space.check(params).is_ok_and(|own| nearest(space, &own) == Some(own))
+            && self.allows(params)
     }
 
     /// Whether a setting keeps the constraints on parameters.

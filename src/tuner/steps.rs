@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::{Job, Tuner};
 use super::view::TargetView;
+use super::{Job, Tuner};
 use crate::curve::Curve;
 use crate::error::{ErrorKind, Result};
 use crate::history::{Applied, Change, Deed, History, Store, Stored};
@@ -146,8 +146,7 @@ impl History {
             let mut target = TargetView::new(task, Task::new(""));
             target.sync(store, &lens, None)?;
             let front = Leader::all(&target.observations, &lens.goal);
-            let is_hopeless =
-                target.curves.verdict(store, lens.direction, id, (&rule, &front))?;
+            let is_hopeless = target.curves.verdict(store, lens.direction, id, (&rule, &front))?;
             let stop = || store.finish(id, Measurement::stopped(), change.at);
             Ok(is_hopeless.then(stop).transpose()?.is_some())
         });

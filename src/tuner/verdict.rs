@@ -27,8 +27,14 @@ pub(crate) struct Inspection {
 }
 
 impl Inspection {
-    pub fn of(history: &History, study: &Study, stored: &StoredTask, space: &Space) -> Result<Self> {
-        let lens = Lens { space: space.clone(), direction: study.direction, goal: stored.goal.clone() };
+    pub fn of(
+        history: &History,
+        study: &Study,
+        stored: &StoredTask,
+        space: &Space,
+    ) -> Result<Self> {
+        let lens =
+            Lens { space: space.clone(), direction: study.direction, goal: stored.goal.clone() };
         let lenders: HashSet<_> = stored.neighbours.iter().map(|past| past.task.clone()).collect();
         let (target, own, sources) = history.read(|store| {
             let mut target = TargetView::new(stored.id, stored.task.clone());
@@ -53,13 +59,18 @@ impl Inspection {
     /// Fits the model, and lends it to `read`.
     pub fn assess<T>(&self, read: impl FnOnce(&Assessment) -> T) -> Result<T> {
         let Self { lens, target, past } = self;
-        let snapshot = Snapshot { target, past, number: 0, goal: &lens.goal, time: None, budget: None };
+        let snapshot =
+            Snapshot { target, past, number: 0, goal: &lens.goal, time: None, budget: None };
         Ok(read(&Assessor::new(lens, None).assess(snapshot)?))
     }
 }
 
 /// The trial that `best` names among some complete ones, with its setting's mean metrics.
-pub(super) fn estimated(goal: &Goal, trials: Vec<Trial>, best: Option<(usize, Estimate)>) -> Option<Trial> {
+pub(super) fn estimated(
+    goal: &Goal,
+    trials: Vec<Trial>,
+    best: Option<(usize, Estimate)>,
+) -> Option<Trial> {
     let (number, estimate) = best?;
     let trial = goal.by_setting(trials).into_iter().find(|trial| trial.number == number)?;
     Some(Trial { value: Some(estimate.value), estimate: Some(estimate), ..trial })
@@ -78,7 +89,9 @@ impl History {
     #[cfg(feature = "report")]
     pub(crate) fn bests(&self, study: &Study, tasks: &[StoredTask]) -> Result<Vec<Option<Trial>>> {
         let plain = |store: &mut crate::history::Store| {
-            let best = |task: &StoredTask| Ok(task.goal.best(store.complete(task.id, task.space())?, study.direction));
+            let best = |task: &StoredTask| {
+                Ok(task.goal.best(store.complete(task.id, task.space())?, study.direction))
+            };
             tasks.iter().map(best).collect::<crate::history::Stored<Vec<_>>>()
         };
         let best = |(task, plain): (&StoredTask, _)| {
@@ -88,7 +101,12 @@ impl History {
     }
 
     /// `trials` are the task's complete ones within its space.
-    pub(crate) fn best_among(&self, study: &Study, stored: &StoredTask, trials: Vec<Trial>) -> Result<Option<Trial>> {
+    pub(crate) fn best_among(
+        &self,
+        study: &Study,
+        stored: &StoredTask,
+        trials: Vec<Trial>,
+    ) -> Result<Option<Trial>> {
         let Some(space) = stored.space().filter(|_| stored.goal.is_noisy) else {
             return Ok(stored.goal.best(trials, study.direction));
         };
@@ -121,12 +139,16 @@ impl History {
         self.read(|store| {
             let study = store.study(study)?;
             (ends, tasks) = (Vec::new(), 0);
-            let Some(space) = study.space().filter(|_| !study.space_inferred) else { return Ok(()) };
+            let Some(space) = study.space().filter(|_| !study.space_inferred) else {
+                return Ok(());
+            };
             for id in store.task_ids(study.id)?.into_iter().rev().take(MOST_TASKS) {
                 // A short search may simply not have got away from where it began.
                 let trials = Some(store.complete(id, Some(space))?).filter(|own| own.len() >= 10);
                 let best = store.goal(id)?.best(trials.unwrap_or_default(), study.direction);
-                let Some(point) = best.and_then(|best| space.locate(&best.params)) else { continue };
+                let Some(point) = best.and_then(|best| space.locate(&best.params)) else {
+                    continue;
+                };
                 tasks += 1;
                 for (_, end) in edges(space, &point) {
                     match ends.iter_mut().find(|known| known.0 == end) {

@@ -15,7 +15,9 @@ const RESUMING: &str = "step=$(cat {dir}/step || echo 0)
 fn a_preempted_trial_has_its_grace_and_keeps_its_curve_time_and_log() {
     let desk = Desk::new();
     let tune = || desk.tune("--trials 1 --grace 30 --read output --objective loss:min", RESUMING);
-    for (round, signal) in [Signal::HUP, Signal::TERM, Signal::HUP, Signal::HUP].into_iter().enumerate() {
+    for (round, signal) in
+        [Signal::HUP, Signal::TERM, Signal::HUP, Signal::HUP].into_iter().enumerate()
+    {
         let running = start(tune());
         desk.await_lines("waiting", round + 1);
         running.signal(signal).expect(130);
@@ -36,7 +38,10 @@ fn a_trial_that_gets_further_each_time_is_never_given_up() {
             "echo >> {{dir}}/runs; step=$(wc -l < {{dir}}/runs); echo scot-step: $step 1; sleep 0.3
             [ $step = 6 ] || {{ kill -{victim}; sleep 600; }}; echo {{x}}"
         );
-        assert!((0..6).any(|_| run(desk.tune("--trials 1", &script)).status == Some(0)), "{victim}");
+        assert!(
+            (0..6).any(|_| run(desk.tune("--trials 1", &script)).status == Some(0)),
+            "{victim}"
+        );
         assert_eq!(column(&desk.trials(), "step"), [6], "{victim}");
     }
 }
@@ -44,7 +49,9 @@ fn a_trial_that_gets_further_each_time_is_never_given_up() {
 #[test]
 fn a_trial_that_is_always_signalled_at_the_same_step_fails() {
     let desk = Desk::new();
-    run(desk.tune("--trials 1", "echo >> runs; echo scot-step: 1 {x}; kill $$")).expect(1).says("3 attempts");
+    run(desk.tune("--trials 1", "echo >> runs; echo scot-step: 1 {x}; kill $$"))
+        .expect(1)
+        .says("3 attempts");
     assert_eq!(desk.read("runs"), "\n\n\n");
 }
 
@@ -52,7 +59,9 @@ fn a_trial_that_is_always_signalled_at_the_same_step_fails() {
 fn nohup_still_protects_a_run() {
     let desk = Desk::new();
     let mut command = desk.program("nohup");
-    command.arg(crate::desk::SCOT).args(desk.tune("--trials 2", "kill -HUP $PPID; sleep 0.1; echo {x}").get_args());
+    command
+        .arg(crate::desk::SCOT)
+        .args(desk.tune("--trials 2", "kill -HUP $PPID; sleep 0.1; echo {x}").get_args());
     run(command).expect(0);
 }
 

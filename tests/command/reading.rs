@@ -23,15 +23,28 @@ fn what_real_libraries_print_and_write_is_read() {
         ("lightgbm", "valid_1's l2", None),
     ] {
         let desk = Desk::new();
-        let mut script = format!("cat '{FIXTURES}/{library}.out'; cat '{FIXTURES}/{library}.err' >&2");
+        let mut script =
+            format!("cat '{FIXTURES}/{library}.out'; cat '{FIXTURES}/{library}.err' >&2");
         script.extend(file.map(|file| format!("; cp '{FIXTURES}/{file}' {{dir}}/v0.log")));
         let mut command = desk.scot("tune --space space.toml --study s --task t --trials 1 --json");
         command.args(["--objective", &format!("{metric}:min")]);
-        command.args(["--read", file.map_or("output", |_| "{dir}/v*.log"), "--", "sh", "-c", &script]);
+        command.args([
+            "--read",
+            file.map_or("output", |_| "{dir}/v*.log"),
+            "--",
+            "sh",
+            "-c",
+            &script,
+        ]);
         let trial = run(command).expect(0).trials().remove(0);
         let (read, real) = (curve(&trial), truth[library].as_array().unwrap());
-        assert_eq!((read.len(), read.last().copied()), (real.len(), trial["value"].as_f64()), "{library}");
-        let is_near = |(read, real): (&f64, &Json)| (read / real.as_f64().unwrap() - 1.0).abs() < 6e-3;
+        assert_eq!(
+            (read.len(), read.last().copied()),
+            (real.len(), trial["value"].as_f64()),
+            "{library}"
+        );
+        let is_near =
+            |(read, real): (&f64, &Json)| (read / real.as_f64().unwrap() - 1.0).abs() < 6e-3;
         assert!(read.iter().zip(real).all(is_near), "{library}: {read:?}");
     }
 }
@@ -52,12 +65,17 @@ fn the_best_step_gives_every_metric() {
 
 #[test]
 fn a_metric_that_never_appears_fails_the_trial_and_names_those_that_did() {
-    let fails = |flags: &str, script| run(Desk::new().tune(&format!("--trials 1 {flags}"), script)).expect(1);
-    fails("--read output --objective val_loss:min", "echo loss=1 val_acc: 2").says("`loss`, `val_acc`");
+    let fails = |flags: &str, script| {
+        run(Desk::new().tune(&format!("--trials 1 {flags}"), script)).expect(1)
+    };
+    fails("--read output --objective val_loss:min", "echo loss=1 val_acc: 2")
+        .says("`loss`, `val_acc`");
     fails("--read m.csv --objective loss:min", "echo loss=1").says("did not write m.csv");
     fails("--read output --objective loss:min", "echo loss=1; exit 4").says("exit status 4");
     run(Desk::new().tune("--read output", "true")).expect(2).says("--objective");
-    run(Desk::new().tune("--read m.csv --objective a:min --jobs 2", "true")).expect(2).says("{dir}");
+    run(Desk::new().tune("--read m.csv --objective a:min --jobs 2", "true"))
+        .expect(2)
+        .says("{dir}");
 }
 
 #[test]
@@ -67,7 +85,11 @@ fn another_trials_values_in_a_shared_file_do_not_count() {
     let flags = "--trials 4 --json --read m.csv --objective loss:min --result best";
     let trials = run(desk.tune(flags, "[ {trial} = 2 ] || echo {x} >> m.csv")).expect(0).trials();
     assert_eq!(column(&trials, "state"), ["complete", "complete", "failed", "complete"]);
-    assert!([0, 1, 3].iter().all(|&own| curve(&trials[own]) == [trials[own]["params"]["x"].as_f64().unwrap()]));
+    assert!(
+        [0, 1, 3]
+            .iter()
+            .all(|&own| curve(&trials[own]) == [trials[own]["params"]["x"].as_f64().unwrap()])
+    );
 }
 
 #[test]
@@ -92,7 +114,10 @@ fn no_two_running_trials_share_a_gpu_or_a_folder() {
     let trials = desk.trials();
     for trial in &trials {
         let model = desk.read(&format!("{}/model", trial["dir"].as_str().unwrap()));
-        assert_eq!((&trial["state"], model), (&json!("complete"), format!("{} 0\n", trial["number"])));
+        assert_eq!(
+            (&trial["state"], model),
+            (&json!("complete"), format!("{} 0\n", trial["number"]))
+        );
     }
     let value = |trial: &&Json| trial["value"].as_f64().unwrap();
     let best = trials.iter().min_by(|a, b| value(a).total_cmp(&value(b))).unwrap();

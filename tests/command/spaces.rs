@@ -43,7 +43,9 @@ fn a_constraint_on_a_parameter_costs_no_trial_and_is_remembered() {
 fn space_of(yaml: &str) -> Result<Json, String> {
     let desk = Desk::new();
     desk.write("sweep.YML", yaml);
-    scot::Space::from_file(desk.path("sweep.YML")).map(|own| json!(own)).map_err(|own| own.to_string())
+    scot::Space::from_file(desk.path("sweep.YML"))
+        .map(|own| json!(own))
+        .map_err(|own| own.to_string())
 }
 
 #[test]
@@ -64,7 +66,8 @@ parameters:
     assert_eq!(space_of(&format!("\u{feff}{}", sweep.replace('\n', "\r\n"))), Ok(expected));
     let desk = Desk::new();
     desk.write("s.yaml", sweep);
-    let done = run(desk.scot("tune --space s.yaml --study s --task t --json --read output -- echo acc=1"));
+    let done =
+        run(desk.scot("tune --space s.yaml --study s --task t --json --read output -- echo acc=1"));
     let done = done.expect(0).says("`program`, `method`");
     assert_eq!((&done.json()["direction"], done.trials().len()), (&json!("maximize"), 2));
     assert!(desk.read("history.db.logs/s/t/0.log").contains(" --epochs=5 "));
@@ -88,7 +91,10 @@ fn a_hydra_sweeper_gives_the_space() {
         }))
     };
     assert_eq!(space_of(params), expected(7));
-    assert_eq!(space_of(&format!("defaults:\n- override hydra/sweeper: optuna\n{params}")), expected(8));
+    assert_eq!(
+        space_of(&format!("defaults:\n- override hydra/sweeper: optuna\n{params}")),
+        expected(8)
+    );
 }
 
 #[test]
@@ -102,6 +108,10 @@ fn what_cannot_be_honoured_is_refused_by_name() {
         ("hydra: {sweeper: {params: {a: 'tag(normal, interval(0, 1))'}}}", "`normal`"),
         ("a: 1", "neither"),
     ] {
-        assert!(space_of(yaml).is_err_and(|message| message.contains(name)), "{:?}", space_of(yaml));
+        assert!(
+            space_of(yaml).is_err_and(|message| message.contains(name)),
+            "{:?}",
+            space_of(yaml)
+        );
     }
 }

@@ -73,7 +73,9 @@ def new_history(outage: str, folder: Path) -> str:
     create = ["psql", "-q", f"{server}/postgres", "-c", f"CREATE DATABASE {database}"]
     subprocess.run(create, check=True)
     port = urlsplit(server).port
-    return f"{server}/{database}".replace(f":{port}", f":{port if outage == 'down' else relay(port)}")
+    return f"{server}/{database}".replace(
+        f":{port}", f":{port if outage == 'down' else relay(port)}"
+    )
 
 
 @contextmanager

@@ -12,8 +12,11 @@ fn normal(rng: &mut ChaCha8Rng) -> f64 {
 
 fn tuned(noisy: bool, seed: u64, trials: usize, centre: &[f64], noise: f64) -> Tuner {
     let builder = builder(&cube(4), &History::in_memory()).noisy(noisy).seed(seed).budget(trials);
-    let (mut tuner, mut rng) = (builder.build(Task::new("t")).unwrap(), ChaCha8Rng::seed_from_u64(seed));
-    tuner.optimize(trials, |params| Ok(distance(params, centre) + noise * normal(&mut rng))).unwrap();
+    let (mut tuner, mut rng) =
+        (builder.build(Task::new("t")).unwrap(), ChaCha8Rng::seed_from_u64(seed));
+    tuner
+        .optimize(trials, |params| Ok(distance(params, centre) + noise * normal(&mut rng)))
+        .unwrap();
     tuner
 }
 
@@ -36,13 +39,17 @@ fn the_estimate_names_a_better_setting_than_luck_does_and_its_interval_holds_the
 fn results_that_repeat_exactly_are_hardly_repeated() {
     let tuner = tuned(true, 0, 40, &[0.3; 4], 0.0);
     let estimate = tuner.best().unwrap().unwrap().estimate().unwrap();
-    assert!(distinct(&tuner.trials().unwrap()) >= 38 && estimate.low == estimate.high, "{estimate:?}");
+    assert!(
+        distinct(&tuner.trials().unwrap()) >= 38 && estimate.low == estimate.high,
+        "{estimate:?}"
+    );
 }
 
 #[test]
 fn constraints_and_fronts_go_by_means() {
     let open = || builder(&cube(1), &History::in_memory()).noisy(true);
-    let runs = [(0.1, 1.0, 0.0), (0.1, 9.0, 8.0), (0.5, 3.0, 1.0), (0.5, 3.2, 1.0), (0.9, 2.0, 5.0)];
+    let runs =
+        [(0.1, 1.0, 0.0), (0.1, 9.0, 8.0), (0.5, 3.0, 1.0), (0.5, 3.2, 1.0), (0.9, 2.0, 5.0)];
     let bounded = open().constraints([Constraint::at_most("size", 2.0)]);
     let both = open().objectives(["loss", "size"].map(Objective::minimize));
     for (builder, front) in [(bounded, vec![2]), (both, vec![4, 2])] {
@@ -59,7 +66,8 @@ fn constraints_and_fronts_go_by_means() {
 
 #[test]
 fn a_range_that_cuts_off_the_optimum_and_an_idle_parameter_are_named() {
-    let advice = |seed, trials, centre: &[f64]| tuned(false, seed, trials, centre, 0.002).advice().unwrap();
+    let advice =
+        |seed, trials, centre: &[f64]| tuned(false, seed, trials, centre, 0.002).advice().unwrap();
     let mut named = 0;
     for seed in 0..10 {
         let cut = advice(seed, 40, &[0.4, 1.3, 0.6]);

@@ -39,7 +39,8 @@ fn a_few_parameters_that_matter_are_found_among_a_hundred() {
     let numbers = (0..3).map(|axis| (format!("x{axis}"), Param::float(0.0, 1.0)));
     let space = Space::new(numbers.chain(switches)).unwrap();
     let loss = |params: &Params| {
-        let wrong = (3..9).filter(|axis| params.bool(&format!("s{axis}")).unwrap() == (axis % 2 == 0));
+        let wrong =
+            (3..9).filter(|axis| params.bool(&format!("s{axis}")).unwrap() == (axis % 2 == 0));
         wrong.count() as f64 + 10.0 * crate::support::distance(params, &[0.2, 0.8, 0.3])
     };
     let best = |seed| lowest(&run(builder(&space, &History::in_memory()).seed(seed), 100, loss));
@@ -53,7 +54,8 @@ fn a_default_runs_first_and_the_first_wave_stays_near_it_until_results_lead_away
     let space = Space::new((0..6).map(param)).unwrap();
     let mut tuner = builder(&space, &History::in_memory()).build(scot::Task::new("t")).unwrap();
     let wave: Vec<Trial> = (0..8).map(|_| tuner.ask().unwrap().unwrap()).collect();
-    let [near, far] = [0.2, 0.8].map(|at| move |params: &Params| crate::support::distance(params, &[at; 6]));
+    let [near, far] =
+        [0.2, 0.8].map(|at| move |params: &Params| crate::support::distance(params, &[at; 6]));
     // A random setting is at 1.04.
     assert!(near(wave[0].params()) == 0.0 && wave.iter().all(|trial| near(trial.params()) < 0.4));
     wave.iter().for_each(|trial| drop(tuner.tell(trial.id(), far(trial.params())).unwrap()));

@@ -2,7 +2,9 @@
 
 use scot::{History, Param, Params, Space, Strategy, Task, TunerBuilder};
 
-use crate::support::{bowl, builder, cube, distance, distinct, history, lowest, run, settings, square};
+use crate::support::{
+    bowl, builder, cube, distance, distinct, history, lowest, run, settings, square,
+};
 
 fn under(builder: TunerBuilder, constraints: &[&str]) -> TunerBuilder {
     builder.constraints(constraints.iter().map(|own| own.parse().unwrap()))
@@ -32,7 +34,8 @@ fn an_optimum_on_the_face_of_a_thin_simplex_is_found() {
 
 #[test]
 fn a_finite_space_is_used_up_within_them_and_enqueued_settings_keep_them() {
-    let space = Space::new([("low", Param::int(1, 4)), ("high", Param::choice([4, 1, 2]))]).unwrap();
+    let space =
+        Space::new([("low", Param::int(1, 4)), ("high", Param::choice([4, 1, 2]))]).unwrap();
     let open = || under(builder(&space, &History::in_memory()), &["low <= high"]);
     assert_eq!(run(open(), 20, |_| 0.0).len(), 4 + 1 + 2);
     let mut tuner = open().build(Task::new("t")).unwrap();

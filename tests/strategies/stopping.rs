@@ -19,9 +19,12 @@ fn train(tuner: &mut Tuner, trials: usize, curve: impl Fn(f64, f64) -> f64) -> V
     for _ in 0..trials {
         let trial = tuner.ask().unwrap().unwrap();
         let (id, params) = (trial.id(), trial.params());
-        if !(1..=STEPS).any(|step| tuner.step(id, step, curve(loss(params), step as f64)).unwrap()) {
+        if !(1..=STEPS).any(|step| tuner.step(id, step, curve(loss(params), step as f64)).unwrap())
+        {
             let latency = params.float("x0").unwrap() + params.float("x1").unwrap();
-            tuner.report(id, Measurement::new(loss(params)).with_metric("latency", latency)).unwrap();
+            tuner
+                .report(id, Measurement::new(loss(params)).with_metric("latency", latency))
+                .unwrap();
         }
     }
     tuner.trials().unwrap()
@@ -64,7 +67,11 @@ fn steps_count_only_as_far_as_they_predict_results() {
     for (index, curve) in curves.into_iter().enumerate() {
         for seed in 0..3 {
             let trials = search(stopping().seed(seed), curve);
-            assert!(lowest(&trials) < 0.005, "curve {index}: {}; random search has 0.08", lowest(&trials));
+            assert!(
+                lowest(&trials) < 0.005,
+                "curve {index}: {}; random search has 0.08",
+                lowest(&trials)
+            );
             assert!(index > 0 || stopped(&trials) > 0);
         }
     }
@@ -75,7 +82,10 @@ fn a_first_trial_that_is_broken_or_flat_is_stopped() {
     let mut tuner = stopping().build(Task::new("t")).unwrap();
     assert_eq!(stopped(&train(&mut tuner, 1, |_, _| f64::NAN)), 1);
     let [flat, falling] = [(); 2].map(|()| tuner.ask().unwrap().unwrap().id());
-    let stops = |step| tuner.step(falling, step, 2.3 / step as f64).unwrap() || tuner.step(flat, step, 2.3).unwrap();
+    let stops = |step| {
+        tuner.step(falling, step, 2.3 / step as f64).unwrap()
+            || tuner.step(flat, step, 2.3).unwrap()
+    };
     assert!((1..STEPS).any(stops) && tuner.trial(flat).unwrap().state() == State::Stopped);
 }
 
@@ -85,17 +95,25 @@ fn the_users_own_setting_and_a_warm_up_are_spared() {
     train(&mut tuner, 1, honest);
     tuner.enqueue(Params::new().with("x0", 1.0)).unwrap();
     let trials = train(&mut tuner, 2, |loss, step| 50.0 + honest(loss, step));
-    assert_eq!((trials[1].state(), trials[2].state(), trials[2].step()), (State::Complete, State::Stopped, Some(16)));
+    assert_eq!(
+        (trials[1].state(), trials[2].state(), trials[2].step()),
+        (State::Complete, State::Stopped, Some(16))
+    );
 }
 
 #[test]
 fn a_trial_that_may_join_the_front_is_not_stopped() {
     let [with, without] = [true, false].map(|stop_early| {
-        let builder = stopping().stop_early(stop_early).objectives(["loss", "latency"].map(Objective::minimize));
+        let builder = stopping()
+            .stop_early(stop_early)
+            .objectives(["loss", "latency"].map(Objective::minimize));
         let mut tuner = builder.build(Task::new("t")).unwrap();
         train(&mut tuner, 40, honest);
         let front = tuner.front().unwrap();
         (front.len(), front.last().unwrap().metrics()["latency"])
     });
-    assert!(4 * with.0 >= 3 * without.0 && with.1 < without.1 + 0.05, "{with:?} against {without:?}");
+    assert!(
+        4 * with.0 >= 3 * without.0 && with.1 < without.1 + 0.05,
+        "{with:?} against {without:?}"
+    );
 }

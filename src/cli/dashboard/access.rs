@@ -17,11 +17,16 @@ pub fn is_own_host(host: &str) -> bool {
 pub fn is_stranger(peer: SocketAddr, port: u16, history: &Path) -> bool {
     use std::os::unix::fs::MetadataExt;
 
-    let has = |path: &Path, right: u32| path.metadata().is_ok_and(|about| about.mode() & right != 0);
-    let is_public = |file: std::path::PathBuf| has(&file, 0o004) && file.ancestors().skip(1).all(|up| has(up, 0o001));
+    let has =
+        |path: &Path, right: u32| path.metadata().is_ok_and(|about| about.mode() & right != 0);
+    let is_public = |file: std::path::PathBuf| {
+        has(&file, 0o004) && file.ancestors().skip(1).all(|up| has(up, 0o001))
+    };
     let ends = [peer.port(), port].map(|port| format!(":{port:04X}"));
     let owner = |line: &str| match line.split_whitespace().collect::<Vec<_>>()[..] {
-        [_, local, remote, _, _, _, _, user, ..] if local.ends_with(&ends[0]) && remote.ends_with(&ends[1]) => {
+        [_, local, remote, _, _, _, _, user, ..]
+            if local.ends_with(&ends[0]) && remote.ends_with(&ends[1]) =>
+        {
             user.parse::<u32>().ok()
         }
         _ => None,

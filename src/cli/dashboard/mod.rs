@@ -42,12 +42,17 @@ pub fn run(args: Args) -> Outcome {
         _ => {}
     }
     let failed = |cause| {
-        Failure::Failed(format!("cannot serve on port {}: {cause}; choose another with --port", args.port))
+        Failure::Failed(format!(
+            "cannot serve on port {}: {cause}; choose another with --port",
+            args.port
+        ))
     };
     let runtime =
         tokio::runtime::Builder::new_current_thread().enable_all().max_blocking_threads(4).build();
     runtime.map_err(failed)?.block_on(async {
-        let listener = tokio::net::TcpListener::bind((Ipv4Addr::LOCALHOST, args.port)).await.map_err(failed)?;
+        let listener = tokio::net::TcpListener::bind((Ipv4Addr::LOCALHOST, args.port))
+            .await
+            .map_err(failed)?;
         let address = listener.local_addr().map_err(failed)?;
         let router = (["/", "/study", "/task", "/trial"].into_iter())
             .fold(Router::new(), |router, path| router.route(path, get(page)))
@@ -56,8 +61,12 @@ pub fn run(args: Args) -> Outcome {
             .with_state(source.clone());
         output::print(format_args!("http://{address}/"))?;
         let place = args.history.shown()?;
-        output::note(format_args!("Showing {place}. Open that address in a browser; Ctrl-C ends this."));
-        axum::serve(listener, router.into_make_service_with_connect_info::<SocketAddr>()).await.map_err(failed)
+        output::note(format_args!(
+            "Showing {place}. Open that address in a browser; Ctrl-C ends this."
+        ));
+        axum::serve(listener, router.into_make_service_with_connect_info::<SocketAddr>())
+            .await
+            .map_err(failed)
     })
 }
 
@@ -69,7 +78,8 @@ async fn guard(
 ) -> Response {
     let host = request.headers().get(header::HOST).and_then(|host| host.to_str().ok());
     if !host.is_some_and(access::is_own_host) {
-        return (StatusCode::FORBIDDEN, "The dashboard answers only as 127.0.0.1 or localhost.").into_response();
+        return (StatusCode::FORBIDDEN, "The dashboard answers only as 127.0.0.1 or localhost.")
+            .into_response();
     }
     if access::is_stranger(peer, port, &source.place) {
         return (StatusCode::FORBIDDEN, "This history is private to another user.").into_response();
@@ -80,7 +90,9 @@ async fn guard(
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff".into()),
         (header::CACHE_CONTROL, "no-store".into()),
     ];
-    let rules = rules.into_iter().filter_map(|(name, rule)| Some((name, HeaderValue::try_from(rule).ok()?)));
+    let rules = rules
+        .into_iter()
+        .filter_map(|(name, rule)| Some((name, HeaderValue::try_from(rule).ok()?)));
     response.headers_mut().extend(rules);
     response
 }

@@ -41,8 +41,11 @@ impl Source {
     pub fn answer(&self, wanted: &Wanted, known: Option<&HeaderValue>) -> Response {
         let answer = without_waiting(|| match self.open() {
             Err(error) if error.kind() == ErrorKind::NotFound => {
-                let place = History::server_of(&self.place).unwrap_or(self.place.display().to_string());
-                let message = format!("There is no history at {place} yet. The first `scot tune` creates it.");
+                let place =
+                    History::server_of(&self.place).unwrap_or(self.place.display().to_string());
+                let message = format!(
+                    "There is no history at {place} yet. The first `scot tune` creates it."
+                );
                 Ok(Html(dashboard::notice("Nothing is stored yet", &message)).into_response())
             }
             history => page(&history?, wanted, known),
@@ -50,7 +53,8 @@ impl Source {
         answer.unwrap_or_else(|error| match error.kind() {
             ErrorKind::NotFound => not_found(&error.to_string()),
             _ => {
-                let page = dashboard::notice("The history cannot be read", &masked(&error.to_string()));
+                let page =
+                    dashboard::notice("The history cannot be read", &masked(&error.to_string()));
                 (StatusCode::SERVICE_UNAVAILABLE, Html(page)).into_response()
             }
         })
@@ -77,7 +81,10 @@ fn page(history: &History, wanted: &Wanted, known: Option<&HeaderValue>) -> Resu
             let extras = |task: &str, trial: &Trial| {
                 let log = history.log(study, task, number).filter(|path| path.is_file());
                 let end = |path| masked(&trial_log::last_lines(path, LOG_LINES).join("\n"));
-                (tune::as_flags(trial.params()), log.as_deref().map(|path| (path.display().to_string(), end(path))))
+                (
+                    tune::as_flags(trial.params()),
+                    log.as_deref().map(|path| (path.display().to_string(), end(path))),
+                )
             };
             dashboard::trial(history, (study, task, number), &live, extras)?
         }

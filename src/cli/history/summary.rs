@@ -27,7 +27,9 @@ pub fn document<'a>(
 /// A line on the ranges that are too narrow for most of a study's tasks, if any is.
 pub fn about_ranges(history: &History, study: &str) -> Outcome<Option<String>> {
     let ends = Some(history.ranges_to_widen(study)?).filter(|ends| !ends.is_empty());
-    let line = |ends: Vec<_>| format!("Most tasks of `{study}` have their best at {}.", Widening::listed(&ends));
+    let line = |ends: Vec<_>| {
+        format!("Most tasks of `{study}` have their best at {}.", Widening::listed(&ends))
+    };
     Ok(ends.map(|ends| one_line(&line(ends))))
 }
 

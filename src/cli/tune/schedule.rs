@@ -153,8 +153,13 @@ impl<'a> Schedule<'a> {
                 .map(|ending| ending.timed(began));
             let seconds = began.elapsed().as_secs_f64();
             // Nobody listens once the run has failed.
-            let _ =
-                sender.send(Event::Finished(Box::new(Finished { task, slot, trial, ending, seconds })));
+            let _ = sender.send(Event::Finished(Box::new(Finished {
+                task,
+                slot,
+                trial,
+                ending,
+                seconds,
+            })));
         };
         thread::Builder::new().spawn_scoped(scope, evaluate).map_err(|cause| {
             Failure::Failed(format!("cannot start a trial: {cause}; lower --jobs"))
@@ -188,6 +193,7 @@ impl<'a> Schedule<'a> {
         let (id, label) = (trial.id(), format!("{} trial {}", run.name(), trial.number()));
         let stored = match ending? {
             Ending::Value(result) => {
+                let result = *result;
                 self.progress.aside(|| output::warn_of_lost_metrics(&label, &result));
                 run.tuner.report(id, result)
             }

@@ -67,7 +67,10 @@ pub fn conclude(
         ));
     }
     for run in runs.iter().filter(|run| run.tuner.stop() == Some(Stop::Converged)) {
-        output::note(format_args!("{}: converged, so more trials are unlikely to pay.", run.name()));
+        output::note(format_args!(
+            "{}: converged, so more trials are unlikely to pay.",
+            run.name()
+        ));
     }
     let Tally { complete, stopped, .. } = tally(runs);
     let silent: usize = runs.iter().map(|run| run.silent).sum();

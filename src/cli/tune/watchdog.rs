@@ -17,7 +17,7 @@ const OVERTIME: Duration = Duration::from_secs(2);
 
 /// How one trial came out.
 pub enum Ending {
-    Value(Measurement),
+    Value(Box<Measurement>),
     Failed(String),
     /// Cut short by the end of the run, and so to be run again.
     CutOff,
@@ -30,7 +30,7 @@ impl Ending {
     pub fn timed(self, began: Instant) -> Self {
         match self {
             Self::Value(result) if result.seconds().is_none() => {
-                Self::Value(result.with_seconds(began.elapsed().as_secs_f64()))
+                Self::Value(Box::new(result.with_seconds(began.elapsed().as_secs_f64())))
             }
             other => other,
         }

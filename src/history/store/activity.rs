@@ -27,12 +27,14 @@ impl Store<'_> {
     }
 
     pub fn activities_of(&self, task: Option<i64>) -> Stored<Vec<Activity>> {
-        let sql = "SELECT tasks.id, studies.name, tasks.name, count(*), max(coalesce(active, started))
+        let sql =
+            "SELECT tasks.id, studies.name, tasks.name, count(*), max(coalesce(active, started))
                    FROM trials JOIN tasks ON task = tasks.id JOIN studies ON study = studies.id
                    WHERE state = 'running' AND task BETWEEN ? AND ?
                    GROUP BY tasks.id, studies.name, tasks.name";
         let read = |row: &Row| {
-            let (task, names, last) = (row.get(0)?, (row.get(1)?, row.get(2)?), to_time(row.get(4)?));
+            let (task, names, last) =
+                (row.get(0)?, (row.get(1)?, row.get(2)?), to_time(row.get(4)?));
             Ok(Activity { task, names, running: count(row, 3)?, interrupted: Vec::new(), last })
         };
         let mut all = self.all(sql, [task.unwrap_or(0), task.unwrap_or(i64::MAX)], read)?;

@@ -38,7 +38,8 @@ impl SpaceFile {
     }
 
     pub(super) fn from_yaml(text: &str) -> Result<Self> {
-        let document: Json = yaml_serde::from_str(text).map_err(|cause| Error::space(cause.to_string()))?;
+        let document: Json =
+            yaml_serde::from_str(text).map_err(|cause| Error::space(cause.to_string()))?;
         let sweeper = document.pointer("/hydra/sweeper").and_then(Json::as_object);
         match (sweeper, document.as_object().filter(|top| top.contains_key("parameters"))) {
             (Some(sweeper), _) => hydra::read(sweeper, &document),
@@ -62,14 +63,20 @@ fn maximizes(key: &str, word: &Json) -> Result<bool> {
     match word.as_str().map(str::to_lowercase).as_deref() {
         Some("minimize") => Ok(false),
         Some("maximize") => Ok(true),
-        _ => Err(Error::space(format!("`{key}` is {word}; use minimize or maximize, and --objective for several"))),
+        _ => Err(Error::space(format!(
+            "`{key}` is {word}; use minimize or maximize, and --objective for several"
+        ))),
     }
 }
 
 fn about_unused(table: &Map<String, Json>, used: &[&str]) -> Option<String> {
-    let unused: Vec<String> =
-        table.keys().filter(|key| !used.contains(&key.as_str())).map(|key| format!("`{key}`")).collect();
-    (!unused.is_empty()).then(|| format!("scot's own flags stand in for the space file's {}", unused.join(", ")))
+    let unused: Vec<String> = table
+        .keys()
+        .filter(|key| !used.contains(&key.as_str()))
+        .map(|key| format!("`{key}`"))
+        .collect();
+    (!unused.is_empty())
+        .then(|| format!("scot's own flags stand in for the space file's {}", unused.join(", ")))
 }
 
 /// The multiples of `step` above `low`, up to `high`: whole numbers if `low` and `step` are.

@@ -15,10 +15,16 @@ pub(super) fn read(sweep: &Map<String, Json>) -> Result<SpaceFile> {
     let mut params = Vec::new();
     collect(&sweep["parameters"], "", &mut params);
     let metric = sweep.get("metric").unwrap_or(&Json::Null);
-    if let Some(key) = metric.as_object().into_iter().flat_map(Map::keys).find(|key| !["name", "goal"].contains(&key.as_str())) {
+    if let Some(key) = metric
+        .as_object()
+        .into_iter()
+        .flat_map(Map::keys)
+        .find(|key| !["name", "goal"].contains(&key.as_str()))
+    {
         return Err(Error::space(format!("scot cannot honour `metric.{key}`; drop it")));
     }
-    let dashes = sweep.get("command").is_none_or(|own| !own.to_string().contains("args_no_hyphens"));
+    let dashes =
+        sweep.get("command").is_none_or(|own| !own.to_string().contains("args_no_hyphens"));
     let used = ["parameters", "metric", "run_cap", "name", "description", "project", "entity"];
     Ok(SpaceFile {
         space: space_of(params)?,
@@ -45,7 +51,9 @@ fn param(table: &Json) -> Result<Param, String> {
     let number = |key: &str| {
         let given = table.get(key).ok_or_else(|| format!("`{key}` is missing"))?;
         let number = given.as_f64().or_else(|| given.as_str()?.parse().ok());
-        number.filter(|own| own.is_finite()).ok_or_else(|| format!("`{key}` must be a finite number, not {given}"))
+        number
+            .filter(|own| own.is_finite())
+            .ok_or_else(|| format!("`{key}` must be a finite number, not {given}"))
     };
     let is_whole = |key: &str| table[key].is_i64();
     let inferred = match (table.get("value"), table.get("values")) {
@@ -55,13 +63,15 @@ fn param(table: &Json) -> Result<Param, String> {
         _ => "uniform",
     };
     let distribution = table["distribution"].as_str().unwrap_or(inferred);
-    let is_known = ["constant", "categorical"].contains(&distribution) || distribution.contains("uniform");
+    let is_known =
+        ["constant", "categorical"].contains(&distribution) || distribution.contains("uniform");
     if let Some(key) = keys.into_iter().find(|key| is_known && !KEYS.contains(&key.as_str())) {
         return Err(format!("scot cannot honour `{key}`; drop it"));
     }
     let value = |json: &Json| Value::deserialize(json).map_err(|cause| cause.to_string());
     let ends = || Ok::<_, String>((number("min")?, number("max")?));
-    let (is_stepped, shape) = distribution.strip_prefix("q_").map_or((false, distribution), |own| (true, own));
+    let (is_stepped, shape) =
+        distribution.strip_prefix("q_").map_or((false, distribution), |own| (true, own));
     let ((low, high), is_log) = match shape {
         "constant" => return Ok(Param::choice([value(&table["value"])?])),
         "categorical" => {
@@ -83,13 +93,14 @@ fn param(table: &Json) -> Result<Param, String> {
     }
     // W&B rounds to the nearest multiple of q.
     let step = table.get("q").map_or(Ok(1.0), |_| number("q"))?;
-    let [low, high] = [low, high].map(|end| format!("{:.12e}", (end / step).round() * step).parse().unwrap_or(end));
+    let [low, high] = [low, high]
+        .map(|end| format!("{:.12e}", (end / step).round() * step).parse().unwrap_or(end));
     let param = stepped(low, high, step, step.fract() == 0.0);
     match is_log {
         true if step == 1.0 => Ok(param.log()),
-        true if high > NARROW * low => {
-            Err(format!("scot cannot honour `{distribution}` with `q` over so wide a range; drop `q`"))
-        }
+        true if high > NARROW * low => Err(format!(
+            "scot cannot honour `{distribution}` with `q` over so wide a range; drop `q`"
+        )),
         _ => Ok(param),
     }
 }

@@ -31,7 +31,8 @@ pub(super) fn best_and_gap(losses: &[f64]) -> Option<(f64, f64)> {
 fn gained_after(task: &Observations, count: usize) -> Option<bool> {
     let losses = task.finished().losses;
     let is_alike = task.trials.iter().any(|trial| trial.origin == Origin::Model);
-    let (early, late) = losses.get(..2 * count).filter(|_| is_alike && !task.is_framed())?.split_at(count);
+    let (early, late) =
+        losses.get(..2 * count).filter(|_| is_alike && !task.is_framed())?.split_at(count);
     let (best, gap) = best_and_gap(early)?;
     Some(late.iter().any(|&loss| loss < best - WORTHWHILE * gap))
 }
@@ -60,11 +61,13 @@ impl Assessment<'_> {
         let climbed = |points: &[Point]| log_gains(&prior.scores(space, points));
         let mut search = Search::new(self.pool, self.target, 0);
         let gains = log_gains(&prior.at_pool);
-        let Some(next) = search.maximise(&self.pool.points, &gains, Some(leader.point), climbed) else {
+        let Some(next) = search.maximise(&self.pool.points, &gains, Some(leader.point), climbed)
+        else {
             return 0.0;
         };
         let at = forecast(&prior.scores(space, &[&next]));
-        let log_chance = log_normal_cdf((threshold - at.means[0]) / at.variances[0].max(1e-18).sqrt());
+        let log_chance =
+            log_normal_cdf((threshold - at.means[0]) / at.variances[0].max(1e-18).sqrt());
 
         let count = losses.len();
         let finished = || self.target.trials.iter().filter(|trial| trial.loss.is_some());
@@ -72,7 +75,9 @@ impl Assessment<'_> {
         let since = match front.iter().map(|trial| trial.number).max().filter(|_| front.len() > 1) {
             Some(newest) => finished().filter(|trial| trial.number > newest).count(),
             None => {
-                let is_near = |loss: f64| loss <= leader.mean + WORTHWHILE * gap && self.goal.bounds().next().is_none();
+                let is_near = |loss: f64| {
+                    loss <= leader.mean + WORTHWHILE * gap && self.goal.bounds().next().is_none()
+                };
                 let reached = finished().zip(&losses).position(|(trial, &loss)| {
                     trial.point == *leader.point || is_near(loss) && !self.goal.is_noisy
                 });
@@ -80,10 +85,12 @@ impl Assessment<'_> {
             }
         };
         let [level, by_chance, by_stall] = CALIBRATION;
-        let odds = level + by_chance * log_chance.max(-8.0) + by_stall * since as f64 / count as f64;
+        let odds =
+            level + by_chance * log_chance.max(-8.0) + by_stall * since as f64 / count as f64;
         let own = 1.0 / (1.0 + (-odds).exp());
 
-        let past: Vec<bool> = self.past.iter().filter_map(|task| gained_after(task, count)).collect();
+        let past: Vec<bool> =
+            self.past.iter().filter_map(|task| gained_after(task, count)).collect();
         let gained = past.iter().filter(|&&gained| gained).count() as f64;
         (MODEL_TASKS * own + gained) / (MODEL_TASKS + past.len() as f64)
     }

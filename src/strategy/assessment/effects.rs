@@ -32,7 +32,8 @@ pub(crate) struct Importance {
 pub(crate) fn edges(space: &Space, point: &Point) -> Vec<(usize, Widening)> {
     let edge = |(axis, (name, param)): (usize, (&str, &crate::space::Param))| {
         let range = param.range().filter(|range| range.count().is_none_or(|count| count > 2))?;
-        let is_at = |end: f64| (range.position(point[axis]) - range.position(range.at(end))).abs() <= EDGE;
+        let is_at =
+            |end: f64| (range.position(point[axis]) - range.position(range.at(end))).abs() <= EDGE;
         let side = [(0.0, Side::Low), (1.0, Side::High)].into_iter().find(|own| is_at(own.0))?.1;
         Some((axis, Widening { parameter: name.to_owned(), side }))
     };
@@ -45,14 +46,16 @@ impl Assessment<'_> {
         let space = &self.pool.space;
         let is_cut_off = |(axis, Widening { side, .. }): &(usize, Widening)| {
             let inward = if *side == Side::Low { 1.0 } else { -1.0 };
-            let inside = space.build(|index, _, param| match param.range().filter(|_| index == *axis) {
-                Some(range) => {
-                    let moved = range.at(range.position(best[index]) + inward * INSIDE);
-                    let next = range.snap(best[index] + inward * range.spacing().unwrap_or(0.0));
-                    if moved == best[index] { next } else { moved }
-                }
-                None => best[index],
-            });
+            let inside =
+                space.build(|index, _, param| match param.range().filter(|_| index == *axis) {
+                    Some(range) => {
+                        let moved = range.at(range.position(best[index]) + inward * INSIDE);
+                        let next =
+                            range.snap(best[index] + inward * range.spacing().unwrap_or(0.0));
+                        if moved == best[index] { next } else { moved }
+                    }
+                    None => best[index],
+                });
             let rise = self.surrogate.contrast(space, &[inside], std::slice::from_ref(best));
             rise.means[0] > SURE * rise.variances[0].sqrt()
         };
@@ -94,16 +97,20 @@ impl Assessment<'_> {
         let points = (8 * IMPORTANCE_POINTS / count).clamp(16, IMPORTANCE_POINTS);
         let draws: Vec<[Vec<f64>; 2]> = (0..points).map(|_| [draw(), draw()]).collect();
         let redrawing = |redrawn: Option<usize>| {
-            let point = |pair: &[Vec<f64>; 2]| space.at_quantiles(|axis| pair[usize::from(Some(axis) == redrawn)][axis]);
+            let point = |pair: &[Vec<f64>; 2]| {
+                space.at_quantiles(|axis| pair[usize::from(Some(axis) == redrawn)][axis])
+            };
             draws.iter().map(point).collect::<Vec<_>>()
         };
         let base = redrawing(None);
         let effect = |axis| {
-            let Forecast { means, variances } = surrogate.contrast(space, &redrawing(Some(axis)), &base);
+            let Forecast { means, variances } =
+                surrogate.contrast(space, &redrawing(Some(axis)), &base);
             (means.norm_squared(), variances.sum())
         };
         let effects: Vec<(f64, f64)> = (0..count).map(effect).collect();
-        let (known, doubt) = effects.iter().fold((0.0, 0.0), |sum, own| (sum.0 + own.0, sum.1 + own.1));
+        let (known, doubt) =
+            effects.iter().fold((0.0, 0.0), |sum, own| (sum.0 + own.0, sum.1 + own.1));
         let importance = |&(own, unknown): &(f64, f64)| Importance {
             share: own / known,
             low: own / (known + doubt - unknown),

@@ -77,7 +77,8 @@ impl<'a> Assessment<'a> {
         for own in settings.iter_mut().filter(|_| self.goal.is_noisy) {
             // One that the model has left out is far from the best.
             let Some(&(prior, error)) = predicted.get(own.point) else { continue };
-            let (count, usual) = (own.runs.len() as f64, if repeats > 0 { pooled } else { 0.5 * error });
+            let (count, usual) =
+                (own.runs.len() as f64, if repeats > 0 { pooled } else { 0.5 * error });
             let noise = (POOLED_RUNS * usual + own.squares()) / (POOLED_RUNS + count - 1.0);
             let signal = (error - usual).max(LEAST_SIGNAL * error.max(usual));
             let trust = signal / (signal + noise / count);
@@ -95,8 +96,18 @@ impl<'a> Assessment<'a> {
         for trial in &self.target.trials {
             let place = *places.entry(&trial.point).or_insert(all.len());
             if place == all.len() {
-                let (runs, running, is_feasible, has_failed, mean, variance, noise) = Default::default();
-                all.push(Setting { point: &trial.point, runs, running, is_feasible, has_failed, mean, variance, noise });
+                let (runs, running, is_feasible, has_failed, mean, variance, noise) =
+                    Default::default();
+                all.push(Setting {
+                    point: &trial.point,
+                    runs,
+                    running,
+                    is_feasible,
+                    has_failed,
+                    mean,
+                    variance,
+                    noise,
+                });
             }
             all[place].runs.extend(trial.is_complete().then_some(trial));
             all[place].running += usize::from(trial.loss.is_none());
@@ -134,13 +145,20 @@ impl<'a> Settings<'a> {
         let leader = self.leader()?;
         // Settings differ in their noise, so it is mostly its own runs that tell the leader's.
         let freedom = self.repeats.min(leader.runs.len()) as f64 + 2.0;
-        let reach = StudentsT::new(0.0, 1.0, freedom).ok()?.inverse_cdf(0.95) * leader.variance.sqrt() * SELECTION;
+        let reach = StudentsT::new(0.0, 1.0, freedom).ok()?.inverse_cdf(0.95)
+            * leader.variance.sqrt()
+            * SELECTION;
         let (value, runs) = (direction.loss(leader.mean), leader.runs.len());
-        Some((leader.runs[0].number, Estimate { value, low: value - reach, high: value + reach, runs }))
+        Some((
+            leader.runs[0].number,
+            Estimate { value, low: value - reach, high: value + reach, runs },
+        ))
     }
 
     pub fn disagree(&self) -> bool {
-        self.all.iter().any(|own| own.losses().any(|loss| !are_equal(loss, own.losses().next().unwrap_or(loss))))
+        self.all.iter().any(|own| {
+            own.losses().any(|loss| !are_equal(loss, own.losses().next().unwrap_or(loss)))
+        })
     }
 
     /// The setting whose repeats are expected to improve the answer most (the knowledge gradient of
@@ -153,7 +171,10 @@ impl<'a> Settings<'a> {
             return None;
         }
         if !front.is_empty() {
-            return open().filter(|own| front.contains(&own.point)).min_by_key(taken).map(|own| own.point);
+            return open()
+                .filter(|own| front.contains(&own.point))
+                .min_by_key(taken)
+                .map(|own| own.point);
         }
         if taken(&leader) < LEAST_RUNS && !leader.has_failed {
             return Some(leader.point);
@@ -166,7 +187,9 @@ impl<'a> Settings<'a> {
             let rival = if own.point == leader.point { runner_up } else { leader.mean };
             expected_improvement((own.mean - rival).abs(), shift, 0.0)
         };
-        let gains = open().map(|own| (gain(own), own.point)).filter(|own| own.0 > 1e-3 * leader.noise.sqrt());
+        let gains = open()
+            .map(|own| (gain(own), own.point))
+            .filter(|own| own.0 > 1e-3 * leader.noise.sqrt());
         gains.max_by(|a, b| a.0.total_cmp(&b.0)).map(|own| own.1)
     }
 }

@@ -60,7 +60,8 @@ impl Assessor {
 impl Assessment<'_> {
     pub fn has_too_few_trials(&self) -> bool {
         let (results, parameters) = (&self.surrogate.results, self.pool.space.iter().len());
-        !results.has_ranking() || results.len() < FEWEST_RESULTS + 2 * parameters.min(FEWEST_RESULTS)
+        !results.has_ranking()
+            || results.len() < FEWEST_RESULTS + 2 * parameters.min(FEWEST_RESULTS)
     }
 
     pub fn advice(&self) -> Advice {

@@ -54,7 +54,8 @@ impl Climber {
         let changed = |probe: &Probe| {
             space.build(|axis, _, _| if axis == probe.axis { probe.coordinate } else { here[axis] })
         };
-        let mut points: Vec<Point> = probes.iter().map(changed).map(|at| pool.repaired(at)).collect();
+        let mut points: Vec<Point> =
+            probes.iter().map(changed).map(|at| pool.repaired(at)).collect();
         points.extend(self.height.is_infinite().then(|| self.point.clone()));
         let mut scores = score(&points);
         let level = scores.get(probes.len()).copied().unwrap_or(self.height);

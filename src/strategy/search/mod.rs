@@ -157,7 +157,8 @@ impl<'a> Search<'a> {
         let Pool { space, points, closed, .. } = self.pool;
         let is_due = space.has_defaults() && !self.tried.iter().any(|own| space.is_default(own));
         let default = is_due.then(|| space.with_defaults(point))?;
-        let is_allowed = if *closed { points.contains(&default) } else { self.pool.allows(&default) };
+        let is_allowed =
+            if *closed { points.contains(&default) } else { self.pool.allows(&default) };
         (space.is_default(&default) && is_allowed).then_some(default)
     }
 

@@ -12,7 +12,6 @@ use crate::error::Result;
 use crate::model::Vector;
 use crate::model::metric::softmax;
 use crate::strategy::cache::memoised;
-use crate::strategy::constants::CONSTANTS;
 use crate::strategy::transfer::nearness::MOST_SOURCES;
 use crate::strategy::trials::observations::Observations;
 use crate::strategy::trials::progress::Progress;
@@ -31,6 +30,10 @@ const EXPECTED_SLOPE: (f64, f64) = (4.5, 0.7);
 const PAST_CURVES: f64 = 60.0;
 /// A leader is so many times as hard to beat as any good trial.
 const LEAD: f64 = 5.0;
+/// The guess counts for so many duels.
+const GUESS_WEIGHT: f64 = 20.0;
+/// The chance of winning that is worth a whole training.
+const LEAST_CHANCE: f64 = 0.03;
 
 /// What a task's complete trials show of one stage.
 #[derive(Clone, Copy, Default)]
@@ -86,10 +89,9 @@ pub(super) fn hopeless_cells(
         for bin in 1..=BINS {
             let guess = 1.0 / (1.0 + (slope * (0.5 * bin as f64 - 0.25)).exp()) / LEAD;
             let duels = past.iter().map(|task| &task[stage]).chain([own]).map(|at| at.duels[bin]);
-            let first = (CONSTANTS.guess_weight * guess, CONSTANTS.guess_weight);
+            let first = (GUESS_WEIGHT * guess, GUESS_WEIGHT);
             let (wins, all) = duels.fold(first, |sum, own| (sum.0 + own.0, sum.1 + own.1));
-            let wins = wins + (CONSTANTS.lead - 1.0) * (wins - first.0);
-            if wins / all < CONSTANTS.least_chance * (1.0 - share(stage).min(0.85)) {
+            if wins / all < LEAST_CHANCE * (1.0 - share(stage).min(0.85)) {
                 cells.push(stage * (BINS + 1) + bin);
             }
         }
@@ -115,7 +117,7 @@ fn count(task: &Observations, full: f64) -> [Counts; STAGES] {
                 let apart = (2.0 * (lags[0] - lags[1])).round().clamp(-(BINS as f64), BINS as f64);
                 counts.pairs[(apart + BINS as f64) as usize] += weight * apart.abs().min(1.0);
                 for (lag, leader, won) in [(lags[0], rank, 0.0), (lags[1], place, 1.0)] {
-                    if leader < CONSTANTS.leaders as usize {
+                    if leader < LEADERS {
                         let (wins, all) = &mut counts.duels[bin(lag)];
                         (*wins, *all) = (*wins + won, *all + 1.0);
                     }
@@ -130,7 +132,9 @@ fn count(task: &Observations, full: f64) -> [Counts; STAGES] {
 fn cautious_slope(counts: &Vector, expected: f64) -> f64 {
     let slopes = Vector::from_fn(50, |index, _| 0.2 * index as f64 - 3.0);
     let weights = softmax(&slopes.map(|b| {
-        let misfit = |(bin, count): (usize, &f64)| count * (0.5 * b * (BINS as f64 - bin as f64)).exp().ln_1p();
+        let misfit = |(bin, count): (usize, &f64)| {
+            count * (0.5 * b * (BINS as f64 - bin as f64)).exp().ln_1p()
+        };
         let seen = counts.iter().enumerate().filter(|own| *own.1 > 0.0);
         -0.5 * ((b - expected) / EXPECTED_SLOPE.1).powi(2) - seen.map(misfit).sum::<f64>()
     }));

@@ -1,12 +1,11 @@
 //! How far one curve is behind another, on a scale that all tasks share.
 
-use crate::strategy::constants::CONSTANTS;
 use crate::strategy::trials::progress::Progress;
 
 /// log₂ of how many times as long as the leader a trial took to get where it is after `steps`.
 /// It is 0 for a trial that is within the leader's noise of it, or ahead.
 pub(super) fn of(trial: &Progress, steps: f64, leader: &Progress) -> f64 {
-    let level = trial.level(steps) - CONSTANTS.noise_margin * leader.noise();
+    let level = trial.level(steps) - leader.noise();
     // A leader that has overfitted is no longer where it once was.
     if level <= leader.level(leader.length) {
         return 0.0;

@@ -26,8 +26,12 @@ impl Leader {
     /// Best first on the first objective.
     pub fn all(target: &Observations, goal: &Goal) -> Vec<Self> {
         let leader = |trial: &Observation| {
-            let further = (1..goal.count_objectives()).map(|own| target.output_loss(own - 1, trial));
-            Some(Self { progress: trial.progress.clone()?, further: further.collect::<Option<_>>()? })
+            let further =
+                (1..goal.count_objectives()).map(|own| target.output_loss(own - 1, trial));
+            Some(Self {
+                progress: trial.progress.clone()?,
+                further: further.collect::<Option<_>>()?,
+            })
         };
         front(target, goal).into_iter().filter_map(leader).collect()
     }
@@ -40,7 +44,11 @@ impl Leader {
 
 /// For each further output, the highest loss among the results that a setting is unlikely to get
 /// below: its forecast less two deviations, by a Gaussian process on the normal scores.
-pub(super) fn hopes(target: &Observations, lens: &Lens, setting: &Point) -> Result<Vec<Option<f64>>> {
+pub(super) fn hopes(
+    target: &Observations,
+    lens: &Lens,
+    setting: &Point,
+) -> Result<Vec<Option<f64>>> {
     let Lens { space, goal, .. } = lens;
     let hope = |output: &Observations| {
         let results = output.finished().thinned(MOST_RESULTS);
@@ -51,7 +59,8 @@ pub(super) fn hopes(target: &Observations, lens: &Lens, setting: &Point) -> Resu
         let (tried, none) = (kernel.scale(&sample[0].points), Matrix::zeros(results.len(), 0));
         let own = kernel.scale(&space.encode([setting]));
         let cross = cross_covariance(&kernel, (&own, &Matrix::zeros(1, 0)), (&tried, &none));
-        let prior = Forecast { means: Vector::zeros(1), variances: Vector::repeat(1, kernel.amplitude) };
+        let prior =
+            Forecast { means: Vector::zeros(1), variances: Vector::repeat(1, kernel.amplitude) };
         let posterior = Posterior::fit(&covariance(&kernel, &tried, &none), &sample[0].values)?;
         let Forecast { means, variances } = posterior.update(prior, &cross);
         let least = means[0] - 2.0 * (variances[0] + kernel.noise).sqrt();

@@ -64,8 +64,12 @@ impl StoppingRule {
             warm_up: pacing.warm_up as f64,
             hopeless_cells: full
                 .map_or(Ok(Vec::new()), |full| evidence::hopeless_cells(target, &teachers, full))?,
-            healed: own.flat_map(Observations::curves).map(|own| own.1.healed.max(own.1.broken)).max(),
-            blanks: stopped.filter_map(|trial| trial.progress.as_deref()).filter(blank).count() as u32,
+            healed: own
+                .flat_map(Observations::curves)
+                .map(|own| own.1.healed.max(own.1.broken))
+                .max(),
+            blanks: stopped.filter_map(|trial| trial.progress.as_deref()).filter(blank).count()
+                as u32,
             hopes: Vec::new(),
         })
     }
@@ -106,7 +110,11 @@ impl StoppingRule {
         self.hopeless_cells.binary_search(&cell).is_ok()
     }
 
-    fn most_broken<'a>(&self, trial: &Progress, running: impl Iterator<Item = &'a Progress>) -> usize {
+    fn most_broken<'a>(
+        &self,
+        trial: &Progress,
+        running: impl Iterator<Item = &'a Progress>,
+    ) -> usize {
         let shown = running.filter(|other| other.lowest().is_finite()).map(|other| other.healed);
         let own = trial.lowest().is_finite().then_some(trial.healed);
         match shown.chain(self.healed).chain(own).max() {
@@ -130,7 +138,8 @@ impl Stopper {
         pacing: Pacing,
         setting: &Point,
     ) -> Result<(StoppingRule, &[Leader])> {
-        let fit = || Ok((StoppingRule::learn(target, past, pacing)?, Leader::all(target, &lens.goal)));
+        let fit =
+            || Ok((StoppingRule::learn(target, past, pacing)?, Leader::all(target, &lens.goal)));
         let (rule, front) = self.0.get(past, target.digest(), fit)?;
         Ok((StoppingRule { hopes: leader::hopes(target, lens, setting)?, ..rule.clone() }, front))
     }

@@ -110,8 +110,7 @@ impl<'a> Surrogate<'a> {
             cross_covariance(kernel, (&points, &features), (&tried.points, &tried.features));
         // The first result will say where the level is, so its variance promises nothing.
         let level = if self.values.is_empty() { LEVEL * LEVEL } else { 0.0 };
-        let mut variances =
-            vec![kernel.amplitude - level; points.len()];
+        let mut variances = vec![kernel.amplitude - level; points.len()];
         for column in features.column_iter() {
             variances.iter_mut().zip(column.as_slice()).for_each(|(sum, x)| *sum += x * x);
         }
@@ -123,8 +122,14 @@ impl<'a> Surrogate<'a> {
         let (kernel, tried) = (&self.hyperparameters.kernel, &self.tried);
         let [own, other] = [points, others]
             .map(|at| self.hyperparameters.place(&self.prior.scores(space, at), &self.weights));
-        let cross = |at: &Placed| cross_covariance(kernel, (&at.points, &at.features), (&tried.points, &tried.features));
-        let apart = own.points.correlations(&other.points).diagonal().map(|r| 2.0 * kernel.amplitude * (1.0 - r));
+        let cross = |at: &Placed| {
+            cross_covariance(kernel, (&at.points, &at.features), (&tried.points, &tried.features))
+        };
+        let apart = own
+            .points
+            .correlations(&other.points)
+            .diagonal()
+            .map(|r| 2.0 * kernel.amplitude * (1.0 - r));
         let variances = apart + (&own.features - &other.features).map(|gap| gap * gap).column_sum();
         let prior = Forecast { means: &own.means - &other.means, variances };
         self.posterior.update(prior, &(cross(&own) - cross(&other)))
@@ -132,11 +137,13 @@ impl<'a> Surrogate<'a> {
 
     /// For each result, the mean and the variance of its loss as the others predict it.
     pub fn left_out(&self) -> Vec<(f64, f64)> {
-        let ((level, scale), errors) = (self.level_and_scale, self.posterior.leave_one_out_errors());
+        let ((level, scale), errors) =
+            (self.level_and_scale, self.posterior.leave_one_out_errors());
         let loss = |value: f64| self.warp.loss((value - level) / scale, self.hyperparameters.knee);
         let moments = |index: usize| {
             // Gauss–Hermite with three points.
-            let (mean, reach) = (self.values[index] - errors.means[index], (3.0 * errors.variances[index]).sqrt());
+            let (mean, reach) =
+                (self.values[index] - errors.means[index], (3.0 * errors.variances[index]).sqrt());
             let losses = [mean - reach, mean, mean + reach].map(loss);
             let average = |[low, middle, high]: [f64; 3]| (low + 4.0 * middle + high) / 6.0;
             (average(losses), average(losses.map(|own| (own - average(losses)).powi(2))))

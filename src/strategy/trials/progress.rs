@@ -79,7 +79,8 @@ impl Progress {
     }
 
     fn until(&self, steps: f64) -> &[Report] {
-        &self.reports[..self.reports.partition_point(|own| own.steps <= steps).max(1).min(self.count())]
+        &self.reports
+            [..self.reports.partition_point(|own| own.steps <= steps).max(1).min(self.count())]
     }
 
     pub fn lowest(&self) -> f64 {
@@ -102,7 +103,9 @@ impl Progress {
 
     /// The steps and the loss of its first finite report.
     pub fn start(&self) -> (f64, f64) {
-        self.reports.first().map_or((f64::INFINITY, f64::INFINITY), |first| (first.steps, first.loss))
+        self.reports
+            .first()
+            .map_or((f64::INFINITY, f64::INFINITY), |first| (first.steps, first.loss))
     }
 
     pub fn fall(&self) -> f64 {

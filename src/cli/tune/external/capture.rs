@@ -21,9 +21,11 @@ const SIGHUP: i32 = 1;
 const SIGKILL: i32 = 9;
 const SIGTERM: i32 = 15;
 
+type Steps = Vec<(u64, f64)>;
+
 /// Takes a trial's steps to the tuner, and its verdict back.
 pub struct StepLine {
-    pub send: Box<dyn Fn(Vec<(u64, f64)>) + Send>,
+    pub send: Box<dyn Fn(Steps) + Send>,
     pub should_stop: Arc<AtomicBool>,
 }
 
@@ -38,12 +40,25 @@ pub(super) struct Capture<'a> {
 }
 
 impl<'a> Capture<'a> {
-    pub fn new(file: &'a LogFile, is_resumed: bool, reader: Option<Reader<'a>>, steps: &'a StepLine) -> Self {
+    pub fn new(
+        file: &'a LogFile,
+        is_resumed: bool,
+        reader: Option<Reader<'a>>,
+        steps: &'a StepLine,
+    ) -> Self {
         let [mut out, mut err] = [Lines::default(), Lines::default()];
         if reader.as_ref().is_some_and(Reader::reads_output) {
             (out.whole, err.whole) = (Some(Vec::new()), Some(Vec::new()));
         }
-        Self { log: Log::create(file, is_resumed), file, out, err, reader, steps, has_stepped: false }
+        Self {
+            log: Log::create(file, is_resumed),
+            file,
+            out,
+            err,
+            reader,
+            steps,
+            has_stepped: false,
+        }
     }
 
     pub fn should_stop(&self) -> bool {
@@ -101,7 +116,7 @@ impl<'a> Capture<'a> {
             (Some(0), Some(_)) if watchdog.is_interrupted() => return Ending::CutOff,
             (Some(0), reader) => {
                 let result = reader.as_ref().map_or_else(|| self.printed(), Reader::result);
-                return result.map_or_else(Ending::Failed, Ending::Value);
+                return result.map(Box::new).map_or_else(Ending::Failed, Ending::Value);
             }
             (Some(code), _) => format!("exit status {code}"),
             (None, _) => format!("killed by {status}"),
@@ -127,22 +142,30 @@ impl<'a> Capture<'a> {
         }
         let printed = self.out.printed();
         if printed.overflowed {
-            output::warn(format_args!("a trial printed over {MOST_METRICS} metrics; the first are kept"));
+            output::warn(format_args!(
+                "a trial printed over {MOST_METRICS} metrics; the first are kept"
+            ));
         }
         let cause = match printed.measurement() {
             Some(Ok(result)) => {
                 for (name, word) in printed.unread() {
-                    output::warn(format_args!("the metric `{name}` is left out, as `{word}` is no number"));
+                    output::warn(format_args!(
+                        "the metric `{name}` is left out, as `{word}` is no number"
+                    ));
                 }
                 return Ok(result);
             }
             Some(Err(word)) => {
-                return Err(format!("its result `{word}` is no number; print a plain one, as in `scot: 0.93`"));
+                return Err(format!(
+                    "its result `{word}` is no number; print a plain one, as in `scot: 0.93`"
+                ));
             }
             None if self.err.printed().measurement().is_some() => {
                 "printed no result on stdout; print it there, and not on stderr"
             }
-            None => "printed no result; print `scot: NUMBER`, or a number as the last line of stdout, or use --read",
+            None => {
+                "printed no result; print `scot: NUMBER`, or a number as the last line of stdout, or use --read"
+            }
         };
         let last = self.err.error().or(self.out.last()).or(self.err.last());
         Err(last.map_or(cause.to_owned(), |line| format!("{cause} (it ended with `{line}`)")))

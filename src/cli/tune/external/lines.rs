@@ -55,7 +55,9 @@ impl Lines {
         }
         self.whole.iter_mut().for_each(|kept| kept.extend(whole));
         let tail = &whole[whole.len().saturating_sub(KEPT)..];
-        for line in tail.split(|byte| b"\n\r".contains(byte)).filter(|line| is_error(line)).map(shown) {
+        for line in
+            tail.split(|byte| b"\n\r".contains(byte)).filter(|line| is_error(line)).map(shown)
+        {
             let is_exception = line.split([':', ' ']).next().is_some_and(names_an_exception);
             if is_exception || self.error.as_ref().is_none_or(|known| !known.1) {
                 self.error = Some((line, is_exception));
@@ -117,8 +119,16 @@ impl Lines {
 }
 
 fn is_error(line: &[u8]) -> bool {
-    const SIGNS: [&str; 8] =
-        ["Error", "error:", "ERROR", "Exception", "FATAL", "fatal:", "panicked at", "out of memory"];
+    const SIGNS: [&str; 8] = [
+        "Error",
+        "error:",
+        "ERROR",
+        "Exception",
+        "FATAL",
+        "fatal:",
+        "panicked at",
+        "out of memory",
+    ];
     SIGNS.iter().any(|sign| memmem::find(line, sign.as_bytes()).is_some())
 }
 

@@ -58,7 +58,8 @@ impl External {
         if let Err(cause) = log.create_folder(dir, 3) {
             output::warn(format_args!("cannot create the folder {}: {cause}", dir.display()));
         }
-        let [number, slot_number, repeat] = [trial.number(), slot, trial.repeat()].map(|n| n.to_string());
+        let [number, slot_number, repeat] =
+            [trial.number(), slot, trial.repeat()].map(|n| n.to_string());
         let facts = [task.to_owned(), number, dir.display().to_string(), slot_number, repeat];
         let words = self.template.fill(&facts, trial.params());
         let mut command = Command::new(&words[0]);
@@ -106,7 +107,8 @@ fn supervise(
         if let Some(status) = group.wait(patience)? {
             break Ok(status);
         }
-        let stopped = || capture.should_stop().then(|| Ending::Value(Measurement::stopped()));
+        let stopped =
+            || capture.should_stop().then(|| Ending::Value(Measurement::stopped().into()));
         let Some(ending) = watchdog.verdict(began).or_else(stopped) else {
             capture.glance();
             continue;

@@ -27,7 +27,10 @@ enum Piece {
 
 impl Template {
     pub fn new(command: &[String], space: &Space, spelling: Spelling) -> Self {
-        Self { arguments: command.iter().map(|argument| parse(argument, space)).collect(), spelling }
+        Self {
+            arguments: command.iter().map(|argument| parse(argument, space)).collect(),
+            spelling,
+        }
     }
 
     /// One word with its placeholders filled.
@@ -76,7 +79,8 @@ impl Template {
             match self.spelling {
                 Spelling::Flags => filled.extend(flags(values)),
                 Spelling::Joined(dashes) => {
-                    filled.extend(values.map(|(name, own)| format!("{dashes}{name}={}", spell(own))));
+                    filled
+                        .extend(values.map(|(name, own)| format!("{dashes}{name}={}", spell(own))));
                 }
             }
         }
@@ -232,7 +236,11 @@ mod tests {
     }
 
     fn template(command: &str) -> Template {
-        Template::new(&command.split(' ').map(String::from).collect::<Vec<_>>(), &space(), Spelling::Flags)
+        Template::new(
+            &command.split(' ').map(String::from).collect::<Vec<_>>(),
+            &space(),
+            Spelling::Flags,
+        )
     }
 
     fn facts(task: &str) -> Facts {
@@ -251,7 +259,8 @@ mod tests {
 
     #[test]
     fn an_inactive_parameter_drops_its_option_and_keeps_its_position() {
-        let fill = |command| template(command).fill(&facts(""), &Params::new().with("kernel", "linear"));
+        let fill =
+            |command| template(command).fill(&facts(""), &Params::new().with("kernel", "linear"));
         assert_eq!(fill("run --gamma {gamma} -k {kernel}"), ["run", "-k", "linear"]);
         assert_eq!(fill("run --gamma={gamma} svm.gamma={gamma}"), ["run"]);
         assert_eq!(fill("run -- {gamma} {kernel}"), ["run", "--", "", "linear"]);

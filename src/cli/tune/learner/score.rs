@@ -57,5 +57,5 @@ pub(super) fn await_answer<T>(
 }
 
 pub(super) fn ending_of(score: Result<f64, String>) -> Ending {
-    score.map_or_else(Ending::Failed, |value| Ending::Value(value.into()))
+    score.map_or_else(Ending::Failed, |value| Ending::Value(Box::new(value.into())))
 }

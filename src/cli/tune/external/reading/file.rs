@@ -82,7 +82,8 @@ impl MetricsFile {
         if *length > MOST_BYTES {
             return Err("it is over 64 MiB, the limit for a metrics file; log less often".into());
         }
-        let (bytes, mut found) = (std::fs::read(path).map_err(|own| own.to_string())?, Found::new(&self.names));
+        let (bytes, mut found) =
+            (std::fs::read(path).map_err(|own| own.to_string())?, Found::new(&self.names));
         let text = String::from_utf8_lossy(&bytes);
         let text = text.trim_start_matches('\u{feff}').trim_start();
         if text.starts_with(['{', '[']) {

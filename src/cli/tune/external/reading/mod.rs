@@ -47,7 +47,9 @@ pub(super) struct Reader<'a> {
 impl Reading {
     pub fn new(place: &str, space: &Space, goal: &Goal, pick: Pick, jobs: usize) -> Outcome<Self> {
         let first = goal.objectives.first().ok_or_else(|| {
-            Failure::Usage("--read needs the metric's name; add --objective NAME:min or NAME:max".into())
+            Failure::Usage(
+                "--read needs the metric's name; add --objective NAME:min or NAME:max".into(),
+            )
         })?;
         let file = (!place.eq_ignore_ascii_case("output"))
             .then(|| Template::new(&[place.to_owned()], space, Spelling::Flags));
@@ -62,7 +64,8 @@ impl Reading {
 
     pub(super) fn begin(&self, facts: &Facts, trial: &Trial, is_resumed: bool) -> Reader<'_> {
         let file = self.file.as_ref().map(|file| PathBuf::from(file.word(facts, trial.params())));
-        let is_own = |file: &PathBuf| is_resumed && trial.dir().is_some_and(|dir| file.starts_with(dir));
+        let is_own =
+            |file: &PathBuf| is_resumed && trial.dir().is_some_and(|dir| file.starts_with(dir));
         Reader {
             reading: self,
             file: file.map(|file| MetricsFile::watch(&file, &self.names, is_own(&file))),
@@ -102,7 +105,8 @@ impl Reader<'_> {
     pub fn take_steps(&mut self) -> Vec<(u64, f64)> {
         let values = std::mem::take(&mut self.has_news).then(|| self.found.values(0).ok());
         let Some(values) = values.flatten() else { return Vec::new() };
-        let known = values.iter().zip(&self.sent).take_while(|(a, b)| a.to_bits() == b.to_bits()).count();
+        let known =
+            values.iter().zip(&self.sent).take_while(|(a, b)| a.to_bits() == b.to_bits()).count();
         self.sent.truncate(known);
         self.sent.extend(&values[known..]);
         let first = (self.before(values).len() + known + 1) as u64;
@@ -120,7 +124,8 @@ impl Reader<'_> {
         };
         let all = [self.before(own), own].concat();
         let finite = (0..all.len()).filter(|&step| all[step].is_finite() && *pick == Pick::Best);
-        let best = finite.min_by(|&a, &b| direction.loss(all[a]).total_cmp(&direction.loss(all[b])));
+        let best =
+            finite.min_by(|&a, &b| direction.loss(all[a]).total_cmp(&direction.loss(all[b])));
         let from_end = best.map_or(0, |best| all.len() - 1 - best);
         let mut metrics = vec![(&names[0], all[all.len() - 1 - from_end])];
         for (index, name) in names.iter().enumerate().skip(1) {

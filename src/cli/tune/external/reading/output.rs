@@ -14,7 +14,8 @@ pub(super) fn read(lines: &str, found: &mut Found) -> bool {
         let is_bar = line.contains("%|") || line.contains("it/s") && line.contains('[');
         if is_bar || line.ends_with('\n') {
             let line = console::strip_ansi_codes(line);
-            let last = line.trim_end().trim_end_matches('\x08').rsplit('\x08').next().unwrap_or_default();
+            let last =
+                line.trim_end().trim_end_matches('\x08').rsplit('\x08').next().unwrap_or_default();
             has_news |= read_line(last, is_bar, found);
         }
     }
@@ -40,7 +41,11 @@ fn read_line(line: &str, is_bar: bool, found: &mut Found) -> bool {
             let is_same = head.get(start..)?.eq_ignore_ascii_case(name);
             (is_same && !head[..start].ends_with(is_in_name)).then(|| qualified(head, name.len()))
         };
-        let fitting: Vec<_> = found.names().enumerate().filter_map(|(index, name)| Some((index, fits(name)?))).collect();
+        let fitting: Vec<_> = found
+            .names()
+            .enumerate()
+            .filter_map(|(index, name)| Some((index, fits(name)?)))
+            .collect();
         has_news |= !fitting.is_empty();
         fitting.into_iter().for_each(|(index, name)| found.add(index, name, value, is_bar));
     }
@@ -54,7 +59,11 @@ fn qualified(head: &str, length: usize) -> &str {
     let word = before.rsplit(char::is_whitespace).next().unwrap_or_default();
     let is_word = word.ends_with("'s") || !word.is_empty() && word.chars().all(char::is_alphabetic);
     // It may be another metric's value, such as `nan`.
-    if is_word && word.parse::<f64>().is_err() { &head[before.len() - word.len()..] } else { &head[own..] }
+    if is_word && word.parse::<f64>().is_err() {
+        &head[before.len() - word.len()..]
+    } else {
+        &head[own..]
+    }
 }
 
 /// The number that starts a text. One with a unit such as `M` or `ms` is none, since units may vary.

@@ -18,7 +18,10 @@ pub(super) struct Found {
 
 impl Found {
     pub fn new(names: &[String]) -> Self {
-        Self { wanted: names.iter().map(|name| (name.clone(), Vec::new())).collect(), seen: Vec::new() }
+        Self {
+            wanted: names.iter().map(|name| (name.clone(), Vec::new())).collect(),
+            seen: Vec::new(),
+        }
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
@@ -26,7 +29,10 @@ impl Found {
     }
 
     pub fn note(&mut self, name: &str) {
-        if self.seen.len() < MOST_NAMED && name.len() < 100 && !self.seen.iter().any(|own| own == name) {
+        if self.seen.len() < MOST_NAMED
+            && name.len() < 100
+            && !self.seen.iter().any(|own| own == name)
+        {
             self.seen.push(name.to_owned());
         }
     }
@@ -37,7 +43,9 @@ impl Found {
         if all.len() < MOST_NAMED && !all.iter().any(|own| own.name == name) {
             all.push(Series { name: name.to_owned(), values: Vec::new() });
         }
-        let Some(Series { values, .. }) = all.iter_mut().find(|own| own.name == name) else { return };
+        let Some(Series { values, .. }) = all.iter_mut().find(|own| own.name == name) else {
+            return;
+        };
         if values.len() == MOST_VALUES {
             values.pop();
         }
@@ -51,7 +59,8 @@ impl Found {
         self.note(name);
         let last = name.rsplit('.').next().unwrap_or(name);
         let fits = |own: &str| own.eq_ignore_ascii_case(name) || own.eq_ignore_ascii_case(last);
-        let fitting: Vec<usize> = self.names().enumerate().filter(|own| fits(own.1)).map(|own| own.0).collect();
+        let fitting: Vec<usize> =
+            self.names().enumerate().filter(|own| fits(own.1)).map(|own| own.0).collect();
         fitting.into_iter().for_each(|index| self.add(index, name, value, false));
     }
 
@@ -63,8 +72,13 @@ impl Found {
     pub fn values(&self, index: usize) -> Result<&[f64], String> {
         let (name, all) = &self.wanted[index];
         let exact = all.iter().find(|own| own.name == *name);
-        let listed = |names: Vec<&String>| names.iter().map(|own| format!("`{own}`")).collect::<Vec<_>>().join(", ");
-        match (exact.or_else(|| all.iter().find(|own| own.name.eq_ignore_ascii_case(name))), &all[..]) {
+        let listed = |names: Vec<&String>| {
+            names.iter().map(|own| format!("`{own}`")).collect::<Vec<_>>().join(", ")
+        };
+        match (
+            exact.or_else(|| all.iter().find(|own| own.name.eq_ignore_ascii_case(name))),
+            &all[..],
+        ) {
             (Some(series), _) | (None, [series]) => Ok(&series.values),
             (None, []) if self.seen.is_empty() => {
                 Err(format!("the metric `{name}` never appeared, and neither did any other"))
@@ -84,7 +98,13 @@ impl Found {
     pub fn skip(&mut self, earlier: &Self) {
         for ((_, all), (_, old)) in self.wanted.iter_mut().zip(&earlier.wanted) {
             for Series { name, values } in all.iter_mut() {
-                values.drain(..old.iter().find(|own| own.name == *name).map_or(0, |own| own.values.len()).min(values.len()));
+                values.drain(
+                    ..old
+                        .iter()
+                        .find(|own| own.name == *name)
+                        .map_or(0, |own| own.values.len())
+                        .min(values.len()),
+                );
             }
             all.retain(|own| !own.values.is_empty());
         }
