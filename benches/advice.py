@@ -233,7 +233,9 @@ def ranges(args: argparse.Namespace) -> None:
             size = z @ z if shape == "bowl" else np.geomspace(1, 0.2, width) @ (turn @ z) ** 2
             return float((size if shape == "bowl" else size**0.5) + rng.normal(0, sd))
 
-        for centre[0] in (centre[0], 1 + beyond if side == "high" else -beyond):
+        places = (centre[0], 1 + beyond if side == "high" else -beyond)
+        for place in places:
+            centre[0] = place
             tuner = Scot(space, seed).tuner
             tuner.optimize(loss, 40)
             named.append(tuner.advice()["widen"])

@@ -1,4 +1,4 @@
-"""Early stopping on a real network: eight workers share the epochs of 16 trainings, with no history.
+"""Early stopping on a real network: eight workers share the epochs of 16 trainings.
 
     python benches/stopping.py [--seeds 40] [--tuners stopping,whole,hyperband]
 
@@ -131,9 +131,7 @@ def main() -> None:
             *(tune(TUNERS[name](own), network, own) for own in seeds), strict=True
         )
         error = np.std(losses) / len(losses) ** 0.5
-        print(
-            f"{name}: {np.mean(losses):.3f} ± {error:.3f}; stopped a winner in {sum(regretted)} runs"
-        )
+        print(f"{name}: {np.mean(losses):.3f} ± {error:.3f}; a winner stopped in {sum(regretted)}")
 
 
 if __name__ == "__main__":

@@ -11,7 +11,8 @@ class Page(str):
 
     def _repr_html_(self) -> str:
         style = "width: 100%; height: 45em; border: 0"
-        return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{html.escape(self)}"></iframe>'
+        page = html.escape(self)
+        return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{page}"></iframe>'
 
     def _repr_pretty_(self, printer: Any, _: bool) -> None:
         # Or the notebook's file would hold the page twice.

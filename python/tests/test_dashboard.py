@@ -1,8 +1,9 @@
 """`scot dashboard`, over HTTP and in a browser."""
 
+import json
 import shutil
 import subprocess
-from contextlib import closing
+from contextlib import closing, contextmanager
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
@@ -22,12 +23,47 @@ def tuner(path):
     return tuner
 
 
+@contextmanager
+def serving(history):
+    command = ["scot", "dashboard", "--port", "0", "--history", history]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield server.stdout.readline().strip().rstrip("/")
+        finally:
+            server.kill()
+
+
 @pytest.fixture
 def address(tuner, path):
-    command = ["scot", "dashboard", "--port", "0", "--history", path]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        yield server.stdout.readline().strip()
-        server.kill()
+    with serving(path) as address:
+        yield address
+
+
+@pytest.fixture
+def browser(tmp_path):
+    if not shutil.which("chromium"):
+        pytest.skip("needs Chromium")
+    with closing(Chromium(tmp_path / "profile")) as browser:
+        yield browser
+
+
+@pytest.fixture(params=["path", "url"])
+def place(request):
+    return request.getfixturevalue(request.param)
+
+
+def shows(browser, text):
+    browser.wait_for(f"document.querySelector('main').innerText.includes({json.dumps(text)})")
+
+
+def search(browser, text):
+    box = "document.getElementById('search')"
+    browser.value(f"{box}.value = {json.dumps(text)}")
+    browser.value(f"{box}.dispatchEvent(new Event('input', {{bubbles: true}}))")
+
+
+def listed(browser):
+    return browser.value("[...document.querySelectorAll('#rows tbody tr')].map(r => r.dataset.key)")
 
 
 def fetch(address, target, method="GET", **headers):
@@ -46,33 +82,115 @@ def test_it_only_reads_and_answers_only_to_its_own_name(address):
     assert fetch(address, "/study?study=none")[0] == fetch(address, "/../history.db")[0] == 404
 
 
-def test_a_thousand_tasks_come_in_pages(address, path):
-    history = History(path)
-    for task in range(1000):
-        history.add_task("many", "minimize", f"t{task}", [({"x": 0.5}, task)])
-    first, second = (fetch(address, f"/study?study=many&page={page}")[1] for page in (1, 2))
-    assert first != second and 20 < first.count("/task?") <= 200
-
-
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
-@pytest.mark.parametrize("width", [360, 1200])
+@pytest.mark.parametrize("width", [375, 1200])
 def test_the_pages_follow_a_run_fit_the_screen_and_keep_text_as_text(
-    tuner, address, tmp_path, width
+    tuner, address, browser, width
 ):
-    with closing(Chromium(tmp_path / "profile")) as browser:
-        browser.open(address, width)
-        for link in ["/study?", "/task?", None]:
-            assert browser.value("document.documentElement.scrollWidth") <= width
-            assert browser.value("document.querySelectorAll('img, link').length") == 0
-            assert MARKUP in browser.value("document.querySelector('main').textContent")
-            if link:
-                browser.open(
-                    browser.value(f"document.querySelector('a[href^=\"{link}\"]').href"), width
-                )
-        trial = tuner.ask()
-        tuner.step(trial, 1, 0.5)
-        browser.wait_for("document.getElementById('trials').textContent.includes('running')")
-        tuner.tell(trial, -0.4321)
-        browser.wait_for("document.getElementById('best').textContent.includes('0.4321')")
-        loaded = browser.value("performance.getEntriesByType('resource').map(own => own.name)")
-        assert loaded and all(name.startswith(address) for name in loaded)
+    browser.open(address, width)
+    for link in ["/study?", "/task?", "/trial?", None]:
+        assert browser.value("document.documentElement.scrollWidth") <= width
+        assert browser.value("document.querySelectorAll('img, link').length") == 0
+        assert MARKUP in browser.value("document.querySelector('main').textContent")
+        if link:
+            browser.open(
+                browser.value(f"document.querySelector('a[href^=\"{link}\"]').href"), width
+            )
+    browser.open(browser.value("document.querySelector('nav a:last-child').href"), width)
+    trial = tuner.ask()
+    tuner.step(trial, 1, 0.5)
+    browser.wait_for("document.getElementById('trials').textContent.includes('running')")
+    tuner.tell(trial, -0.4321)
+    browser.wait_for("document.getElementById('best').textContent.includes('0.4321')")
+    loaded = browser.value("performance.getEntriesByType('resource').map(own => own.name)")
+    assert loaded and all(name.startswith(address) for name in loaded)
+
+
+def test_tasks_are_found_and_sorted_and_the_address_keeps_that(path, browser):
+    history = History(path)
+    for task in range(300):
+        history.add_task("many", "minimize", f"t{task}", [({"x": task / 300}, -task)])
+    with serving(path) as address:
+        browser.open(f"{address}/study?study=many", 1200)
+        assert len(listed(browser)) == 100
+        search(browser, "T29")
+        for _ in range(2):
+            browser.value("document.querySelector('[data-sort]').click()")
+        browser.open(browser.value("location.href"), 1200)
+        assert listed(browser) == [f"t{task}" for task in [*range(299, 289, -1), 29]]
+
+
+def test_chosen_trials_stand_side_by_side_with_their_exact_settings(path, browser):
+    tuner = Tuner("s", SPACE, task="t", history=path, strategy="random")
+    tuner.optimize(lambda params: params["x"], 30)
+    report = path.with_name("report.html")
+    tuner.history.report("s", "t", output=report)
+    browser.open(report.as_uri(), 1200)
+    search(browser, "x<0.4")
+    low = [trial for trial in tuner.trials() if trial["params"]["x"] < 0.4]
+    assert sorted(map(int, listed(browser))) == [trial["number"] for trial in low]
+    assert browser.value("document.querySelectorAll('#lines polyline').length") == len(low)
+    for trial in low[:2]:
+        browser.value(f"document.querySelector('[data-pick=\"{trial['number']}\"]').click()")
+    boxes = browser.value("[...document.querySelectorAll('#comparison pre')].map(b => b.innerText)")
+    assert list(map(json.loads, boxes)) == [trial["params"] for trial in low[:2]]
+
+
+def test_a_live_page_keeps_position_focus_and_selection(place, browser):
+    tuner = Tuner("s", SPACE, task="t", history=place, strategy="random")
+    tuner.optimize(lambda params: params["x"], 2)
+    with serving(place) as address:
+        browser.open(f"{address}/task?study=s&task=t", 1200)
+        browser.value(
+            """window.held = document.querySelector('#trials .scroll');
+            held.focus(); held.scrollIntoView();
+            getSelection().selectAllChildren(document.querySelector('#row-1 td:last-child'))"""
+        )
+        state = "[held.getBoundingClientRect().top, document.activeElement == held, scrollY > 0]"
+        before, selected = browser.value(state), browser.value("String(getSelection())")
+        tuner.optimize(lambda params: params["x"] - 1, 20)
+        browser.wait_for("!!document.getElementById('row-21')")
+        assert browser.value(state) == [pytest.approx(before[0], abs=1), True, True]
+        assert browser.value("String(getSelection())") == selected != ""
+
+
+def test_a_failed_trial_shows_its_log_and_a_killed_run_shows_as_interrupted(
+    place, tmp_path, browser, monkeypatch
+):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    (tmp_path / "space.toml").write_text('[x]\ntype = "float"\nlow = 0.0\nhigh = 1.0')
+    script = "[ {trial} = 0 ] && echo '<b>no</b> memory' && exit 3; echo {x}; sleep 100"
+    flags = ["--space", "space.toml", "--study", "s", "--task", "t", "--history", place]
+    with serving(place) as address:
+        browser.open(f"{address}/", 1200)
+        with subprocess.Popen(
+            ["scot", "tune", *flags, "--", "sh", "-c", script], cwd=tmp_path
+        ) as run:
+            try:
+                shows(browser, "1 running")
+                browser.open(f"{address}/trial?study=s&task=t&number=0", 1200)
+                browser.wait_for("document.getElementById('log')?.innerText.includes('<b>no</b>')")
+                browser.open(f"{address}/", 1200)
+                shows(browser, "1 running")
+            finally:
+                run.kill()
+        shows(browser, "1 interrupted")
+
+
+def test_an_open_page_follows_a_new_constraint_and_a_new_file(path, browser):
+    def tuner(file, **options):
+        return Tuner("s", SPACE, task="t", history=file, objectives=["loss:min"], **options)
+
+    def best_is(value):
+        browser.wait_for(f"document.getElementById('best')?.innerText.includes('{value}')")
+
+    with serving(path) as address:
+        browser.open(f"{address}/task?study=s&task=t", 1200)
+        assert not path.exists()
+        for x, size in [(0.111, 9), (0.222, 1)]:
+            tuner(path).record({"x": x}, {"loss": x, "size": size})
+        best_is(0.111)
+        tuner(path, constraints=["size<=2"]).best()
+        best_is(0.222)
+        tuner(path.with_name("other.db")).record({"x": 0.333}, {"loss": 0.333})
+        path.with_name("other.db").replace(path)
+        best_is(0.333)

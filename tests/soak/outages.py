@@ -3,8 +3,8 @@
     source .ci/postgres && python tests/soak/outages.py --seconds 60 locked down silent
 
 `locked` is a SQLite file whose write lock another program holds. `down` is a server that has
-crashed, and `silent` one whose network carries nothing. There are three workers of each kind. Late in
-the outage one is killed and one gets Ctrl-C. The status is 1 if any check fails.
+crashed, and `silent` one whose network carries nothing. There are three workers of each kind.
+Late in the outage one is killed and one gets Ctrl-C. The status is 1 if any check fails.
 """
 
 import argparse

@@ -70,7 +70,7 @@ def second_sqlite() -> None:
 
 
 def longer_sqlite() -> None:
-    """Python's SQLite outlives each of scot's handles, and would delete the log if it had no lock."""
+    """Python's SQLite outlives scot's handles, and would delete the log if it had no lock."""
     History("history.db")
     while True:
         with closing(sqlite3.connect("history.db", timeout=60)) as database:
