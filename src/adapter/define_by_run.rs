@@ -276,8 +276,10 @@ impl DefineByRun {
         let name = declared.iter().last().map_or(String::new(), |(name, _)| name.to_owned());
         let default = self.defaults.get(&name).filter(|_| is_first && !self.ran.has_had(&name));
         if let Some(value) = default.and_then(|value| declared.get(&name)?.nearest(value)) {
+            self.slots.entry(number).or_default().origin = Some(Origin::User);
             return Ok(Some((value, self.space.is_none().then_some(Origin::User))));
         }
+        self.slots.entry(number).or_default().origin.get_or_insert(Origin::Exploration);
         if let Some(value) = safe_value(&self.options.lens.goal, declared, settled, &name, number)?
         {
             return Ok(Some((value, None)));
@@ -363,7 +365,8 @@ impl DefineByRun {
                 stored
             }
             None => {
-                let origin = slot.from_memory.map_or(Origin::User, |_| Origin::WarmStart);
+                let origin = slot.origin.unwrap_or(Origin::User);
+                let origin = slot.from_memory.map_or(origin, |_| Origin::WarmStart);
                 lock(&tuner).adopt_from(origin, params, result)
             }
         };

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 
 use crate::space::{Params, Space};
-use crate::trial::TrialId;
+use crate::trial::{Origin, TrialId};
 use crate::tuner::{FirstTrial, Tuner};
 
 /// A whole setting is chosen at once, and the objective then takes it value by value.
@@ -24,6 +24,8 @@ pub(super) struct Slot {
     pub asked: HashSet<String>,
     /// Set once a memory has given it a value for a new parameter.
     pub from_memory: Option<FirstTrial>,
+    /// Who chose its values, if no memory did. A user's first trial counts as a default.
+    pub origin: Option<Origin>,
     /// How many of its steps have been taken in.
     pub steps: usize,
     pub has_ended: bool,

@@ -40,7 +40,7 @@ constants! {
     half_trusted = 8.0;
 
     /// So many trials come from the past tasks alone.
-    warm_trials = 5.0;
+    warm_trials = 4.0;
     /// A setting's regret on a task is exp(this × g).
     caution = 0.7;
     /// The first trial's gain is its regret to minus this power.
@@ -69,7 +69,7 @@ constants! {
     /// That of the logs of the lengths.
     length_deviation = 0.5;
     /// It and `additive` grow with this power of the number of parameters, since few of many matter.
-    sparsity = 0.5;
+    sparsity = 0.7;
     /// A failure is blamed if the others put its chance this much of the way from usual to certain.
     blame = 0.4;
 
@@ -83,6 +83,8 @@ constants! {
     default_pull = 10.0;
     /// That prior has half of its power after so many results.
     half_life = 12.0;
+    /// Ground is banned once the past ranks the results right by so many standard errors.
+    ban = 2.0;
 }
 
 /// Only a build for `benches/ablation.py` can be given others.

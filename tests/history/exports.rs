@@ -324,14 +324,13 @@ fn the_export_of_each_format_imports_whole() {
     let trial = &history.trials("s", "t").unwrap()[1];
     assert_eq!((trial.metrics()["latency"], trial.seconds()), (12.5, Some(840.0)));
     assert!(history.trials("s", "t").unwrap()[2].is_last_attempt());
-    let cells = |bytes: &[u8]| -> Vec<csv::StringRecord> {
-        csv::Reader::from_reader(bytes).into_records().map(Result::unwrap).collect()
+    let cells = |bytes: &[u8]| -> Vec<std::collections::HashMap<String, String>> {
+        csv::Reader::from_reader(bytes).into_deserialize().map(Result::unwrap).collect()
     };
     let (old, new) = (cells(&bytes), cells(&exported(&history)));
     assert_eq!(old.len(), new.len());
-    for (old, new) in
-        old.iter().flatten().zip(new.iter().flat_map(|row| row.iter().take(row.len() - 1)))
-    {
+    let rows = old.iter().zip(&new);
+    for (old, new) in rows.flat_map(|(old, new)| old.iter().map(|cell| (cell.1, &new[cell.0]))) {
         let Ok(Json::Object(details)) = serde_json::from_str(old) else {
             assert_eq!(old, new);
             continue;
@@ -347,4 +346,7 @@ fn the_export_of_each_format_imports_whole() {
     let (bytes, history) = read("export-3.csv");
     assert_eq!(history.task("s", "acme").unwrap().name(), "acme@2");
     assert_eq!(str::from_utf8(&exported(&history)), str::from_utf8(&bytes));
+    std::fs::copy(fixture("format-3.db"), folder.path().join("3.db")).unwrap();
+    let source = History::open_existing(folder.path().join("3.db")).unwrap();
+    assert_eq!(contents(&history), contents(&source));
 }

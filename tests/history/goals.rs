@@ -54,9 +54,11 @@ fn a_metric_that_is_missing_or_not_finite_fails_its_trial_by_name() {
 
 #[test]
 fn a_goal_that_makes_no_sense_is_refused() {
-    for text in ["size<10", "size<=big", "<=3", "size=<3", "size<=nan", "1<=size<=3"] {
+    for text in ["size<10", "<=3", "size=<3", "size<=nan", "1<=size<=3"] {
         assert_refused(text.parse::<Constraint>(), ErrorKind::InvalidArgument, "NAME<=NUMBER");
     }
+    let unknown = builder(&fresh()).constraints(["size<=big".parse().unwrap()]);
+    assert_refused(unknown.build(Task::new("a")), ErrorKind::InvalidArgument, "cannot be read");
     for (names, cause) in [(&["a", "a"][..], "twice"), (&["a", "b", "c", "d", "e"], "at most 4")] {
         let builder = builder(&fresh()).objectives(names.iter().copied().map(Objective::minimize));
         assert_refused(builder.build(Task::new("a")), ErrorKind::InvalidArgument, cause);

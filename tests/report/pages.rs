@@ -70,12 +70,12 @@ fn agreement_tells_good_advice_from_bad_and_later_tasks_lent_nothing() {
 fn a_task_with_no_result_says_why() {
     let history = History::in_memory();
     let mut tuner = builder(&history, three_numbers()).build(Task::new("task")).unwrap();
-    assert!(page(&history, "task").contains("No trial has succeeded"));
+    assert!(page(&history, "task").contains("Waiting for the first result"));
     tuner.optimize(4, |_| Err("out of memory".into())).unwrap();
     let _running = tuner.ask().unwrap();
     let page = page(&history, "task");
     assert!(section(&page, "best").contains("out of memory") && !page.contains("<svg"));
-    assert_eq!(section(&page, "trials").matches("out of memory").count(), 4);
+    assert_eq!(section(&page, "trials").matches(">out of memory<").count(), 4);
     assert!(section(&page, "trials").contains("<td>running</td>"));
 }
 
@@ -130,8 +130,13 @@ fn the_overview_has_each_task_newest_first() {
     tune(&history, "second", Strategy::Scot, 5, 1.0);
     tune(&history, "empty", Strategy::Scot, 0, 1.0);
     let page = Report::new(&history, "study").html().unwrap();
-    let rows: Vec<_> = section(&page, "tasks").split("<tr>").skip(2).map(texts).collect();
-    assert_eq!(rows[0], ["empty", "no result", "0"]);
+    let rows: Vec<_> = section(&page, "tasks")
+        .lines()
+        .filter(|line| line.starts_with("<tr class"))
+        .map(texts)
+        .collect();
+
+    assert_eq!(rows[0], ["empty", "0"]);
     assert_eq!((rows[1][0], rows[1].last(), rows[2][0]), ("second", Some(&"first"), "first"));
     assert_eq!(section(&page, "progress").matches("<svg").count(), 2);
 }
@@ -141,6 +146,8 @@ fn markup_in_names_stays_text() {
     let overview = Report::new(&hostile(), HOSTILE);
     for report in [overview.clone().task(HOSTILE).best_as(HOSTILE, HOSTILE), overview] {
         let page = report.html().unwrap();
-        assert!(page.contains("alert(1)") && !page.contains("<script"));
+        // The page's own script, and its table's data.
+        assert_eq!(page.matches("<script").count(), 2);
+        assert!(page.contains("alert(1)") && !page.contains(HOSTILE));
     }
 }

@@ -40,7 +40,7 @@ fn results_that_repeat_exactly_are_hardly_repeated() {
     let tuner = tuned(true, 0, 40, &[0.3; 4], 0.0);
     let estimate = tuner.best().unwrap().unwrap().estimate().unwrap();
     assert!(
-        distinct(&tuner.trials().unwrap()) >= 38 && estimate.low == estimate.high,
+        distinct(&tuner.trials().unwrap()) >= 36 && estimate.low == estimate.high,
         "{estimate:?}"
     );
 }

@@ -62,7 +62,7 @@ fn a_bad_parameter_is_refused_by_name() {
         ("type='int'\nlow=0\nhigh=9223372036854775807", "2^53"),
         ("type='choice'\nvalues=[]", "1 to 100000 values"),
         ("type='choice'\nvalues=[1, 1]", "twice"),
-        ("type='choice'\nvalues=[[1]]", "is no value"),
+        ("type='choice'\nvalues=[{a=1}]", "is no value"),
         ("type='choice'\nvalues=[1.0, inf]", "finite"),
         ("type='choice'\nvalues=[1]\nlog=true", "no `log`"),
         ("type='choice'\nvalues=[1]\nwhen={nothing=[1]}", "unknown `nothing`"),

@@ -93,8 +93,10 @@ fn a_first_trial_that_is_broken_or_flat_is_stopped() {
 fn the_users_own_setting_and_a_warm_up_are_spared() {
     let mut tuner = stopping().min_steps(15).build(Task::new("t")).unwrap();
     train(&mut tuner, 1, honest);
-    tuner.enqueue(Params::new().with("x0", 1.0)).unwrap();
-    let trials = train(&mut tuner, 2, |loss, step| 50.0 + honest(loss, step));
+    let worst = Params::new().with("x0", 1.0).with("x1", 0.0).with("x2", 1.0).with("x3", 0.0);
+    tuner.enqueue(worst).unwrap();
+    train(&mut tuner, 1, honest);
+    let trials = train(&mut tuner, 1, |loss, step| 50.0 + honest(loss, step));
     assert_eq!(
         (trials[1].state(), trials[2].state(), trials[2].step()),
         (State::Complete, State::Stopped, Some(16))

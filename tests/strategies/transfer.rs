@@ -16,12 +16,14 @@ fn slope(sign: f64) -> impl Iterator<Item = ((f64, f64), f64)> {
 }
 
 #[test]
-fn an_increasing_transform_of_any_task_changes_no_suggestion() {
+fn past_tasks_count_by_order_alone_and_the_target_in_any_unit() {
     let transforms: [fn(f64) -> f64; 3] = [|l| l.ln(), |l| 1e9 * l - 4.0, |l| (30.0 * l).exp()];
     for past in [0, 5] {
         let plain = run(builder(&square(), &history(&square(), past, bowl)), 20, |p| bowl(0, p));
         let warp = |task: usize, params: &Params| transforms[task % 3](bowl(task, params));
-        let warped = run(builder(&square(), &history(&square(), past, warp)), 20, |p| warp(0, p));
+        let warped = run(builder(&square(), &history(&square(), past, warp)), 20, |p| {
+            transforms[1](bowl(0, p))
+        });
         assert_eq!(settings(&plain), settings(&warped));
     }
 }

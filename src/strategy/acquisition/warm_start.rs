@@ -26,7 +26,9 @@ impl Portfolio {
         (search.number() < size).then(|| {
             let chosen: Vec<&Point> = target.trials.iter().map(|trial| &trial.point).collect();
             let chosen = prior.scores_of_tried(&search.pool.space, &chosen).by_source;
-            let least = |task| chosen.column(task).iter().copied().fold(f64::INFINITY, f64::min);
+            // A gain is weighed against its cost, so it needs something to be measured from.
+            let start = if search.costs.is_some() { 0.0 } else { f64::INFINITY };
+            let least = |task| chosen.column(task).iter().copied().fold(start, f64::min);
             let sources = prior.sources.iter().enumerate();
             Self { regrets: sources.map(|(task, own)| (own.weight, regret(least(task)))).collect() }
         })

@@ -14,7 +14,7 @@ use crate::strategy::trials::results::Results;
 /// The deviation of the target's level, about which nothing is assumed.
 pub(super) const LEVEL: f64 = 5.0;
 /// Less noise than this share of the Matérn term is lost in rounding.
-const LEAST_NOISE: f64 = 1e-9;
+const LEAST_NOISE: f64 = 1e-10;
 const STEPS: usize = 20;
 /// Of Student's t.
 const FREEDOM: f64 = 4.0;

@@ -95,7 +95,7 @@ impl StudyKernel {
         tasks: &[(&Observations, Arc<Ranker>)],
     ) -> Result<Arc<Ranker>> {
         let mut tasks: Vec<_> = tasks.iter().collect();
-        tasks.sort_by_key(|(_, ranker)| ranker.key);
+        tasks.sort_by_key(|(task, ranker)| (&task.task.name, ranker.key));
         let rankers: Vec<_> = tasks.iter().map(|(_, ranker)| ranker.clone()).collect();
         let key = digest(rankers.iter().map(|ranker| ranker.key).collect::<Vec<_>>());
         memoised(key, || {

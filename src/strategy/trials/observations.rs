@@ -241,9 +241,11 @@ impl Observations {
     }
 
     /// The setting that the user expects to be good: the first with the space's defaults, or else
-    /// a first trial that was given.
+    /// a first trial that was given. The first of several given ones, as in an import, is any trial.
     pub(crate) fn default_trial(&self, space: &Space) -> Option<&Point> {
-        let given = self.trials.first().filter(|trial| trial.origin == Origin::User);
+        let is_given =
+            |index: usize| self.trials.get(index).is_some_and(|own| own.origin == Origin::User);
+        let given = self.trials.first().filter(|_| is_given(0) && !is_given(1));
         let trial = self.trials.iter().find(|trial| space.is_default(&trial.point)).or(given);
         trial.map(|trial| &trial.point)
     }
