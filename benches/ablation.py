@@ -30,7 +30,6 @@ RULES: dict[str, tuple[Constants, str, str]] = {
     "portfolio": ({"warm_trials": 1}, PAST, "spread"),
     "borrowed lengths": ({"borrowed_length": 0}, PAST, "length"),
     "differences": ({"spread": 1e-9}, PAST, "own"),
-    "ban": ({"ban": 1e9}, PAST, "own"),
     "winners": ({"winners": 0}, PAST, "own"),
     "additive terms": ({"additive": 1e-9}, "none", "length"),
     "warp of losses": ({"knee": 1e6}, "(open|table) none", "noise"),

@@ -117,7 +117,7 @@ impl Advice {
             (
                 "warm start",
                 format!(
-                    "its first trial ranks {first_rank} of {of}; its best of {trials} came {way}"
+                    "the first trial ranks {first_rank} of {of}; by trial {trials} it had come {way}"
                 ),
             )
         }));

@@ -137,7 +137,7 @@ def test_chosen_trials_stand_side_by_side_with_their_exact_settings(path, browse
 
 def test_a_live_page_keeps_position_focus_and_selection(place, browser):
     tuner = Tuner("s", SPACE, task="t", history=place, strategy="random")
-    tuner.optimize(lambda params: params["x"], 2)
+    tuner.optimize(loss := lambda params: params["x"], 2)
     with serving(place) as address:
         browser.open(f"{address}/task?study=s&task=t", 1200)
         browser.value(
@@ -147,7 +147,7 @@ def test_a_live_page_keeps_position_focus_and_selection(place, browser):
         )
         state = "[held.getBoundingClientRect().top, document.activeElement == held, scrollY > 0]"
         before, selected = browser.value(state), browser.value("String(getSelection())")
-        tuner.optimize(lambda params: params["x"] - 1, 20)
+        tuner.optimize(loss, 20)
         browser.wait_for("!!document.getElementById('row-21')")
         assert browser.value(state) == [pytest.approx(before[0], abs=1), True, True]
         assert browser.value("String(getSelection())") == selected != ""

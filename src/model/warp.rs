@@ -1,8 +1,8 @@
 //! An increasing map from losses to 0…1, which a shift or a scale of the losses leaves as it is.
 //!
-//! With u the distance from the best loss, in units of the median distance, it is u/(u + c). That
-//! is straight for a large knee c. A small one spreads the good results and squeezes the poor ones,
-//! and no outlier gets past 1.
+//! With u the distance from the best loss, it is u/(u + c). That is straight for a large knee c. A
+//! small one spreads the good results and squeezes the poor ones, and no outlier gets past 1. The unit
+//! is the upper quartile, since the median falls to nothing as trials gather at the optimum.
 
 use super::Vector;
 
@@ -22,7 +22,7 @@ impl Warp {
         finite.dedup();
         // Halves, since the difference of two finite numbers need not be finite.
         let half = |index: usize| finite.get(index).map_or(0.0, |loss| 0.5 * loss);
-        let (best, unit) = (half(0), half(finite.len() / 2) - half(0));
+        let (best, unit) = (half(0), half(3 * finite.len() / 4) - half(0));
         let mut warp = Self { best, unit, distances: Vector::zeros(0), levels: Vec::new() };
         let failed = finite.last().map_or(0.0, |&worst| warp.distance(worst) + 1.0);
         let distance = |&loss: &f64| if loss.is_finite() { warp.distance(loss) } else { failed };

@@ -85,7 +85,9 @@ pub(crate) fn trial(
         ("Time", time_taken(trial).map(text::duration)),
     ];
     let facts = facts.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?)));
-    let metrics = trial.metrics.iter().map(|(name, value)| (name.clone(), value.to_string()));
+    let first = results.stored.objectives().first().map(|own| own.name().to_owned());
+    let others = trial.metrics.iter().filter(|own| Some(own.0) != first.as_ref());
+    let metrics = others.map(|(name, value)| (name.clone(), value.to_string()));
     let page = TrialPage {
         live: Some(live),
         study,

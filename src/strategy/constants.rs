@@ -63,7 +63,7 @@ constants! {
     /// That of the factors on their differences.
     spread = 3.0;
     /// The usual knee of the warp of losses.
-    knee = 3.0;
+    knee = 1.5;
     /// The prior deviation of the logs of those variances, and of the knee.
     deviation = 1.2;
     /// That of the logs of the lengths.
@@ -83,8 +83,6 @@ constants! {
     default_pull = 10.0;
     /// That prior has half of its power after so many results.
     half_life = 12.0;
-    /// Ground is banned once the past ranks the results right by so many standard errors.
-    ban = 2.0;
 }
 
 /// Only a build for `benches/ablation.py` can be given others.

@@ -15,8 +15,6 @@ use crate::strategy::trials::observations::{Observation, Observations};
 
 /// The boxes grow with a power of the front, so it is thinned: by the number of objectives.
 const MOST_ON_FRONT: [usize; 5] = [1, 1, 40, 24, 14];
-/// A ban is a steep slope, so that a climb can find its way down.
-const WALL: f64 = 100.0;
 
 pub(crate) struct Improvement<'a> {
     /// Of the objectives, and then of the constraints' metrics.
@@ -129,14 +127,6 @@ impl<'a> Improvement<'a> {
                 })
                 .collect(),
         };
-        // Once the best is refined, any doubt elsewhere outweighs it, however poor the ground.
-        if let ([surrogate], [forecast]) = (self.surrogates, objectives) {
-            let poorness = surrogate.poorness(scores[0], forecast);
-            gains
-                .iter_mut()
-                .zip(poorness.iter().flatten())
-                .for_each(|(gain, own)| *gain -= WALL * own);
-        }
         for (Forecast { means, variances }, threshold) in bounded.iter().zip(&self.thresholds) {
             for ((gain, mean), variance) in gains.iter_mut().zip(means).zip(variances) {
                 *gain += log_normal_cdf((threshold - mean) / variance.max(1e-18).sqrt());

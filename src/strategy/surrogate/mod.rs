@@ -9,7 +9,6 @@ use std::sync::Arc;
 use fit::{Hyperparameters, LEVEL, Placed, centred, likeliest_scale};
 
 use super::cache::Cache;
-use super::constants::CONSTANTS;
 use super::search::pool::Pool;
 use super::transfer::prior::{CachedPrior, Prior, Scores};
 use super::trials::observations::Observations;
@@ -18,7 +17,6 @@ use crate::error::Result;
 use crate::model::Vector;
 use crate::model::gp::{Forecast, Posterior};
 use crate::model::likelihood::{covariance, cross_covariance};
-use crate::model::ranks::rank_correlation;
 use crate::model::warp::Warp;
 use crate::space::{Point, Space};
 
@@ -57,7 +55,6 @@ pub(super) struct Surrogate<'a> {
     pub values: Vector,
     hyperparameters: Hyperparameters,
     weights: Vector,
-    is_trusted: bool,
     warp: Warp,
     /// What takes the warp's 0…1 to `values`.
     level_and_scale: (f64, f64),
@@ -93,16 +90,12 @@ impl<'a> Surrogate<'a> {
             posterior = Posterior::fit(&matrix, &residuals)?;
         }
         let values = residuals + &tried.means;
-        let agreement = rank_correlation(&results.losses, &tried.means.as_slice()[..count]);
-        let is_trusted =
-            agreement.is_some_and(|own| own * (count as f64 - 1.0).sqrt() > CONSTANTS.ban);
         Ok(Self {
             prior,
             results,
             values,
             hyperparameters,
             weights,
-            is_trusted,
             warp,
             level_and_scale,
             tried,
@@ -162,14 +155,6 @@ impl<'a> Surrogate<'a> {
     pub fn refitted(&self, space: &Space, results: Results<'a>) -> Result<Self> {
         let hyperparameters = Hyperparameters::fit(space, self.prior, &results);
         Self::condition(space, self.prior, hyperparameters, results, &[])
-    }
-
-    /// How far the past and the results agree that each setting is poor: worse than the past's mean,
-    /// and in the worse half of the results' range. It is 0 until the past has proved itself.
-    pub fn poorness(&self, scores: &Scores, forecast: &Forecast) -> Option<Vector> {
-        let middle = self.is_trusted.then(|| 0.5 * (self.values.min() + self.values.max()))?;
-        let poorness = |past: f64, own: f64| past.min(own - middle).max(0.0);
-        Some((&scores.by_source * &self.weights).zip_map(&forecast.means, poorness))
     }
 
     pub fn noise(&self) -> f64 {
