@@ -90,7 +90,11 @@ def desk(tmp_path_factory):
         frame.to_csv(folder / f"{name}.csv", index=False)
     people = (f"n{n},n{n}@example.com,{1000 + n % 3},{n * n % 7},{n % 2}\n" for n in range(30))
     (folder / "survey.csv").write_text("name,email,postcode,age,answer\n" + "".join(people))
-    (folder / "wandb.csv").write_text("Name,lr,val_loss\nred,0.1,0.5\nblue,0.01,0.4\n")
+    (folder / "wandb.csv").write_text(
+        "Name,State,Created,Runtime,lr,val_loss\n"
+        "red,finished,2026-01-05T10:00:00.000Z,60,0.1,0.5\n"
+        "blue,finished,2026-01-05T10:02:00.000Z,61,0.01,0.4\n"
+    )
     old = optuna.create_study(
         study_name="acme-2026-11", storage=f"sqlite:///{folder}/optuna.db", direction="maximize"
     )

@@ -26,7 +26,7 @@ def by_command(history, task, budget):
 
 
 def by_python(history, task, budget):
-    frame = pd.read_csv("data.csv")
+    frame = pd.read_csv("data.csv", float_precision="round_trip")
     data = (frame.iloc[:, :-1], frame.iloc[:, -1])
     tuner = Tuner("s", "space.toml", task=task, history=history, data=data, budget=budget)
     tuner.optimize(lambda params: params["x"], 99)

@@ -46,6 +46,11 @@ use crate::space::{Params, Point};
 use crate::task::Neighbour;
 use crate::trial::Origin;
 
+/// Under noise, this share of a budget goes to repeats.
+const REPEATED: f64 = 0.3;
+/// Past this share of a budget, a new setting could hardly be told from luck any more.
+const CLOSING: f64 = 0.92;
+
 /// Everything that a suggestion may depend on, beside the seed.
 #[derive(Clone, Copy)]
 pub(crate) struct Snapshot<'a> {
@@ -181,16 +186,12 @@ impl Suggester {
     /// the end of a budget, when the leaders are known.
     fn repeat(&mut self, snapshot: Snapshot, is_used_up: bool) -> Result<Option<Point>> {
         let Snapshot { target, goal, time, budget, .. } = snapshot;
-        let (count, is_repeat) =
-            (target.trials.len() as f64 + 1.0, |own: &&Observation| own.origin == Origin::Repeat);
-        let done = budget
-            .map(|all| count / all as f64)
-            .into_iter()
-            .chain(time.map(|own| own.spent / own.total));
-        const REPEATED: f64 = 0.3;
-        let share = REPEATED * done.reduce(f64::max).map_or(1.0, |done| done.powi(3));
-        let is_due =
-            (target.trials.iter().filter(is_repeat).count() + 1) as f64 <= share * (count - 4.0);
+        let count = target.trials.len() as f64 + 1.0;
+        let shares = [budget.map(|all| count / all as f64), time.map(|own| own.spent / own.total)];
+        let done = shares.into_iter().flatten().reduce(f64::max);
+        let repeats = target.trials.iter().filter(|own| own.origin == Origin::Repeat).count();
+        let allowed = REPEATED * done.map_or(1.0, |done| done.powi(3)) * (count - 4.0);
+        let is_due = repeats as f64 + 1.0 <= allowed || repeats > 0 && done > Some(CLOSING);
         if !(goal.is_noisy && (is_due || is_used_up && budget.is_some())) {
             return Ok(None);
         }

@@ -19,6 +19,7 @@ import tempfile
 import time
 from collections import Counter, defaultdict
 from contextlib import closing
+from itertools import pairwise
 from pathlib import Path
 
 from scot_tuner import History
@@ -131,10 +132,14 @@ def check(folder: Path, killed: dict[int, int], counts: Counter[str]) -> None:
     counts["results lost"] += len(acknowledged - stored) + len(
         printed - {trial["number"] for trial in complete}
     )
-    counts["settings stored twice"] += len(trials) - len({trial["params"]["x"] for trial in trials})
-    for runs in map(sorted, starts.values()):
-        for (_, group), (when, _) in zip(runs, runs[1:], strict=False):
-            counts["repeats after a kill" if killed[group] < when else "repeats without cause"] += 1
+    # Each `scot tune` has a command of its own, so it checks the task with the stored best.
+    reruns = Counter(trial["params"]["x"] for trial in trials if trial["origin"] == "rerun")
+    distinct = len({trial["params"]["x"] for trial in trials})
+    counts["settings stored twice"] += len(trials) - reruns.total() - distinct
+    for x, runs in starts.items():
+        is_lost = [killed[group] < when for (_, group), (when, _) in pairwise(sorted(runs))]
+        counts["repeats after a kill"] += sum(is_lost)
+        counts["repeats without cause"] += max(0, is_lost.count(False) - reruns[x])
 
 
 def main() -> None:

@@ -46,7 +46,7 @@ fn stopping_finds_more_in_the_same_steps_on_noisy_curves_that_overfit() {
             let complete = trials.iter().filter(|trial| trial.state() == State::Complete);
             complete.map(|trial| bowl(0, trial.params())).fold(1.0, f64::min)
         };
-        (0..8).map(of_seed).sum::<f64>()
+        (0..40).map(of_seed).sum::<f64>()
     });
     assert!(stopping < 0.5 * whole, "{stopping} against {whole}");
 }
