@@ -2,7 +2,8 @@
 
     OMP_NUM_THREADS=1 python benches/suggestion.py
 
-Each figure is the mean over the last fifth of the trials up to that count. Needs optuna, scipy and torch.
+Each figure is the mean over the last fifth of the trials up to that count.
+Needs optuna, scipy, torch and greenlet.
 """
 
 import time

@@ -291,7 +291,7 @@ impl Goal {
     }
 
     /// Each metric that it names, once.
-    #[cfg(feature = "report")]
+    #[cfg(feature = "cli")]
     pub fn names(&self) -> Vec<&str> {
         let mut seen = std::collections::HashSet::new();
         self.named().map(Objective::name).filter(|name| seen.insert(*name)).collect()

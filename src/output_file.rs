@@ -64,7 +64,6 @@ fn check_no_database(path: &Path) -> Result<()> {
     Ok(())
 }
 
-#[cfg(feature = "report")]
 pub(crate) fn write(path: &Path, contents: &[u8]) -> Result<()> {
     replace(path, |file| {
         io::Write::write_all(file, contents).map_err(|cause| unwritten(path, cause))

@@ -269,7 +269,9 @@ def _trials(tuner: Tuner) -> Iterator[Trial]:
 
     def stored() -> Trial | None:
         left = (own for own in tuner._stored_best_first() if own["params"] not in had)
-        return next(({**own, "state": "complete"} for own in left), None)
+        if own := next(left, None):
+            own["state"] = "complete"
+        return own
 
     while trial := tuner.ask() or stored():
         had.append(trial["params"])

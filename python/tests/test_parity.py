@@ -26,7 +26,7 @@ def by_command(history, task, budget):
 
 
 def by_python(history, task, budget):
-    frame = pd.read_csv("data.csv", float_precision="round_trip")
+    frame = pd.read_csv("data.csv")
     data = (frame.iloc[:, :-1], frame.iloc[:, -1])
     tuner = Tuner("s", "space.toml", task=task, history=history, data=data, budget=budget)
     tuner.optimize(lambda params: params["x"], 99)
@@ -56,7 +56,13 @@ def test_the_same_calls_give_the_same_tasks_and_trials_as_the_data_changes(tmp_p
         "acme@2": 5,
         "globex": 4,
     }
-    assert contents(History("python.db")) == contents(History("both.db")) == expected
+    assert contents(History("python.db")) == expected
+    # Code that is new to a task is checked, which takes a trial and splits nothing.
+    both = History("both.db")
+    assert list(contents(both)) == list(expected)
+    for task, trials in expected.items():
+        own = [(t["params"], t["value"]) for t in both.trials("s", task) if t["origin"] != "rerun"]
+        assert own == trials[: len(own)] and len(own) >= len(trials) - 1
 
 
 def test_the_wheel_tunes_a_learner_in_worker_processes_and_exports_and_reports(tmp_path):

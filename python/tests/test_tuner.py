@@ -24,7 +24,7 @@ def bowl(params):
 def test_a_trial_is_a_plain_dict_from_ask_to_tell():
     tuner = Tuner("study", SVM, "maximize", task="wine")
     asked = tuner.ask()
-    assert type(asked) is dict and set(asked) == set(Trial.__annotations__)
+    assert type(asked) is dict and set(asked) == Trial.__required_keys__
     assert (asked["number"], asked["state"], asked["value"]) == (0, "running", None)
     told = tuner.tell(asked, np.float32(0.5))
     assert (told["state"], told["value"], told["params"]) == ("complete", 0.5, asked["params"])

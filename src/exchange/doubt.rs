@@ -14,6 +14,7 @@ pub(crate) struct Doubt {
 
 impl Doubt {
     /// The guess as the command's arguments.
+    #[cfg(feature = "cli")]
     pub fn flags(&self) -> Vec<String> {
         // A name is found again by its words, so a line break in it need not be printed.
         let names = self.params.iter().map(|name| name.replace(char::is_control, " "));

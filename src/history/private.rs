@@ -47,6 +47,7 @@ pub(crate) fn create_file(path: &Path, history: Option<&Path>) -> io::Result<Fil
 }
 
 /// Makes sure that a folder is there, for those who may use `history` or else for the user alone.
+#[cfg(feature = "cli")]
 pub(crate) fn keep_folder(folder: &Path, history: Option<&Path>) -> io::Result<()> {
     create_folder(folder)?;
     // A link leads to a folder that is the user's to look after.

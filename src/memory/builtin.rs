@@ -28,7 +28,6 @@ static FILES: [(&str, &[u8]); 8] = files![
 ];
 
 /// The name of the memory of one of scot's own learners.
-#[cfg(any(feature = "learners", feature = "report"))]
 pub fn of_learner(learner: &str) -> &str {
     if learner == "svm" { "svc" } else { learner }
 }

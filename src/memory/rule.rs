@@ -63,6 +63,7 @@ impl Rule {
     }
 
     /// How strongly the library's estimator heeds a name, 0 being most.
+    #[cfg(feature = "learners")]
     pub fn rank(&self, name: &str) -> Option<usize> {
         let is_list = self.list.as_ref().is_some_and(|list| list.name == name);
         let own = (is_list || name == self.name).then_some(self.precedence.len());

@@ -84,7 +84,7 @@ impl Store<'_> {
         // The tuners know the rest, and add it when they follow.
         let today = Task { objective, fixed: None, protocol: None, ..stored.clone() };
         let is_sibling = |(id, newest): &(i64, Task)| {
-            Ok::<_, crate::history::Fault>(
+            Ok::<_, crate::history::fault::Fault>(
                 *id > task
                     && today.likeness(newest) != Likeness::Different
                     && self.judge(*id, &waiting)? == Verdict::Same,
