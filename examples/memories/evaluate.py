@@ -26,7 +26,7 @@ import optuna  # noqa: E402
 from objectives import OBJECTIVES  # noqa: E402
 
 HERE = Path(__file__).resolve().parent
-MEMORIES = HERE.parents[1] / "src" / "memories" / "builtin"
+MEMORIES = HERE.parents[1] / "src" / "memory" / "builtin"
 METHODS = ["defaults", "flaml", "tpe", "no-memory", "scot"]
 MOST_TRAINING_ROWS, MOST_SCORED_ROWS = 3_000, 2_000
 

@@ -112,7 +112,10 @@ enum Opening {
     Create,
     Existing,
     /// It is to take a [`Change`], even if it is away.
-    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "it is for `scot tell`"))]
+    #[cfg_attr(
+        not(any(feature = "cli", feature = "postgres")),
+        expect(dead_code, reason = "it is for `scot tell`")
+    )]
     ForChange,
 }
 
