@@ -47,7 +47,7 @@ def chosen() -> Constants:
 
 def area(constants: Constants, pattern: str, args: argparse.Namespace) -> float:
     """The geometric mean. A process reads its constants once, so each set gets its own."""
-    os.environ["SCOT_CONSTANTS"] = json.dumps(constants, sort_keys=True)
+    os.environ["SCOT_CONSTANTS"] = json.dumps(chosen() | constants, sort_keys=True)
     args.only = f"choosing.*{pattern}"
     flags = ["--tuners", "scot", "--only", args.only, "--effort", args.effort]
     command = [sys.executable, search.__file__, args.data, "--scratch", args.scratch, *flags]

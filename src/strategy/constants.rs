@@ -58,8 +58,9 @@ constants! {
     additive = 0.05;
     /// The deviation of a number's square term, over that of its linear term.
     curvature = 1.5;
-    /// The usual variance of the factor on the past tasks' mean.
-    doubt = 0.5;
+    /// The usual variance of the factor on the past tasks' mean. It is large, so that a few results
+    /// can turn a misleading past around.
+    doubt = 4.0;
     /// That of the factors on their differences.
     spread = 3.0;
     /// The usual knee of the warp of losses.
