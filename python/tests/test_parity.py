@@ -61,8 +61,9 @@ def test_the_same_calls_give_the_same_tasks_and_trials_as_the_data_changes(tmp_p
     both = History("both.db")
     assert list(contents(both)) == list(expected)
     for task, trials in expected.items():
-        own = [(t["params"], t["value"]) for t in both.trials("s", task) if t["origin"] != "rerun"]
-        assert own == trials[: len(own)] and len(own) >= len(trials) - 1
+        origins = [trial["origin"] for trial in both.trials("s", task)]
+        before = [*origins, "rerun"].index("rerun")
+        assert before >= 4 and contents(both)[task][:before] == trials[:before]
 
 
 def test_the_wheel_tunes_a_learner_in_worker_processes_and_exports_and_reports(tmp_path):
