@@ -1,7 +1,7 @@
 """What each rule of the default strategy gains, on the choosing half of `search.py`.
 
     SCOT_ABLATION=1 pip install .
-    python benches/ablation.py ../shared/data [--refit all] [RULE...]
+    python benches/ablation.py ../shared/data [--refit none|all] [RULE...]
 
 Each rule is dropped in turn, and then the constant that could best make up for it is refitted, or
 with `--refit all` every one. The full model gets the same refit. A run goes on from its journal.
@@ -69,13 +69,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder with tables/ and surrogates/")
     parser.add_argument("rules", nargs="*", default=list(RULES))
-    parser.add_argument("--refit", choices=["one", "all"], default="one")
+    parser.add_argument("--refit", choices=["none", "one", "all"], default="one")
     parser.add_argument("--effort", type=int, default=2, help="multiplies the seeds")
     parser.add_argument("--scratch", type=Path, default=Path("target/search"))
     args = parser.parse_args()
     for rule in args.rules:
         dropped, pattern, nearest = RULES[rule]
-        free = [own for own in chosen() if own not in dropped] if args.refit == "all" else [nearest]
+        others = [own for own in chosen() if own not in dropped]
+        free = {"none": [], "one": [nearest], "all": others}[args.refit]
         plain = area(dropped, pattern, args) / area({}, pattern, args)
         without, full = (refitted(own, free, pattern, args) for own in (dropped, {}))
         print(f"{rule:20} {pattern:28} {plain:.2f}, refitted {without / full:.2f}", flush=True)

@@ -21,12 +21,17 @@ pub fn hear_of_outages() {
     };
     scot::History::on_outage(log, || {
         // A handler may call scot itself, so nothing stays borrowed.
-        let check = |()| Python::try_attach(|py| py.check_signals()).unwrap_or(Ok(()));
+        let check = |()| Python::try_attach(check_interrupt).unwrap_or(Ok(()));
         let state = INTERRUPTION.take().map(|state| state.and_then(check));
         let is_interrupted = matches!(state, Some(Err(_)));
         INTERRUPTION.set(state);
         is_interrupted
     });
+}
+
+fn check_interrupt(py: Python) -> PyResult<()> {
+    py.check_signals()?;
+    py.import("scot_tuner._threads")?.call_method0("share_interrupt").map(drop)
 }
 
 /// Runs `work` while other Python threads go on.

@@ -223,8 +223,9 @@ study = optuna.create_study(sampler=ScotSampler("h.db", "s", "t"))
 os.chmod("h.db", 0o640)
 other = sqlite3.connect("h.db")
 def objective(trial):
-    other.execute("BEGIN IMMEDIATE")
-    threading.Timer(8, os.kill, (os.getpid(), signal.SIGINT)).start()
+    if trial.number == 0:
+        other.execute("BEGIN IMMEDIATE")
+        threading.Timer(8, os.kill, (os.getpid(), signal.SIGINT)).start()
     return trial.suggest_float("x", 0, 1)
 try:
     study.optimize(objective, 2)

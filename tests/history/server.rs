@@ -36,7 +36,7 @@ fn only_a_dead_workers_trial_is_taken() {
 fn an_export_moves_to_a_server_and_back_whole() {
     use scot::exchange::{Import, ImportOptions};
     let history = History::open(database_on(&server())).unwrap();
-    let file = fixture("export-2.csv");
+    let file = fixture("export-3.csv");
     Import::read(&file, &ImportOptions::new()).unwrap().store(&history).unwrap();
     let back = crate::exports::exported(&history);
     assert_eq!(String::from_utf8(back).unwrap(), std::fs::read_to_string(file).unwrap());
