@@ -88,7 +88,8 @@ fn tune(
     let is_other = |name: &str| !twins::same_data(name.trim_start_matches("builtin/"), target);
     let all = Memory::builtin(memory::of_learner(learner.name()))?;
     let mut tuner = Tuner::builder(learner.study(metric), learner.space(), Direction::Maximize)
-        .memory_file(&all.select(&metric.to_string(), is_other))
+        .memory_file(&all.select(is_other))
+        .metric(metric.to_string())
         .budget(TRIALS)
         .build(Task::new(target).with_profile(profile.clone()))?;
     let mut scores = Vec::new();

@@ -29,6 +29,13 @@ def forked(work):
 """
 
 
+@pytest.fixture(params=["own", "fragile"])
+def locks(request, monkeypatch):
+    """The locks of Linux, and then those that macOS has."""
+    if request.param == "fragile":
+        monkeypatch.setenv("SCOT_TEST_FRAGILE_LOCKS", "1")
+
+
 def run(folder, program):
     command = [sys.executable, "-c", PRELUDE + program]
     return subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=120)
@@ -44,10 +51,10 @@ def complete(folder):
     "meddling",
     [
         "other = sqlite3.connect('h.db'); other.execute('SELECT * FROM trials'); other.close()",
-        "[shutil.copy(name, 'copy') for name in ('h.db', 'h.db-wal', 'h.db-shm')]",
+        "[shutil.copy(name, 'copy') for name in os.listdir() if name.startswith('h.db')]",
     ],
 )
-def test_nothing_is_lost_when_the_process_itself_opens_the_file(tmp_path, meddling):
+def test_nothing_is_lost_when_the_process_itself_opens_the_file(tmp_path, meddling, locks):
     colleague = PRELUDE + "tuner(task='other').optimize(len, 20)"
     done = run(
         tmp_path,
@@ -67,7 +74,7 @@ os.kill(os.getpid(), signal.SIGKILL)
 @pytest.mark.parametrize(
     "use", ["History('h.db').studies()", "tuner().optimize(len, 1)", "tuner(None, memory='h.db')"]
 )
-def test_another_sqlite_that_outlives_a_history_keeps_its_locks(tmp_path, use):
+def test_another_sqlite_that_outlives_a_history_keeps_its_locks(tmp_path, use, locks):
     # With no locks, the reader would take itself for the last user, and delete the log.
     colleague = PRELUDE + "own = tuner(task='other'); own.optimize(len, 3)"
     killed = colleague + "; os.kill(os.getpid(), signal.SIGKILL)"
@@ -93,7 +100,7 @@ assert len(os.listdir("/proc/self/fd")) == 4
 
 
 @pytest.mark.parametrize("mode", ["WAL", "DELETE"])
-def test_an_import_leaves_the_locks_of_this_process_on_its_file(tmp_path, mode):
+def test_an_import_leaves_the_locks_of_this_process_on_its_file(tmp_path, mode, locks):
     study = optuna.create_study(storage=f"sqlite:///{tmp_path}/optuna.db")
     study.optimize(lambda trial: trial.suggest_float("x", 0, 1), 2)
     rival = "import sqlite3; sqlite3.connect('optuna.db', timeout=0).execute('BEGIN IMMEDIATE')"
@@ -110,7 +117,7 @@ subprocess.run([sys.executable, "-c", {rival!r}])
 
 
 @pytest.mark.parametrize("handle", ["tuner(history)", "tuner()", "inherited"])
-def test_forked_workers_store_everything_after_the_parent_lets_go(tmp_path, handle):
+def test_forked_workers_store_everything_after_the_parent_lets_go(tmp_path, handle, locks):
     done = run(
         tmp_path,
         f"""
@@ -277,6 +284,7 @@ def test_an_optuna_database_is_imported_while_it_is_written(tmp_path):
     "soak",
     [
         "soak.py --kills 60 --seed 1",
+        "soak.py --kills 30 --seed 2 --fragile-locks",
         "outages.py --seconds 15 locked",
         "outages.py --seconds 15 down",
     ],

@@ -40,6 +40,7 @@ const EXAMPLES: &str = "Examples:
 enum Invocation {
     #[command(flatten)]
     Public(Box<Command>),
+    #[cfg(unix)]
     #[command(name = process::guard::SUBCOMMAND, hide = true)]
     Guard,
     #[command(name = tune::worker::SUBCOMMAND, hide = true)]
@@ -92,6 +93,7 @@ pub fn run(program: Vec<OsString>, arguments: Vec<OsString>) -> u8 {
     crate::History::on_outage(|line| output::warn(line), || false);
     let outcome = match parsed {
         Ok(Invocation::Public(command)) => dispatch(*command),
+        #[cfg(unix)]
         Ok(Invocation::Guard) => process::guard::run(),
         Ok(Invocation::Worker(args)) => tune::worker::run(&args),
         Err(usage) if usage.use_stderr() => {

@@ -2,8 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Serialize, Serializer};
+use serde_json::json;
+
 /// The outcome of an [`Import`](super::Import).
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize)]
 pub struct ImportReport {
     pub(super) tasks: Vec<ImportedTask>,
     pub(super) notes: Vec<String>,
@@ -22,7 +25,7 @@ impl ImportReport {
 }
 
 /// The trials that an import added to one task, and those it did not.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize)]
 pub struct ImportedTask {
     pub(super) study: String,
     pub(super) task: String,
@@ -30,7 +33,12 @@ pub struct ImportedTask {
     pub(super) complete: usize,
     pub(super) failed: usize,
     pub(super) stopped: usize,
+    #[serde(serialize_with = "as_list")]
     pub(super) skipped: BTreeMap<&'static str, usize>,
+}
+
+fn as_list<S: Serializer>(skipped: &BTreeMap<&str, usize>, to: S) -> Result<S::Ok, S::Error> {
+    to.collect_seq(skipped.iter().map(|(why, trials)| json!({ "reason": why, "trials": trials })))
 }
 
 impl ImportedTask {

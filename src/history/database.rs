@@ -8,7 +8,7 @@ use super::snapshot::{Stamp, snapshot, stamp};
 use super::sql;
 use super::store::Store;
 use super::workers::Workers;
-use super::{formats, open};
+use super::{formats, locks, open};
 
 /// What a copy was made of.
 #[derive(PartialEq)]
@@ -85,6 +85,20 @@ impl Database {
     }
 
     pub fn read<T>(&mut self, work: impl FnOnce(&mut Store) -> Stored<T>) -> Stored<T> {
+        let outcome = self.read_file_or_copy(work);
+        self.rest();
+        outcome
+    }
+
+    /// Between transactions, a lock that anything in the process can drop is worse than none.
+    fn rest(&mut self) {
+        if locks::are_fragile() {
+            self.file.iter().for_each(HistoryFile::leave_log);
+            self.disconnect();
+        }
+    }
+
+    fn read_file_or_copy<T>(&mut self, work: impl FnOnce(&mut Store) -> Stored<T>) -> Stored<T> {
         let Self { file, in_memory, copy, workers } = self;
         let copy = match connection(file, in_memory) {
             Ok(connection) => {
@@ -113,7 +127,7 @@ impl Database {
         work: impl FnOnce(&mut Store) -> Stored<T>,
     ) -> Stored<T> {
         let is_file = self.file.is_some();
-        self.change(|connection, workers| {
+        self.change(is_durable, |connection, workers| {
             if is_file {
                 let level = if is_durable { "FULL" } else { "NORMAL" };
                 connection.pragma_update(None, "synchronous", level)?;
@@ -129,12 +143,16 @@ impl Database {
     /// Runs what may commit, and vouches that the named file holds the result.
     pub fn change<T>(
         &mut self,
+        is_durable: bool,
         work: impl FnOnce(&Connection, &mut Workers) -> Stored<T>,
     ) -> Stored<T> {
         self.file.iter_mut().try_for_each(HistoryFile::check)?;
-        let outcome = work(connection(&mut self.file, &mut self.in_memory)?, &mut self.workers)?;
-        self.file.iter_mut().try_for_each(HistoryFile::confirm)?;
-        Ok(outcome)
+        let outcome = work(connection(&mut self.file, &mut self.in_memory)?, &mut self.workers);
+        let confirm = |file: &mut HistoryFile| file.confirm(is_durable);
+        let outcome =
+            outcome.and_then(|done| self.file.iter_mut().try_for_each(confirm).map(|()| done));
+        self.rest();
+        outcome
     }
 
     /// Closes the file until it is needed again.

@@ -3,17 +3,18 @@
 use std::path::{Path, PathBuf};
 
 use rusqlite::Connection;
+use rusqlite::config::DbConfig;
 
 use super::fault::{Fault, Stored};
 use super::location::{Identity, beside, has_other_names};
-use super::locks::NameClaim;
+use super::locks::{self, NameClaim};
 use super::open;
 use crate::error::{Error, ErrorKind};
 
 const MOVED: &str = "the history was moved, replaced or deleted while in use, so it takes \
     nothing more; start again with the name that it has now";
-const OTHER_NAME: &str = "this file is in use under another name, through a hard link or because \
-    it was moved; give every worker the same name, or a symbolic link to it";
+const OTHER_NAME: &str = "this file may be in use under another name, through a hard link or \
+    because it was moved; give every worker the same name or a symbolic link, or use a copy";
 const LOG_LOST: &str = "another program deleted the history's `-wal` file while it was in use, so \
     it takes nothing more; start again";
 
@@ -55,7 +56,8 @@ impl HistoryFile {
             None => {
                 self.check()?;
                 let claim = NameClaim::of(&self.real).ok_or(Fault::Unusable(OTHER_NAME.into()))?;
-                Open { connection: open::writable(&self.real)?, log: None, _claim: claim }
+                let connection = open::writable(&self.real)?;
+                Open { connection, log: self.log(), _claim: claim }
             }
         };
         Ok(&self.open.insert(open).connection)
@@ -68,6 +70,18 @@ impl HistoryFile {
         self.open = None;
     }
 
+    /// Closing would otherwise flush every step to the disk.
+    pub fn leave_log(&self) {
+        let has_changes = beside(&self.real, "-wal").metadata().is_ok_and(|log| log.len() > 0);
+        if let (Some(Open { connection, .. }), true) = (&self.open, has_changes) {
+            let _ = connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true);
+        }
+    }
+
+    fn log(&self) -> Option<Identity> {
+        Identity::at(&beside(&self.real, "-wal"))
+    }
+
     /// Moves the log's changes into the file itself, wherever that is now.
     fn empty_log(&self) {
         if let Some(Open { connection, .. }) = &self.open {
@@ -78,7 +92,7 @@ impl HistoryFile {
 
     /// Fails unless the name leads to the file and the log that are being written.
     pub fn check(&mut self) -> Stored<()> {
-        let log = Identity::at(&beside(&self.real, "-wal"));
+        let log = self.log();
         let fault = match &mut self.open {
             _ if Identity::at(&self.named) != self.identity => MOVED,
             _ if self.has_lost_log => LOG_LOST,
@@ -97,10 +111,10 @@ impl HistoryFile {
     }
 
     /// Call it after a commit, and acknowledge the change only if it succeeds.
-    pub fn confirm(&mut self) -> Stored<()> {
+    pub fn confirm(&mut self, is_durable: bool) -> Stored<()> {
         self.check()?;
         // Whoever comes through a hard link does not see this name's log.
-        if has_other_names(&self.real) {
+        if has_other_names(&self.real) || is_durable && locks::are_fragile() {
             self.empty_log();
         }
         Ok(())

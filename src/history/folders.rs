@@ -19,7 +19,9 @@ fn file_name(name: &str) -> String {
     let safe: String = name.chars().take(50).map(|c| if is_safe(c) { c } else { '_' }).collect();
     let stem = safe.trim_end_matches(char::is_numeric).to_lowercase();
     let is_device = cfg!(windows) && DEVICES.contains(&stem.as_str());
-    if safe == name && !name.is_empty() && !is_device {
+    // There `Acme` and `acme` would be one folder.
+    let has_twin = cfg!(any(windows, target_os = "macos")) && name != name.to_lowercase();
+    if safe == name && !name.is_empty() && !is_device && !has_twin {
         return safe;
     }
     let hash = xxhash_rust::xxh3::xxh3_64(name.as_bytes()) as u32;

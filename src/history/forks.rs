@@ -5,6 +5,7 @@ use std::cell::Cell;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
 
 /// What must be done to an open history at a fork.
+#[cfg_attr(not(unix), allow(dead_code, reason = "Windows has no fork"))]
 pub(super) trait Inherited: Send + Sync {
     fn before_fork(&self);
     fn in_child(&self);

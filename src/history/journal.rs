@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::UNIX_EPOCH;
 
+use same_file::Handle;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::location::{beside, inode};
@@ -71,8 +72,8 @@ fn locked(path: &Path, open: impl Fn() -> io::Result<File>) -> io::Result<File> 
         let file = open()?;
         // Some network file systems have no locks.
         let _ = file.lock();
-        let named = fs::metadata(path).ok().map(|named| inode(&named));
-        if named == Some(inode(&file.metadata()?)) {
+        let held = Handle::from_file(file.try_clone()?)?;
+        if Handle::from_path(path).is_ok_and(|named| named == held) {
             return Ok(file);
         }
     }

@@ -12,7 +12,6 @@ mod forks;
 mod formats;
 mod journal;
 mod location;
-#[cfg(all(target_os = "linux", target_pointer_width = "64"))]
 mod locks;
 mod open;
 pub(crate) mod private;
@@ -26,29 +25,6 @@ mod sql;
 mod store;
 mod waiting;
 mod workers;
-
-/// Elsewhere SQLite keeps its own locks. A log that is lost through them is still noticed.
-#[cfg(not(all(target_os = "linux", target_pointer_width = "64")))]
-mod locks {
-    pub(super) fn install() {}
-
-    pub(super) fn read_start(
-        path: &std::path::Path,
-        start: &mut [u8],
-        is_database: fn(&[u8]) -> bool,
-    ) -> std::io::Result<bool> {
-        std::io::Read::read_exact(&mut std::fs::File::open(path)?, start)?;
-        Ok(is_database(start))
-    }
-
-    pub(super) struct NameClaim;
-
-    impl NameClaim {
-        pub fn of(_: &std::path::Path) -> Option<Self> {
-            Some(Self)
-        }
-    }
-}
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -315,7 +291,7 @@ impl History {
     fn change<T>(&self, work: impl Fn(&rusqlite::Connection) -> Stored<T>) -> Result<Option<T>> {
         self.0.access.with(|backend| {
             let change =
-                |database: &mut Database| database.change(|connection, _| work(connection));
+                |database: &mut Database| database.change(true, |connection, _| work(connection));
             backend.sqlite().map(change).transpose()
         })
     }

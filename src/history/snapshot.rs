@@ -13,13 +13,16 @@ use super::{forks, locks, open};
 use crate::error::Error;
 
 const ATTEMPTS: usize = 20;
+const RESTLESS: &str = "it changes while it is read, and cannot be locked; read a copy";
+/// What ends the names of a database's files.
+const ENDS: [&str; 3] = ["", "-wal", "-journal"];
 
-/// The length and time of a database and of its log, which change whenever the contents do.
-pub(super) type Stamp = [Option<(u64, SystemTime)>; 2];
+/// The length and time of a database and of its logs, which change whenever the contents do.
+pub(super) type Stamp = [Option<(u64, SystemTime)>; 3];
 
 pub(super) fn stamp(file: &Path) -> Stamp {
-    [file.to_owned(), beside(file, "-wal")].map(|path| {
-        let file = fs::metadata(path).ok().filter(|file| file.len() > 0)?;
+    ENDS.map(|end| {
+        let file = fs::metadata(beside(file, end)).ok().filter(|file| file.len() > 0)?;
         Some((file.len(), file.modified().ok()?))
     })
 }
@@ -27,6 +30,9 @@ pub(super) fn stamp(file: &Path) -> Stamp {
 /// Copies any SQLite file without changing it or its folder, even while it is being written.
 pub(crate) fn snapshot(path: &Path) -> Stored<Connection> {
     let file = fs::canonicalize(path).map_err(|cause| Error::io(path, &cause))?;
+    if locks::are_fragile() {
+        return snapshot_of_copy(&file);
+    }
     let read_only = |options| open::connect(&file, OpenFlags::SQLITE_OPEN_READ_ONLY, options);
     for attempt in 0..ATTEMPTS {
         // Otherwise a reader would make the log's index. A read-only one then locks writers out.
@@ -42,7 +48,8 @@ pub(crate) fn snapshot(path: &Path) -> Stored<Connection> {
             }
         }
         let before = stamp(&file);
-        let unlocked = if before[1].is_some() { "?vfs=unix-none" } else { "?immutable=1" };
+        let no_locks = if cfg!(windows) { "?vfs=win32-none" } else { "?vfs=unix-none" };
+        let unlocked = if before[1].is_some() { no_locks } else { "?immutable=1" };
         let source = read_only(unlocked)?;
         source.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
         // In this mode the index of the log is built in memory.
@@ -52,7 +59,27 @@ pub(crate) fn snapshot(path: &Path) -> Stored<Connection> {
             return outcome;
         }
     }
-    Err(Fault::Unusable("it changes while it is read, and cannot be locked; read a copy".into()))
+    Err(Fault::Unusable(RESTLESS.into()))
+}
+
+/// To open the file itself would drop the locks that another SQLite in this process has on it.
+fn snapshot_of_copy(file: &Path) -> Stored<Connection> {
+    let failed = |cause| Error::io(file, &cause);
+    for _ in 0..10 * ATTEMPTS {
+        let (folder, before) = (tempfile::tempdir().map_err(failed)?, stamp(file));
+        let twin = folder.path().join("copy");
+        let take = |end: &str| {
+            let out = fs::File::create(beside(&twin, end))?;
+            locks::through_child(&["cat"], &beside(file, end), out.into()).map(drop)
+        };
+        let mut ends = ENDS.iter().zip(before).filter(|(end, own)| end.is_empty() || own.is_some());
+        let taken = ends.try_for_each(|(end, _)| take(end));
+        if stamp(file) == before {
+            taken.map_err(failed)?;
+            return copy(&open::connect(&twin, OpenFlags::SQLITE_OPEN_READ_WRITE, "")?);
+        }
+    }
+    Err(Fault::Unusable(RESTLESS.into()))
 }
 
 /// The start of a file, if it is a SQLite database.

@@ -27,6 +27,7 @@ impl Desk {
         fs::write(self.0.path().join(name), text).unwrap();
     }
 
+    #[cfg(unix)]
     fn read(&self, name: &str) -> Vec<u8> {
         fs::read(self.0.path().join(name)).unwrap()
     }

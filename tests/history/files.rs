@@ -75,7 +75,9 @@ fn format_1_is_read_whole() {
 #[test]
 fn a_new_file_has_the_tables_of_an_upgraded_one() {
     let folder = tempfile::tempdir().unwrap();
-    let new = folder.path().join("in a/new folder/100% ?#.db");
+    // Windows allows no `?` in a name.
+    let name = if cfg!(windows) { "100% #.db" } else { "100% ?#.db" };
+    let new = folder.path().join("in a/new folder").join(name);
     History::open(&new).unwrap();
     let layout = |path: &Path| -> Vec<String> {
         let connection = Connection::open(path).unwrap();

@@ -147,7 +147,10 @@ def main() -> None:
     parser.add_argument("--kills", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--scot", default=shutil.which("scot"))
+    parser.add_argument("--fragile-locks", action="store_true", help="macOS's; needs a dev build")
     args = parser.parse_args()
+    if args.fragile_locks:
+        os.environ["SCOT_TEST_FRAGILE_LOCKS"] = "1"
     scot, chance = os.path.abspath(args.scot), random.Random(args.seed)
     counts = Counter(dict.fromkeys(FAULTS, 0))
     while counts["kills"] < args.kills:

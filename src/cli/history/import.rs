@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use crate::exchange::{Import, ImportOptions, ImportedTask};
 use crate::{Direction, Objective, Space};
-use serde_json::{Value as Json, json};
+use serde_json::json;
 
 use super::Scope;
 use crate::cli::output::{self, Outcome, counted, shell_word};
@@ -60,8 +60,7 @@ pub(super) fn run(args: &Args, scope: &Scope) -> Outcome {
         output::note(format_args!("note: {}", one_line(note)));
     }
     if args.json {
-        let tasks: Json = report.tasks().iter().map(task_json).collect();
-        return output::print_json(&json!({ "tasks": tasks, "notes": report.notes() }));
+        return output::print_json(&json!(report));
     }
     report.tasks().iter().try_for_each(|task| output::print(task_text(task)))
 }
@@ -120,22 +119,6 @@ impl Args {
         }
         Ok(if self.maximize { options.direction(Direction::Maximize) } else { options })
     }
-}
-
-fn task_json(task: &ImportedTask) -> Json {
-    let skipped: Json = task
-        .skipped()
-        .map(|(reason, trials)| json!({ "reason": reason, "trials": trials }))
-        .collect();
-    json!({
-        "study": task.study(),
-        "task": task.task(),
-        "added": task.added(),
-        "complete": task.complete(),
-        "failed": task.failed(),
-        "stopped": task.stopped(),
-        "skipped": skipped,
-    })
 }
 
 fn task_text(task: &ImportedTask) -> String {

@@ -21,8 +21,7 @@ fn guard() -> MutexGuard<'static, Option<Box<dyn ChildWrapper>>> {
 
 /// Has the command's process name itself to the guard before its program starts.
 /// If scot did that after the spawn, it could be killed in between.
-#[cfg(unix)]
-pub(super) fn watch(command: &mut Command) -> io::Result<()> {
+pub(super) fn watch(mut command: Command) -> io::Result<Command> {
     use std::os::unix::process::CommandExt;
 
     let mut pipe = pipe_to_a_live_guard()?;
@@ -37,11 +36,10 @@ pub(super) fn watch(command: &mut Command) -> io::Result<()> {
     unsafe {
         command.pre_exec(enlist);
     }
-    Ok(())
+    Ok(command)
 }
 
 /// The guard has a process group of its own, so that a signal to scot's group spares it.
-#[cfg(unix)]
 fn pipe_to_a_live_guard() -> io::Result<std::fs::File> {
     use std::os::fd::AsFd;
 
@@ -72,7 +70,6 @@ pub fn run() -> Outcome {
             Err(_) => continue,
         };
     }
-    #[cfg(unix)]
     for group in groups.into_iter().filter_map(rustix::process::Pid::from_raw) {
         let _ = rustix::process::kill_process_group(group, rustix::process::Signal::KILL);
     }

@@ -1,5 +1,6 @@
 //! Child processes that can be stopped together with everything that they started.
 
+#[cfg(unix)]
 pub mod guard;
 mod pipes;
 
@@ -22,9 +23,11 @@ pub struct Group {
 }
 
 impl Group {
-    pub fn spawn(mut command: Command) -> io::Result<Self> {
+    pub fn spawn(command: Command) -> io::Result<Self> {
         #[cfg(unix)]
-        guard::watch(&mut command)?;
+        let command = guard::watch(command)?;
+        #[cfg(windows)]
+        end_children_with_this_process()?;
         Ok(Self { leader: spawn_leader(command)?, status: None })
     }
 
@@ -94,8 +97,23 @@ impl Drop for Group {
         // This fails if the group is already gone, which is just as good.
         let _ = self.leader.start_kill();
         let _ = until(GRACE, || Ok(self.reap()?.then_some(())));
+        #[cfg(unix)]
         guard::forget(self.leader.id());
     }
+}
+
+/// Children join their parent's job, and the system ends a job whose last handle is closed, as this
+/// one is however scot dies.
+#[cfg(windows)]
+fn end_children_with_this_process() -> io::Result<()> {
+    use win32job::{ExtendedLimitInfo, Job};
+
+    static JOB: std::sync::LazyLock<Result<Job, String>> = std::sync::LazyLock::new(|| {
+        let job = Job::create_with_limit_info(ExtendedLimitInfo::new().limit_kill_on_job_close());
+        let joined = job.and_then(|job| job.assign_current_process().map(|()| job));
+        joined.map_err(|cause| format!("cannot tie the trials' lives to scot's: {cause}"))
+    });
+    JOB.as_ref().map(drop).map_err(|cause| io::Error::other(cause.as_str()))
 }
 
 /// The first answer of `look`, unless it has none for this long.

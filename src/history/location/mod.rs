@@ -100,7 +100,8 @@ pub(super) struct Identity {
 impl Identity {
     pub fn at(path: &Path) -> Option<Self> {
         let file = fs::metadata(path).ok()?;
-        Some(Self { inode: inode(&file), created: file.created().ok() })
+        // Windows does not let an open database be moved or replaced.
+        Some(Self { inode: inode(&file), created: file.created().ok().filter(|_| cfg!(unix)) })
     }
 }
 
@@ -115,13 +116,13 @@ pub(super) fn has_other_names(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|file| std::os::unix::fs::MetadataExt::nlink(&file) > 1)
 }
 
-/// Windows does not let an open database be moved or replaced.
 #[cfg(not(unix))]
 pub(super) fn inode(_: &Metadata) -> (u64, u64) {
     (0, 0)
 }
 
 #[cfg(not(unix))]
-pub(super) fn has_other_names(_: &Path) -> bool {
-    false
+pub(super) fn has_other_names(path: &Path) -> bool {
+    let about = winapi_util::Handle::from_path_any(path).and_then(winapi_util::file::information);
+    about.is_ok_and(|file| file.number_of_links() > 1)
 }

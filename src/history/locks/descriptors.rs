@@ -4,6 +4,8 @@
 //! another SQLite's. So a descriptor that is no longer needed is closed only while nobody has a lock
 //! on its file. Until then it is used again, so their number is bounded by the files in use.
 
+#![expect(unsafe_code, reason = "the standard library has none of these locks")]
+
 use std::ffi::{CString, c_int};
 use std::fs::{self, File};
 use std::io;

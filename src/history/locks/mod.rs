@@ -1,117 +1,62 @@
-//! File locks that nothing else in the process can ignore or drop, and that drop nobody else's.
+//! What keeps a history safe from other code in the same process.
 //!
 //! SQLite takes POSIX locks, which belong to the process. A second copy of SQLite in it, such as
 //! Python's, does not see them, and closing any descriptor of the file drops them all. Either way
-//! the log is deleted under a live writer. So the locks on scot's databases are taken on one open
-//! file description for each file. To our SQLite that behaves as POSIX locks do, and it conflicts
-//! with everybody else's. Other databases of the same SQLite are left alone.
+//! the log is deleted under a live writer. On 64-bit Linux scot takes [better locks](ofd), and
+//! Windows has them anyway. Elsewhere it [relies on none](are_fragile) between two transactions.
 
-#![expect(
-    unsafe_code,
-    reason = "SQLite's system calls can only be replaced through its C interface"
-)]
-
+#[cfg(all(target_os = "linux", target_pointer_width = "64"))]
 mod descriptors;
+#[cfg(all(target_os = "linux", target_pointer_width = "64"))]
+mod ofd;
 
-use std::ffi::{CStr, OsStr, c_char, c_int, c_void};
-use std::fs::{self, File};
+#[cfg(not(all(target_os = "linux", target_pointer_width = "64")))]
+mod ofd {
+    use std::io::{self, Read};
+    use std::path::Path;
+
+    pub fn install() {}
+
+    pub fn read_start(path: &Path, start: &mut [u8], is_it: fn(&[u8]) -> bool) -> io::Result<bool> {
+        std::fs::File::open(path)?.read_exact(start).map(|()| is_it(start))
+    }
+
+    pub struct NameClaim;
+
+    impl NameClaim {
+        pub fn of(_: &Path) -> Option<Self> {
+            Some(Self)
+        }
+    }
+}
+
 use std::io;
-use std::mem::{ManuallyDrop, transmute};
-use std::os::fd::{FromRawFd, RawFd};
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::FileExt;
 use std::path::Path;
-use std::sync::{Arc, Once};
+use std::process::{Command, Stdio};
 
-use rusqlite::ffi;
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use super::location::has_other_names;
 
-use super::forks;
-use super::location::inode;
-use descriptors::lock;
+/// Whether there are only POSIX locks. A history is then closed after each transaction, a result is
+/// moved out of the log before it is acknowledged, and other databases are read through a child.
+pub(super) fn are_fragile() -> bool {
+    let has_better = cfg!(any(windows, all(target_os = "linux", target_pointer_width = "64")));
+    // So that the tests can take that path on Linux.
+    !has_better || cfg!(debug_assertions) && std::env::var_os("SCOT_TEST_FRAGILE_LOCKS").is_some()
+}
 
 /// Call it before opening a database.
 pub(super) fn install() {
-    static ONCE: Once = Once::new();
-    ONCE.call_once(|| {
-        forks::watch(Arc::new(descriptors::ClosedInChild));
-        let calls = [
-            (c"close", close as *const ()),
-            (c"fcntl", fcntl as *const ()),
-            (c"open", open as *const ()),
-        ];
-        // SAFETY: each replacement has the C signature of the call that it is named for. On 64-bit
-        // Linux a variadic argument is passed as a fixed one is.
-        unsafe {
-            let vfs = ffi::sqlite3_vfs_find(c"unix".as_ptr());
-            let Some(replace) = vfs.as_ref().and_then(|vfs| vfs.xSetSystemCall) else { return };
-            for (name, call) in calls {
-                replace(vfs, name.as_ptr(), transmute::<*const (), ffi::sqlite3_syscall_ptr>(call));
-            }
-        }
-    });
-}
-
-/// The descriptor must be open, and is not closed here.
-fn borrowed(descriptor: RawFd) -> ManuallyDrop<File> {
-    // SAFETY: see above.
-    ManuallyDrop::new(unsafe { File::from_raw_fd(descriptor) })
-}
-
-unsafe extern "C" fn open(name: *const c_char, flags: c_int, mode: c_int) -> c_int {
-    // SAFETY: these are SQLite's own arguments.
-    let path = Path::new(OsStr::from_bytes(unsafe { CStr::from_ptr(name) }.to_bytes()));
-    if !forks::are_held_off() || flags & libc::O_EXCL != 0 || path.is_dir() {
-        // SAFETY: the same.
-        return unsafe { libc::open(name, flags, mode) };
-    }
-    // A write lock needs write access, and a later connection may want one.
-    let take = |flags| descriptors::take(path, flags, mode, true);
-    take(flags | libc::O_RDWR).or_else(|_| take(flags)).unwrap_or_else(|cause| {
-        // SAFETY: `errno` is this thread's.
-        unsafe { *libc::__errno_location() = cause.raw_os_error().unwrap_or(libc::EIO) };
-        -1
-    })
-}
-
-unsafe extern "C" fn fcntl(descriptor: c_int, command: c_int, argument: *mut c_void) -> c_int {
-    let for_description = match command {
-        libc::F_GETLK => Some(libc::F_OFD_GETLK),
-        libc::F_SETLK => Some(libc::F_OFD_SETLK),
-        _ => None,
-    };
-    let holder = || descriptors::holder_of(inode(&borrowed(descriptor).metadata().ok()?));
-    // SAFETY: with those commands the argument is a `flock`.
-    unsafe {
-        match for_description.and_then(|command| Some((holder()?, command))) {
-            Some((holder, command)) => {
-                (*argument.cast::<libc::flock>()).l_pid = 0;
-                libc::fcntl(holder, command, argument)
-            }
-            None => libc::fcntl(descriptor, command, argument),
-        }
+    if !are_fragile() {
+        ofd::install();
     }
 }
 
-unsafe extern "C" fn close(descriptor: c_int) -> c_int {
-    // SAFETY: any other descriptor is SQLite's to close.
-    if descriptors::give_back(descriptor) { 0 } else { unsafe { libc::close(descriptor) } }
-}
-
-/// A descriptor of a file that may be a database, with locks of its own.
-struct Handle(RawFd);
-
-impl Handle {
-    fn open(path: &Path, access: c_int) -> io::Result<Self> {
-        install();
-        descriptors::take(&path.canonicalize()?, access, 0, false).map(Self)
-    }
-}
-
-impl Drop for Handle {
-    fn drop(&mut self) {
-        descriptors::give_back(self.0);
-    }
+/// Runs a standard tool on a file, so that this process never has a descriptor of it to close.
+pub(super) fn through_child(tool: &[&str], file: &Path, out: Stdio) -> io::Result<Vec<u8>> {
+    let mut command = Command::new("/usr/bin/env");
+    let done = command.args(tool).arg(std::path::absolute(file)?).stdout(out).output()?;
+    let complaint = || io::Error::other(String::from_utf8_lossy(&done.stderr).trim());
+    done.status.success().then_some(()).ok_or_else(complaint).map(|()| done.stdout)
 }
 
 /// Fills `start` from the start of a file, and says whether `is_database` accepts that.
@@ -120,55 +65,25 @@ pub(super) fn read_start(
     start: &mut [u8],
     is_database: fn(&[u8]) -> bool,
 ) -> io::Result<bool> {
-    let handle = Handle::open(path, libc::O_RDONLY)?;
-    borrowed(handle.0).read_exact_at(start, 0)?;
-    // Only with write access can others be kept from locking it just as it is closed.
-    Ok(is_database(start).then(|| Handle::open(path, libc::O_RDWR)).is_some())
+    if !are_fragile() {
+        return ofd::read_start(path, start, is_database);
+    }
+    let bytes = through_child(&["head", "-c", &start.len().to_string()], path, Stdio::piped())?;
+    io::Read::read_exact(&mut &bytes[..], start).map(|()| is_database(start))
 }
 
 /// Says under which name a database is in use. SQLite keeps a log for each name, so two hard links
 /// in use at once would destroy the file.
 pub(super) struct NameClaim {
-    _holder: Option<Handle>,
+    _held: Option<ofd::NameClaim>,
 }
 
 impl NameClaim {
-    /// `None` if the file is in use under another name.
+    /// `None` if the file is in use under another name, or has one and that cannot be told.
     pub fn of(path: &Path) -> Option<Self> {
-        // Each name locks one of this many bytes, which start as far into the file.
-        const NAMES: i64 = 1 << 48;
-        let handle = path.is_file().then(|| Handle::open(path, libc::O_RDONLY));
-        let (Some(Ok(handle)), Some(Ok(folder)), Some(name)) =
-            (handle, path.parent().map(fs::metadata), path.file_name())
-        else {
-            return Some(Self { _holder: None });
-        };
-        // Containers may mount one folder under several paths.
-        let own = NAMES + (xxh3_64_with_seed(name.as_bytes(), inode(&folder).1) >> 16) as i64;
-        let _ = lock(handle.0, libc::F_OFD_SETLK, libc::F_RDLCK, own, 1);
-        let is_taken = |(start, end): (i64, i64)| {
-            let found = lock(handle.0, libc::F_OFD_GETLK, libc::F_WRLCK, start, end - start);
-            found.is_ok_and(|kind| kind == libc::F_RDLCK)
-        };
-        let is_rivalled = [(NAMES - 1, own), (own + 1, 2 * NAMES + 1)].into_iter().any(is_taken);
-        (!is_rivalled).then_some(Self { _holder: Some(handle) })
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn no_lock_is_left_when_connections_come_and_go_during_a_read() {
-        let folder = tempfile::tempdir().unwrap();
-        let connect = || rusqlite::Connection::open(folder.path().join("history.db")).unwrap();
-        super::install();
-        super::forks::hold_off(|| {
-            let reader = connect();
-            drop(connect());
-            reader.execute_batch("BEGIN; SELECT * FROM sqlite_schema").unwrap();
-            let writer = connect();
-            reader.execute_batch("COMMIT").unwrap();
-            assert_eq!(writer.execute_batch("CREATE TABLE written (x)"), Ok(()));
-        });
+        match cfg!(target_os = "linux") && !are_fragile() {
+            true => Some(Self { _held: Some(ofd::NameClaim::of(path)?) }),
+            false => (!has_other_names(path)).then_some(Self { _held: None }),
+        }
     }
 }

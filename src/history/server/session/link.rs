@@ -17,6 +17,7 @@ use crate::history::server::address::{Address, Host};
 
 pub(super) enum Endpoint {
     Tcp(SocketAddr),
+    #[cfg_attr(not(unix), allow(dead_code, reason = "such an address is only refused there"))]
     Unix(PathBuf),
 }
 
