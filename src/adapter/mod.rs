@@ -9,6 +9,7 @@ mod slot;
 mod watched;
 
 pub use crate::space::sweep::SpaceFile;
+pub use crate::task::digest_of_code;
 pub use aims::{Aims, parse_seconds};
 pub use define_by_run::{Choice, DefineByRun, Elsewhere};
 pub use messages::Messages;

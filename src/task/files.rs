@@ -1,17 +1,19 @@
-//! The files that a command names, watched for edits.
+//! The files and folders that a command reads, watched for edits.
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use walkdir::WalkDir;
+
+use super::mentions::{followed, is_script, may_be_input, parts};
 use super::program::digest_of;
 
 /// A larger file is known by its length and its time, so that no run starts with a long wait.
 const MOST_HASHED: u64 = 64 << 20;
-/// No trial writes one of these, so a change is always an edit.
-const SCRIPTS: [&str; 12] =
-    ["bash", "bat", "ipynb", "jl", "js", "lua", "m", "pl", "py", "r", "rb", "sh"];
+/// A folder is known by the lengths and times of what lies in it, or of this much of that.
+const MOST_ENTRIES: usize = 2_000;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Role {
@@ -26,35 +28,25 @@ enum Role {
 struct Named {
     path: PathBuf,
     role: Role,
-    /// `None` while it is not a file.
+    /// `None` while it is neither a file nor a folder.
     stamp: Option<(u64, SystemTime)>,
     contents: Option<String>,
 }
 
 pub(crate) struct NamedFiles {
+    /// The command's words, which lead to the files.
+    text: String,
     files: Vec<Named>,
     /// The digests after the latest trial.
     learnt: Option<BTreeMap<String, Option<String>>>,
 }
 
 fn stamp(path: &Path) -> Option<(u64, SystemTime)> {
-    let file = fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
-    Some((file.len(), file.modified().ok()?))
-}
-
-fn is_script(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|ending| SCRIPTS.iter().any(|one| ending.eq_ignore_ascii_case(one)))
-}
-
-/// The words of a shell's script, or the value in `--data=a.csv`.
-fn parts(text: &str) -> impl Iterator<Item = &str> {
-    let is_gap = |letter: char| letter.is_whitespace() || "\"'=,;|&<>()`".contains(letter);
-    text.split(is_gap).filter(|part| !part.is_empty())
-}
-
-pub(crate) fn names_a_script(command: &str) -> bool {
-    parts(command).any(|part| is_script(part.as_ref()))
+    let entries = WalkDir::new(path).into_iter().take(MOST_ENTRIES).flatten();
+    let all = entries.flat_map(|entry| fs::metadata(entry.path()));
+    let all = all.filter(|own| own.is_file() || own.is_dir());
+    all.filter_map(|own| Some((own.len(), own.modified().ok()?)))
+        .reduce(|all, own| (all.0.wrapping_add(own.0), all.1.max(own.1)))
 }
 
 impl Named {
@@ -68,30 +60,40 @@ impl Named {
 }
 
 impl NamedFiles {
-    /// Those that these words, or parts of them, may name.
+    /// Those that these words, or parts of them, may name, and those that their scripts name.
     pub fn among<'a>(words: impl Iterator<Item = &'a str> + Clone) -> Self {
-        let mut names: Vec<&str> =
-            words.clone().flat_map(|word| parts(word).chain([word])).collect();
-        names.sort_unstable();
-        names.dedup();
-        let redirects = words.flat_map(|word| word.split('>').skip(1));
-        let written: Vec<&str> = redirects.filter_map(|rest| parts(rest).next()).collect();
-        // What lies there stands for a stream or for the state of the system.
-        names.retain(|name| !["/dev/", "/proc/", "/sys/"].iter().any(|top| name.starts_with(top)));
-        let watch = |name: &str| {
-            let path = PathBuf::from(name);
-            let role = match (written.contains(&name), is_script(&path)) {
-                (true, _) => Role::Output,
-                (_, true) => Role::Input,
-                _ => Role::Unknown,
-            };
-            let mut file = Named { path, role, stamp: None, contents: None };
-            if role != Role::Output {
-                file.read();
-            }
-            file
+        let text = Vec::from_iter(words.clone()).join(" ");
+        let mut new = Self { text, files: Vec::new(), learnt: None };
+        let redirects = words.clone().flat_map(|word| word.split('>').skip(1));
+        for written in redirects.filter_map(|rest| parts(rest).next()) {
+            new.watch(written.into(), true);
+        }
+        let names = words.flat_map(|word| parts(word).chain([word]));
+        names.filter(|name| may_be_input(name)).for_each(|name| new.watch(name.into(), false));
+        new.follow();
+        new
+    }
+
+    fn follow(&mut self) {
+        for path in followed(&self.text, Path::new(""), "py".as_ref()) {
+            self.watch(path, false);
+        }
+    }
+
+    fn watch(&mut self, path: PathBuf, is_written: bool) {
+        if self.files.iter().any(|file| file.path == path) {
+            return;
+        }
+        let role = match (is_written, is_script(&path)) {
+            (true, _) => Role::Output,
+            (_, true) => Role::Input,
+            _ => Role::Unknown,
         };
-        Self { files: names.into_iter().map(watch).collect(), learnt: None }
+        let mut file = Named { path, role, stamp: None, contents: None };
+        if role != Role::Output {
+            file.read();
+        }
+        self.files.push(file);
     }
 
     /// As a [`Program`](super::Program) has them. `is_input` says whether to include a file of which
@@ -122,6 +124,9 @@ impl NamedFiles {
                 file.read();
                 is_edited |= file.contents != before;
             }
+        }
+        if is_edited {
+            self.follow();
         }
         is_edited
     }

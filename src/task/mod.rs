@@ -5,6 +5,7 @@ mod dtw;
 mod files;
 mod identity;
 mod landmarks;
+mod mentions;
 mod name;
 mod neighbour;
 mod profile;
@@ -19,10 +20,12 @@ mod spectrum;
 pub use neighbour::Neighbour;
 pub use profile::Profile;
 
-pub(crate) use files::{NamedFiles, names_a_script};
+pub(crate) use files::NamedFiles;
 #[cfg(feature = "learners")]
 pub(crate) use identity::WholeData;
 pub(crate) use identity::{Likeness, Protocol};
+pub use mentions::digest_of_code;
+pub(crate) use mentions::names_a_script;
 pub(crate) use name::{family, next_name, original};
 pub(crate) use neighbour::BUILTIN;
 pub(crate) use program::Program;

@@ -51,6 +51,24 @@ fn an_edit_is_checked_and_only_another_result_starts_a_version() {
 }
 
 #[test]
+fn what_a_script_imports_or_names_is_watched_too() {
+    let desk = Desk::new();
+    desk.write("train.sh", "echo >> calls; . ./model.sh; echo scot: $base$(cat rows/a)$1");
+    desk.write("model.sh", "base=1; ls rows");
+    std::fs::create_dir(desk.path("rows")).unwrap();
+    desk.write("rows/a", "1");
+    desk.write("plot.sh", "");
+    let expect = |task: &str, runs| assert_eq!(tune(&desk, ""), (task.to_owned(), runs));
+    expect("t", 8);
+    desk.write("plot.sh", "# nothing runs this");
+    expect("t", 0);
+    desk.write("model.sh", "base=5; ls rows");
+    expect("t@2", 8);
+    desk.write("rows/b", "");
+    expect("t@2", 1);
+}
+
+#[test]
 fn an_edit_during_a_run_starts_a_version_there() {
     let desk = desk_with_script();
     desk.write("train.sh", script("$base$1; [ $SCOT_TRIAL != 3 ] || echo base=7 > config"));
