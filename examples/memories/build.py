@@ -1,10 +1,11 @@
 """Measures the built-in memories of other libraries' models, and writes them.
 
-    python examples/memories/build.py DATA lightgbm=100 xgboost=100 random-forest=100
+    python examples/memories/build.py DATA lightgbm xgboost [--write-only]
 
-Each number is the settings wanted on every task. The script goes on from the memory as it is and
-from its journal, so it may be stopped at any time. With no number it only writes the memory again,
-as is needed after a change to a file in `models/` or to the profile. docs/memory.md has the method.
+A model's file in `models/` says how many settings each group of tasks gets. The script goes on from
+the memory as it is and from its journal, so it may be stopped at any time. `--write-only` measures
+nothing, as is enough after a change to such a file or to the profile.
+docs/memory.md has the method.
 """
 
 import argparse
@@ -12,7 +13,9 @@ import gzip
 import importlib
 import json
 import os
+import zlib
 from concurrent.futures import ProcessPoolExecutor
+from functools import cache
 from itertools import repeat
 from pathlib import Path
 
@@ -26,7 +29,9 @@ from trainers import TRAINERS  # noqa: E402
 
 HERE = Path(__file__).resolve().parent
 MEMORIES = HERE.parents[1] / "src" / "memory" / "builtin"
-CREDIT = "Data from PMLB, the UCI Machine Learning Repository, OpenML and R packages."
+#: No task gets more settings than this.
+ROUNDS = 100
+CREDIT = "Data from PMLB, ADBench, the UCI Machine Learning Repository, OpenML and R packages."
 
 
 def _with_curves(task: Json) -> list[Json]:
@@ -36,10 +41,29 @@ def _with_curves(task: Json) -> list[Json]:
     return list(task["trials"])
 
 
+@cache
+def _profile(task: Task) -> Json:
+    from scot_tuner import Profile
+
+    train, _ = task.split()
+    text = Profile(train.features, train.target, kind=train.kind).__reduce__()[1][0]
+    return dict(json.loads(text, parse_float=lambda number: float(f"{float(number):.4g}")))
+
+
+def _model(name: str) -> Json:
+    """A model's file. One that is `like` another differs from it only in what it says."""
+    model = tomllib.loads((HERE / "models" / f"{name}.toml").read_text())
+    if "like" in model:
+        other = _model(model.pop("like"))
+        rules = {rule["name"]: rule for rule in other["parameters"] + model["parameters"]}
+        model = other | model | {"parameters": list(rules.values())}
+    return model | {"name": name}
+
+
 class Memory:
-    def __init__(self, name: str, journals: Path) -> None:
-        self.model = {"name": name, **tomllib.loads((HERE / "models" / f"{name}.toml").read_text())}
-        self.file, self.journal = MEMORIES / f"{name}.scot", journals / f"{name}.jsonl"
+    def __init__(self, name: str, folder: Path, journals: Path) -> None:
+        self.model = _model(name)
+        self.file, self.journal = folder / f"{name}.scot", journals / f"{name}.jsonl"
         self.trials: dict[str, list[Json]] = {}
         if self.file.exists():
             _, *tasks = map(json.loads, gzip.decompress(self.file.read_bytes()).splitlines())
@@ -50,9 +74,15 @@ class Memory:
             if index == len(self.trials.setdefault(task, [])):
                 self.trials[task].append(trial)
 
-    def measure(self, tasks: list[Task], settings: int, pool: ProcessPoolExecutor) -> None:
-        """Adds one trial to each task that has fewer than `settings`."""
-        tasks = [task for task in tasks if len(self.trials.setdefault(task.name, [])) < settings]
+    def measure(self, tasks: list[Task], share: float, pool: ProcessPoolExecutor) -> None:
+        """Adds one trial to each task that has less than this share of its settings."""
+        groups = self.model["measuring"]["settings"]
+
+        def wanted(task: Task) -> float:
+            # The largest tasks would otherwise take most of the time.
+            return float(groups.get(task.group, 0) * min(1, 28_800 / task.most_rows))
+
+        tasks = [t for t in tasks if len(self.trials.setdefault(t.name, [])) < share * wanted(t)]
         earlier = [self.trials[task.name] for task in tasks]
         news = pool.map(next_trial, repeat(self.model), tasks, earlier)
         for task, trials, trial in zip(tasks, earlier, news, strict=True):
@@ -61,25 +91,27 @@ class Memory:
             trials.append(trial)
 
     def write(self, tasks: list[Task]) -> None:
-        from scot_tuner import Profile
-
         def described(task: Task) -> Json:
-            train, _ = task.split()
-            profile = Profile(train.features, train.target, kind=train.kind).__reduce__()[1][0]
-            short = json.loads(profile, parse_float=lambda text: float(f"{float(text):.4g}"))
             trials = [dict(trial) for trial in self.trials[task.name]]
             metrics = list(trials[0]["curves"])
             for trial in trials:
                 trial["losses"] = list(trial.pop("curves").values())
-            return {"name": task.name, "profile": short, "metrics": metrics, "trials": trials}
+            return {
+                "name": task.name,
+                "profile": _profile(task),
+                "metrics": metrics,
+                "trials": trials,
+            }
 
         package = importlib.import_module(TRAINERS[self.model["name"]][1])
         header = {
             "scot_memory": 1,
-            **self.model,
+            **{key: value for key, value in self.model.items() if key != "measuring"},
             "provenance": f"Measured with {package.__name__} {package.__version__}. {CREDIT}",
         }
-        lines = [header, *(described(task) for task in tasks if self.trials.get(task.name))]
+        # scot fits its kernel to the last few tasks, so the groups are mixed.
+        mixed = sorted(tasks, key=lambda task: zlib.crc32(task.name.encode()))
+        lines = [header, *(described(task) for task in mixed if self.trials.get(task.name))]
         text = "".join(json.dumps(line, separators=(",", ":")) + "\n" for line in lines)
         draft = self.file.with_suffix(".draft")
         draft.write_bytes(gzip.compress(text.encode(), mtime=0))
@@ -88,22 +120,22 @@ class Memory:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder with medium/ and uci/")
-    parser.add_argument("models", nargs="+", metavar="MODEL[=SETTINGS]")
+    parser.add_argument("data", type=Path, help="the folder with large/, medium/ and uci/")
+    parser.add_argument("models", nargs="+", metavar="MODEL")
+    parser.add_argument("--write-only", action="store_true")
+    parser.add_argument("--memories", type=Path, default=MEMORIES)
     parser.add_argument("--journals", type=Path, default=HERE.parents[1] / "target" / "memories")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     args = parser.parse_args()
     args.journals.mkdir(parents=True, exist_ok=True)
     tasks = all_tasks(args.data)
-    parts = [model.partition("=") for model in args.models]
-    wanted = {Memory(name, args.journals): int(count or 0) for name, _, count in parts}
-    rounds = max(wanted.values())
+    memories = [Memory(name, args.memories, args.journals) for name in args.models]
     with ProcessPoolExecutor(args.jobs) as pool:
         # All memories grow together, so that whenever this stops they are as far as each other.
-        for done in range(1, rounds + 1):
-            for memory, settings in wanted.items():
-                memory.measure(tasks, settings * done // rounds, pool)
-    for memory in wanted:
+        for done in range(1, 1 if args.write_only else ROUNDS + 1):
+            for memory in memories:
+                memory.measure(tasks, done / ROUNDS, pool)
+    for memory in memories:
         memory.write(tasks)
 
 

@@ -54,6 +54,11 @@ def medium(folder: Path) -> pd.DataFrame:
     return pd.read_csv(folder / "medium" / "index.csv", index_col="name")
 
 
+def large(folder: Path) -> pd.DataFrame:
+    """The same of the large sets."""
+    return pd.read_csv(folder / "large" / "index.csv", index_col="name")
+
+
 def twins(name: str) -> set[str]:
     return next((group for group in TWINS if name in group), {name})
 
@@ -64,8 +69,9 @@ def load(folder: Path, name: str, most_classes: int, most_columns: int) -> Data:
     if name in SMALL:
         frame, kind = pd.DataFrame(arff.loadarff(folder / "uci" / f"{name}.arff")[0]), None
     else:
-        frame = pd.read_csv(folder / "medium" / f"{name}.csv.gz")
-        kind = medium(folder).kind[name]
+        size = medium if name in medium(folder).index else large
+        frame = pd.read_csv(folder / size.__name__ / f"{name}.csv.gz")
+        kind = size(folder).kind[name]
     random = np.random.default_rng(zlib.crc32(name.encode()))
     frame = frame.iloc[random.permutation(len(frame))]
     frame = frame[frame.iloc[:, -1].notna()]
@@ -73,7 +79,8 @@ def load(folder: Path, name: str, most_classes: int, most_columns: int) -> Data:
         target = frame.iloc[:, -1].to_numpy(float)
     else:
         shares = frame.iloc[:, -1].value_counts(normalize=True)
-        frame = frame[frame.iloc[:, -1].isin(shares[shares > 0.01].index[:most_classes])]
+        kept = shares.index[: min(most_classes, max(2, (shares > 0.01).sum()))]
+        frame = frame[frame.iloc[:, -1].isin(kept)]
         target = _numbers(frame.iloc[:, -1].astype(str))
     columns = np.sort(random.permutation(frame.shape[1] - 1)[:most_columns])
     features = np.column_stack([_numbers(frame.iloc[:, column]) for column in columns])

@@ -5,17 +5,21 @@ class, or numbers. The caller times it from one yield to the next.
 """
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 from datasets import Array, Data
 from scipy.special import expit, softmax
 from sklearn.ensemble import (
+    ExtraTreesClassifier,
+    ExtraTreesRegressor,
     HistGradientBoostingClassifier,
     HistGradientBoostingRegressor,
     RandomForestClassifier,
     RandomForestRegressor,
 )
+from sklearn.linear_model import ElasticNet, LogisticRegression
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.preprocessing import StandardScaler
 
@@ -67,6 +71,19 @@ def xgboost(setting: Setting, train: Data, unseen: Array, steps: list[int]) -> I
         yield _from_margins(margins, train.classes)
 
 
+def catboost(setting: Setting, train: Data, unseen: Array, steps: list[int]) -> Iterator[Array]:
+    import catboost as library
+
+    kind = library.CatBoostClassifier if train.classes else library.CatBoostRegressor
+    quiet = {"thread_count": 1, "verbose": 0, "allow_writing_files": False}
+    model = kind(**setting, iterations=steps[-1], bootstrap_type="MVS", **quiet)
+    model.fit(train.features, train.target)
+    rows, margins = library.Pool(unseen, thread_count=1), np.zeros(())
+    for done, step in zip([0, *steps], steps, strict=False):
+        margins = margins + model.predict(rows, "RawFormulaVal", done, step, thread_count=1)
+        yield _from_margins(margins, train.classes)
+
+
 def hist_gradient_boosting(
     setting: Setting, train: Data, unseen: Array, steps: list[int]
 ) -> Iterator[Array]:
@@ -79,11 +96,10 @@ def hist_gradient_boosting(
             yield _from_margins(margins, train.classes)
 
 
-def random_forest(
-    setting: Setting, train: Data, unseen: Array, steps: list[int]
+def forest(
+    kinds: tuple[Any, Any], setting: Setting, train: Data, unseen: Array, steps: list[int]
 ) -> Iterator[Array]:
-    kind = RandomForestClassifier if train.classes else RandomForestRegressor
-    model = kind(**setting, n_estimators=steps[-1], random_state=0)
+    model = kinds[train.classes == 0](**setting, n_estimators=steps[-1], random_state=0)
     total = 0.0
     for step, tree in enumerate(model.fit(train.features, train.target).estimators_, 1):
         total = total + (tree.predict_proba(unseen) if train.classes else tree.predict(unseen))
@@ -108,11 +124,24 @@ def mlp(setting: Setting, train: Data, unseen: Array, steps: list[int]) -> Itera
         yield (model.predict_proba if train.classes else model.predict)(unseen).astype(float)
 
 
+def linear(setting: Setting, train: Data, unseen: Array, _: list[int]) -> Iterator[Array]:
+    scaler = StandardScaler().fit(train.features)
+    rows, unseen = scaler.transform(train.features), scaler.transform(unseen)
+    if train.classes:
+        model = LogisticRegression(**setting, solver="saga", tol=1e-3, random_state=0)
+        yield model.fit(rows, train.target).predict_proba(unseen)
+    else:
+        yield ElasticNet(**setting).fit(rows, train.target).predict(unseen)
+
+
 #: Each model's trainer, and the package that it measures.
 TRAINERS: dict[str, tuple[Trainer, str]] = {
     "lightgbm": (lightgbm, "lightgbm"),
     "xgboost": (xgboost, "xgboost"),
     "hist-gradient-boosting": (hist_gradient_boosting, "sklearn"),
-    "random-forest": (random_forest, "sklearn"),
+    "catboost": (catboost, "catboost"),
+    "random-forest": (partial(forest, (RandomForestClassifier, RandomForestRegressor)), "sklearn"),
+    "extra-trees": (partial(forest, (ExtraTreesClassifier, ExtraTreesRegressor)), "sklearn"),
+    "linear": (linear, "sklearn"),
     "mlp": (mlp, "sklearn"),
 }

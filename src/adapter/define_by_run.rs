@@ -290,7 +290,9 @@ impl DefineByRun {
         let builder = self.builder(declared.clone());
         let slot = self.slots.entry(number).or_default();
         let first = slot.from_memory.unwrap_or(FirstTrial::new(if is_first { 0 } else { number }));
-        if let Some(value) = first.value(builder.clone(), &self.task, settled, &name)? {
+        let value =
+            first.value_beside(&mut slot.expected, builder.clone(), &self.task, (settled, &name));
+        if let Some(value) = value? {
             slot.from_memory = Some(first);
             return Ok(Some((value, (slot.params == Params::new()).then_some(Origin::WarmStart))));
         }
@@ -348,7 +350,9 @@ impl DefineByRun {
         // Building a tuner would wait for a history that is away, and storing a result does not.
         let known = self.tuner.clone().map(|known| Ok(Some(known)));
         let tuner = match (known.unwrap_or_else(|| without_waiting(|| self.tuner())), self.bare) {
-            (Err(error), Some(task)) if error.is_unavailable() => return self.defer(task, ended),
+            (Err(error), Some(task)) if error.is_unavailable() => {
+                return self.defer(task, slot.adopted_origin(), ended);
+            }
             (Err(error), None) if error.is_unavailable() => self.tuner()?,
             (tuner, _) => tuner?,
         };
@@ -364,11 +368,7 @@ impl DefineByRun {
                 self.messages.hear(owner);
                 stored
             }
-            None => {
-                let origin = slot.origin.unwrap_or(Origin::User);
-                let origin = slot.from_memory.map_or(origin, |_| Origin::WarmStart);
-                lock(&tuner).adopt_from(origin, params, result)
-            }
+            None => lock(&tuner).adopt_from(slot.adopted_origin(), params, result),
         };
         let (id, failure) =
             self.messages.unless_ended(stored)?.map(|own| (own.id, own.failure)).unzip();
@@ -380,10 +380,10 @@ impl DefineByRun {
     }
 
     /// Has the result of a task's first trial wait in the journal.
-    fn defer(&mut self, task: i64, ended: Ended) -> Result<()> {
+    fn defer(&mut self, task: i64, origin: Origin, ended: Ended) -> Result<()> {
         let (params, result) =
             (ended.params.clone(), self.options.lens.goal.judge(ended.result.clone()));
-        let deed = Deed::Adopt { origin: Origin::User, params, result, program: None };
+        let deed = Deed::Adopt { origin, params, result, program: None };
         let change = Change { task: Some(task), ..Change::new(TrialId::from(0), deed) };
         self.options
             .history

@@ -24,6 +24,8 @@ pub(super) struct Slot {
     pub asked: HashSet<String>,
     /// Set once a memory has given it a value for a new parameter.
     pub from_memory: Option<FirstTrial>,
+    /// What that memory expects of the parameters that are still to come.
+    pub expected: Option<Params>,
     /// Who chose its values, if no memory did. A user's first trial counts as a default.
     pub origin: Option<Origin>,
     /// How many of its steps have been taken in.
@@ -32,6 +34,11 @@ pub(super) struct Slot {
 }
 
 impl Slot {
+    /// The origin to store, if the tuner did not choose the setting as a whole.
+    pub fn adopted_origin(&self) -> Origin {
+        self.from_memory.map_or(self.origin.unwrap_or(Origin::User), |_| Origin::WarmStart)
+    }
+
     /// The values that `wanted` asks for, moved into its ranges.
     pub fn hand_over(&mut self, wanted: &Space) -> Params {
         self.asked.extend(wanted.iter().map(|(name, _)| name.to_owned()));

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::Memory;
 use super::model::Model;
 use super::rule::{Aspect, Rule};
+use crate::data::Kind;
 use crate::error::Result;
 use crate::space::{Param, Params, Space, Value};
 use crate::task::Profile;
@@ -39,7 +40,8 @@ impl Model {
             let any = rule.implies.get("*").filter(|_| !rule.defaults.contains(value));
             implied.extend(rule.implies.get(&value.to_string().to_lowercase()).or(any));
         }
-        let implied = implied.into_iter().flat_map(arguments);
+        let implied =
+            self.arguments.clone().into_iter().chain(implied.into_iter().flat_map(arguments));
         implied.filter(|(name, _)| self.is_open(name, &given)).chain(settled).collect()
     }
 
@@ -49,10 +51,21 @@ impl Model {
         !rules.any(|(rule, binding)| rule.name == name && binding.is_some())
     }
 
-    /// What `settled` leaves of the model's space, if anything.
-    pub fn open_space(&self, settled: &Params) -> Result<Option<Space>> {
+    /// What `settled` leaves of the model's space, if anything, with no parameter called `except`.
+    pub fn open_space(
+        &self,
+        settled: &Params,
+        kind: Option<Kind>,
+        except: Option<&str>,
+    ) -> Result<Option<Space>> {
+        let is_of_other_kind = |name: &str| {
+            let mut rules = self.parameters.iter().filter(|rule| rule.name == name);
+            rules.any(|rule| rule.kind.is_some() && rule.kind != kind)
+        };
         let is_open = |(name, param): &(&str, &Param)| {
             self.is_open(name, settled)
+                && !is_of_other_kind(name)
+                && except != Some(name)
                 && param.conditions().all(|(parent, _)| self.is_open(parent, settled))
         };
         let open = self.space.iter().filter(is_open).map(|(name, param)| (name, param.clone()));
@@ -60,12 +73,9 @@ impl Model {
         (!open.is_empty()).then(|| Space::new(open)).transpose()
     }
 
-    /// A setting of the open space, with what is settled and what else the library needs for it to
-    /// take effect. A list is JSON text.
+    /// A setting of the open space, with what is settled. A list is JSON text.
     pub fn complete(&self, setting: &Params, settled: &Params) -> Params {
-        let needed = self.arguments.clone().into_iter().filter(|(n, _)| self.is_open(n, settled));
-        let mut all: Arguments =
-            arguments(setting).chain(needed).chain(arguments(settled)).collect();
+        let mut all: Arguments = arguments(setting).chain(arguments(settled)).collect();
         all.remove(STANDARDISED);
         let mut take = |aspect: Aspect| {
             let describes = |rule: &&Rule| rule.list.as_ref().is_some_and(|l| l.aspect == aspect);
@@ -83,6 +93,11 @@ impl Model {
 }
 
 impl Memory {
+    /// The model's own space, less what is fixed and less the length of a training.
+    pub(crate) fn open_space(&self, fixed: &Params, kind: Option<Kind>) -> Result<Option<Space>> {
+        self.model.open_space(fixed, kind, self.model.steps.as_deref())
+    }
+
     /// Of an estimator's values, the names of those that take effect on the model's parameters. A
     /// library may have several names for one, and a null then yields to a value.
     #[doc(hidden)]

@@ -16,12 +16,15 @@ macro_rules! files {
     };
 }
 
-static FILES: [(&str, &[u8]); 8] = files![
+static FILES: [(&str, &[u8]); 11] = files![
     "lightgbm",
     "xgboost",
+    "catboost",
     "hist-gradient-boosting",
     "random-forest",
+    "extra-trees",
     "mlp",
+    "linear",
     "svc",
     "tree",
     "adaboost"

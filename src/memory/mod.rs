@@ -3,11 +3,13 @@
 //! A [`Memory`] holds past tasks of one model in a file, built in or packed from a study. Wherever a
 //! task comes from, the search, a [`Recommendation`] and a report all see it in the same form.
 
-#[cfg(feature = "learners")]
+#[cfg_attr(not(feature = "learners"), expect(dead_code, reason = "recommendations use the rest"))]
 mod arguments;
 mod builtin;
 mod file;
 mod formula;
+mod likeness;
+mod metric;
 mod model;
 mod names;
 mod pack;
@@ -20,11 +22,12 @@ mod rule;
 mod sources;
 mod transfer;
 
+use std::collections::HashMap;
 use std::fmt;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex};
 
 #[cfg(feature = "learners")]
 #[doc(hidden)]
@@ -68,8 +71,8 @@ pub struct Memory {
     tasks: Arc<[TaskRecord]>,
     /// The file that it was read from.
     path: Option<PathBuf>,
-    /// Each task's points and losses, for those who minimise and those who maximise.
-    results: Arc<[OnceLock<Vec<Results>>; 2]>,
+    /// Each task's points and losses, in the views that have been asked for.
+    results: Arc<Mutex<HashMap<results::View, Arc<[Results]>>>>,
 }
 
 type Results = Vec<results::Reading>;
@@ -130,21 +133,11 @@ impl Memory {
         self.tasks.iter().filter(|task| task.kind() == Some(kind)).count()
     }
 
-    /// The tasks whose names are `wanted`, with the losses of one of their metrics alone.
+    /// The tasks whose names are `wanted`.
     #[doc(hidden)]
-    pub fn select(&self, metric: &str, wanted: impl Fn(&str) -> bool) -> Self {
-        let mut tasks: Vec<_> =
-            self.tasks.iter().filter(|task| wanted(&task.name)).cloned().collect();
-        for task in &mut tasks {
-            let Some(column) = task.metrics.iter().position(|name| name == metric) else {
-                continue;
-            };
-            task.metrics = vec![metric.to_owned()];
-            for trial in &mut task.trials {
-                trial.losses = Vec::from_iter(trial.losses.get(column).cloned());
-            }
-        }
-        Self { tasks: tasks.into(), results: Arc::default(), ..self.clone() }
+    pub fn select(&self, wanted: impl Fn(&str) -> bool) -> Self {
+        let tasks = self.tasks.iter().filter(|task| wanted(&task.name)).cloned().collect();
+        Self { tasks, results: Arc::default(), ..self.clone() }
     }
 }
 

@@ -10,7 +10,7 @@ use crate::space::{Param, Params, Point, Space, Value};
 use crate::task::Profile;
 
 /// What formulas may know of the data.
-const SIZES: [&str; 4] = ["rows", "dimension", "spread", "variance"];
+const SIZES: [&str; 5] = ["rows", "dimension", "spread", "variance", "odds"];
 const MOST_PARAMETERS: usize = 256;
 const MOST_READINGS: usize = 8;
 
@@ -27,6 +27,9 @@ pub(super) struct Model {
     /// The parameter whose smaller values a trial's curve gives, such as the number of trees.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub steps: Option<String>,
+    /// The parameter that turns early stopping on, if it is above 0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stopping: Option<String>,
     /// What the rankers see in place of `space`: parameters, or else `formulas`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     inputs: Option<Space>,
@@ -53,6 +56,7 @@ impl Model {
             parameters: space.iter().map(rule).collect(),
             space,
             steps: None,
+            stopping: None,
             inputs: None,
             formulas: BTreeMap::new(),
             others: Vec::new(),
@@ -77,7 +81,8 @@ impl Model {
         strangers.extend(self.formulas.values().find_map(|formula| formula.stranger(&names)));
         let inputs = self.inputs().iter().filter(|(name, _)| !self.formulas.contains_key(*name));
         let named = inputs.chain(self.space.iter()).map(|(name, _)| name);
-        strangers.extend(named.chain(self.steps.as_deref()).find(|name| !names.contains(name)));
+        let special = self.steps.iter().chain(&self.stopping).map(String::as_str);
+        strangers.extend(named.chain(special).find(|name| !names.contains(name)));
         strangers.first().map_or(Ok(()), |name| Err(format!("it has no parameter `{name}`")))
     }
 
@@ -88,7 +93,8 @@ impl Model {
     /// What formulas know of some data.
     pub fn sizes(profile: &Profile) -> Known<'static> {
         let [rows, dimension] = [profile.rows, profile.dimension].map(|size| size.max(1) as f64);
-        let sizes = [rows, dimension, profile.spread(), profile.variance.unwrap_or(1.0)];
+        let sizes =
+            [rows, dimension, profile.spread(), profile.variance.unwrap_or(1.0), profile.odds()];
         SIZES.into_iter().zip(sizes).collect()
     }
 
@@ -115,6 +121,14 @@ impl Model {
                 .find_map(|value| nearest_choice(param, value))
                 .unwrap_or(f64::NAN),
         })
+    }
+
+    /// The indices of the inputs that are computed from the parameters.
+    pub fn computed_inputs(&self) -> impl Iterator<Item = (usize, &Param)> {
+        let inputs = self.inputs().iter().enumerate();
+        inputs
+            .filter(|(_, (name, _))| self.formulas.contains_key(*name))
+            .map(|(at, own)| (at, own.1))
     }
 
     /// Whether the rankers see this parameter at all. Of the others, only a default is known.

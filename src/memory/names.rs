@@ -100,8 +100,8 @@ impl Model {
 /// Fewer names than this, with no telltale among them, could be any model's.
 const FEWEST_SUGGESTIVE: usize = 3;
 
-/// The indices of the models that `names` may belong to, and whether they leave no doubt: they hold
-/// a telltale of one model only, and it lacks none of the `tuned` among them.
+/// The indices of the models that `names` may belong to, and whether they leave no doubt: only one
+/// model has a telltale among them and lacks none of the `tuned`.
 pub(super) fn candidates(models: &[Model], names: &[&str], tuned: &[&str]) -> (Vec<usize>, bool) {
     let those = |test: &dyn Fn(&Model) -> bool| -> Vec<usize> {
         let libraries = (0..models.len()).filter(|&at| !models[at].telltales.is_empty());
@@ -109,8 +109,9 @@ pub(super) fn candidates(models: &[Model], names: &[&str], tuned: &[&str]) -> (V
     };
     let fits = |model: &Model| model.lacks(names).iter().all(|name| !tuned.contains(name));
     let told = those(&|model| model.is_told_by(names));
-    if matches!(told[..], [only] if fits(&models[only])) {
-        return (told, true);
+    let sure = those(&|model| model.is_told_by(names) && fits(model));
+    if sure.len() == 1 {
+        return (sure, true);
     }
     let known = |model: &Model| model.knows(names).into_iter().filter(|&known| known).count();
     let fitting = those(&|model| known(model) >= FEWEST_SUGGESTIVE && fits(model));

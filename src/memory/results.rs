@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::file::{TaskRecord, TrialRecord};
 use super::formula::Known;
+use super::metric;
 use super::model::Model;
 use crate::data::Kind;
 use crate::goal::Objective;
@@ -16,47 +17,97 @@ use crate::trial::{Direction, SECONDS};
 /// Nobody trains for fewer steps, and the rankers would spend themselves on how bad that is.
 const FEWEST_STEPS: u32 = 8;
 
+/// How a user looks at results.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct View {
+    pub is_score: bool,
+    /// As [`metric::recognise`] has it.
+    pub metric: Option<usize>,
+    /// Whether a training keeps its best step.
+    pub stops_early: bool,
+}
+
 /// A trial's index, and what it shows at one of its steps.
 pub(super) type Reading = (usize, Observation);
+
+/// What a curve tells of one length of training.
+struct Sample {
+    /// As a user would set it.
+    length: Option<u32>,
+    loss: f64,
+    /// The steps that it would take.
+    trained: u32,
+}
+
+/// A curve's best step and, in turn, one of the others. A curve of a model that `overfits` also
+/// tells of a far longer training, once it has turned. With early stopping that gives its least
+/// loss, and without, the loss goes on rising as a parabola in the log of the steps.
+fn samples(steps: &[u32], curve: &[f64], turn: usize, overfits: bool, view: View) -> Vec<Sample> {
+    let mut others = ascending(curve);
+    let (best, last) = (others.remove(0), curve.len() - 1);
+    let step = |at: usize| steps.get(at).copied();
+    let at = |at| Sample { length: step(at), loss: curve[at], trained: step(at).unwrap_or(1) };
+    others.retain(|&at| steps[at] >= FEWEST_STEPS);
+    let far = at(best).trained.max(FEWEST_STEPS).saturating_mul(4 << (turn % 3));
+    let has_turned = overfits && best < last;
+    let other = match others.get(turn % others.len().max(1)) {
+        _ if has_turned && view.stops_early => Some(Sample { length: Some(far), ..at(best) }),
+        _ if has_turned && far > steps[last] && turn.is_multiple_of(2) => {
+            let past_best = |step: u32| (f64::from(step) / f64::from(steps[best])).ln().powi(2);
+            let rise = (curve[last] - curve[best]) * past_best(far) / past_best(steps[last]);
+            Some(Sample { length: Some(far), loss: curve[best] + rise, trained: far })
+        }
+        Some(&own) if view.stops_early => {
+            Some(Sample { length: step(own), ..at(ascending(&curve[..=own])[0]) })
+        }
+        other => other.copied().map(at),
+    };
+    std::iter::once(at(best)).chain(other).collect()
+}
 
 impl TaskRecord {
     pub fn kind(&self) -> Option<Kind> {
         self.profile.as_ref().and_then(Profile::kind)
     }
 
-    /// The losses of all trials' steps in a row. What is minimised is usually a loss like the
-    /// first metric. A score may be any, so all metrics count alike, as normal scores.
-    fn losses(&self, direction: Direction) -> Vec<f64> {
+    /// The losses of all trials' steps in a row. With no known metric, what is minimised is usually a
+    /// loss like the first, and a score may be any, so all count alike as normal scores. The other
+    /// metrics are noisy, so a named one of them counts only as much as all together.
+    fn losses(&self, view: View) -> Vec<f64> {
         let of_metric = |metric: usize| -> Vec<f64> {
             let curves = self.trials.iter().filter_map(|trial| trial.losses.get(metric));
             curves.flatten().copied().collect()
         };
-        if direction == Direction::Minimize || self.metrics.len() == 1 {
+        let is_named =
+            |own: &String| view.metric.is_some() && metric::recognise(own) == view.metric;
+        let (named, count) = (self.metrics.iter().position(is_named), self.metrics.len());
+        if named.map_or(!view.is_score || count == 1, |metric| metric == 0) {
             return of_metric(0);
         }
-        let scores = (0..self.metrics.len()).map(|metric| normal_scores(&of_metric(metric)));
+        let weight = |metric| if named == Some(metric) { 1.0 + count as f64 } else { 1.0 };
+        let scores = (0..count).map(|metric| normal_scores(&of_metric(metric)) * weight(metric));
         scores.reduce(|sum, scores| sum + scores).map_or(Vec::new(), |sum| sum.data.into())
     }
 
-    /// A trial with a curve gives its best step and, in turn, one of the others.
+    /// A trial with a curve gives two of its steps.
     /// `usual` describes the data if the task has no profile.
     pub(super) fn results(
         &self,
         model: &Model,
-        direction: Direction,
+        view: View,
         usual: &Known<'static>,
     ) -> Vec<Reading> {
         let sizes = self.profile.as_ref().map_or_else(|| usual.clone(), Model::sizes);
-        let point = |trial: &TrialRecord, step: Option<&u32>| {
+        let point = |trial: &TrialRecord, step: Option<u32>| {
             let given = model.parameters.iter().map(|rule| match step {
-                Some(&step) if model.steps.as_ref() == Some(&rule.name) => {
+                Some(step) if model.steps.as_ref() == Some(&rule.name) => {
                     Some(Value::Int(step.into()))
                 }
                 _ => trial.params.get(&rule.name).cloned(),
             });
             model.point(&given.collect::<Vec<_>>(), &sizes)
         };
-        let losses = self.losses(direction);
+        let losses = self.losses(view);
         let (mut rest, mut results) = (&losses[..], Vec::new());
         for (turn, trial) in self.trials.iter().enumerate() {
             let curve;
@@ -64,8 +115,8 @@ impl TaskRecord {
             let scored = trial.steps.iter().map(|&step| u64::from(step)).zip(curve.iter().copied());
             let progress = Progress::of(&trial.curve, Direction::Minimize)
                 .or_else(|| Progress::from_losses(scored));
-            let (mut others, mut progress) = (ascending(curve), progress.map(Arc::new));
-            if others.is_empty() {
+            let mut progress = progress.map(Arc::new);
+            if curve.is_empty() {
                 let loss = progress
                     .as_ref()
                     .filter(|_| trial.stopped)
@@ -75,17 +126,12 @@ impl TaskRecord {
                 results.push((turn, Observation { is_stopped, progress, seconds, ..blank }));
                 continue;
             }
-            let best = others.remove(0);
-            others.retain(|&at| trial.steps[at] >= FEWEST_STEPS);
-            let other = others.get(turn % others.len().max(1)).copied();
-            for at in std::iter::once(best).chain(other) {
-                let (step, last) = (trial.steps.get(at), trial.steps.last());
-                let share = step
-                    .zip(last)
-                    .map_or(1.0, |(&step, &last)| f64::from(step) / f64::from(last.max(1)));
+            for sample in samples(&trial.steps, curve, turn, model.stopping.is_some(), view) {
+                let last = trial.steps.last().map_or(1, |&last| last.max(1));
+                let share = f64::from(sample.trained) / f64::from(last);
                 let (progress, seconds) =
                     (progress.take(), trial.seconds.map(|whole| share * whole));
-                let blank = Observation::new(point(trial, step), Some(curve[at]));
+                let blank = Observation::new(point(trial, sample.length), Some(sample.loss));
                 results.push((turn, Observation { progress, seconds, ..blank }));
             }
         }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::formula::{Formula, Known};
+use crate::data::Kind;
 use crate::space::{Params, Value};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -19,6 +20,9 @@ pub(super) struct Rule {
     /// What the library needs beside a value, by its text, or by `*` for any but a default.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub implies: BTreeMap<String, Params>,
+    /// The only kind of target for which it is recommended.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kind: Option<Kind>,
     /// The value to assume where it is neither tuned nor fixed. Of several, none is favoured.
     pub defaults: Vec<Value>,
     /// Values that stand for a number, such as `sqrt`, `null` or `-1`.
@@ -63,7 +67,6 @@ impl Rule {
     }
 
     /// How strongly the library's estimator heeds a name, 0 being most.
-    #[cfg(feature = "learners")]
     pub fn rank(&self, name: &str) -> Option<usize> {
         let is_list = self.list.as_ref().is_some_and(|list| list.name == name);
         let own = (is_list || name == self.name).then_some(self.precedence.len());

@@ -10,6 +10,7 @@ use super::past::{Past, PastTask};
 use super::transfer::Usage;
 use crate::data::Kind;
 use crate::error::Result;
+use crate::goal::Objective;
 use crate::history::{History, is_database};
 use crate::space::{Params, Space};
 use crate::strategy::{Lens, Strategy};
@@ -50,12 +51,15 @@ impl Source {
 pub(crate) struct Sources {
     /// The built-in memory, or [`AUTO`] or [`NONE`].
     pub model: Option<String>,
-    /// The one of that memory's metrics that is being tuned, if this is known.
+    /// The name of the metric that is being tuned, where the goal has none.
     pub metric: Option<String>,
     pub kind: Option<Kind>,
     /// A task stores these by itself.
     #[serde(skip)]
     pub fixed: Params,
+    /// What a first trial assumes of the parameters that the objective has not declared yet.
+    #[serde(skip)]
+    pub expected: Params,
     /// Memories, then histories. A later one gets a place among the past tasks first.
     #[serde(skip)]
     others: Vec<Source>,
@@ -122,6 +126,17 @@ impl Sources {
         Ok(self.memories(self.builtin(search, task)?.0).pop())
     }
 
+    /// These with no other source than `memory`.
+    pub fn only(&self, memory: &Memory, search: Search) -> Self {
+        let (model, metric) =
+            (Some(NONE.to_owned()), self.metric_of(search.lens).map(String::from));
+        Self { model, metric, others: vec![Source::Memory(memory.clone())], ..self.clone() }
+    }
+
+    fn metric_of<'a>(&'a self, lens: &'a Lens) -> Option<&'a str> {
+        self.metric.as_deref().or(lens.goal.objectives.first().map(Objective::name))
+    }
+
     fn memories(&self, builtin: Option<Memory>) -> Vec<Memory> {
         let files = self.others.iter().filter_map(|source| match source {
             Source::Memory(memory) => Some(memory.clone()),
@@ -142,9 +157,7 @@ impl Sources {
             return Memory::recognise(&names, &names[..tuned], self.kind_of(task));
         }
         let named = self.model.iter().find(|model| !model.eq_ignore_ascii_case(NONE));
-        let memory = named.map(|model| Memory::builtin(model)).transpose()?;
-        let select = |all: Memory, metric: &String| all.select(metric, |_| true);
-        Ok((memory.map(|all| self.metric.iter().fold(all, select)), Vec::new()))
+        Ok((named.map(|model| Memory::builtin(model)).transpose()?, Vec::new()))
     }
 
     fn names<'a>(&'a self, space: &'a Space) -> Vec<&'a str> {
@@ -153,7 +166,7 @@ impl Sources {
         space.iter().map(|(name, _)| name).chain(untuned).collect()
     }
 
-    fn kind_of(&self, task: &Task) -> Option<Kind> {
+    pub fn kind_of(&self, task: &Task) -> Option<Kind> {
         self.kind.or_else(|| task.profile().and_then(Profile::kind))
     }
 
@@ -189,8 +202,14 @@ impl Sources {
             ..Borrowed::default()
         };
         let (memories, Search { lens, strategy, .. }) = (self.memories(builtin), search);
-        let usage =
-            Usage { lens, profile: task.profile(), kind: self.kind_of(task), fixed: &self.fixed };
+        let usage = Usage {
+            lens,
+            profile: task.profile(),
+            kind: self.kind_of(task),
+            fixed: &self.fixed,
+            expected: &self.expected,
+            metric: self.metric_of(lens),
+        };
         for (index, memory) in memories.iter().enumerate() {
             let tasks = memory.observations(usage);
             match about_idle(memory, strategy, tasks.len()) {
@@ -239,6 +258,8 @@ impl Sources {
         if !strangers.is_empty() {
             phrase += &format!("; it does not know {}", strangers.join(", "));
         }
+        let unlike = |how| format!("; it counts for less, as this data has {how}");
+        phrase.extend(memory.difference(usage).map(unlike));
         let length = memory.open_length(&self.names(space));
         phrase.extend(length.map(|length| format!("; give {length} as fixed if you know it")));
         phrase + ")"

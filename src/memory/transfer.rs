@@ -1,17 +1,24 @@
 //! Fits a memory to a user's space.
 
-use std::sync::Arc;
+use std::f64::consts::SQRT_2;
+use std::sync::{Arc, PoisonError};
 
 use super::Memory;
+use super::file::TaskRecord;
 use super::formula::Known;
 use super::model::Model;
 use super::names::Binding;
+use super::results::View;
+use super::{Results, likeness, metric};
 use crate::data::Kind;
 use crate::model::ranks::ascending;
 use crate::space::{Param, Params, Point, Space, Value};
-use crate::strategy::{Frame, Lens, Observations, Projection};
+use crate::strategy::{Frame, Lens, Observation, Observations, Projection};
 use crate::task::Profile;
 use crate::trial::Direction;
+
+/// The quantiles of a space that show which of a model's inputs it moves.
+const PROBES: [f64; 5] = [0.01, 0.3, 0.5, 0.7, 0.99];
 
 /// How a model is being tuned.
 #[derive(Clone, Copy)]
@@ -21,6 +28,9 @@ pub(super) struct Usage<'a> {
     pub kind: Option<Kind>,
     /// Parameters that are set and not tuned.
     pub fixed: &'a Params,
+    /// Under the model's own names, values to assume of what is neither tuned nor fixed.
+    pub expected: &'a Params,
+    pub metric: Option<&'a str>,
 }
 
 fn read(binding: Option<Binding>, value_at: impl Fn(usize) -> Option<Value>) -> Option<Value> {
@@ -37,6 +47,23 @@ impl Model {
             params[index].choices().is_none_or(|all| all.iter().any(|value| rule.takes(value)))
         })
     }
+
+    /// A task that never varied an input, such as the weight of a class, says nothing about it. If
+    /// the user's settings, of which `probes` are some, move that input, its trials are spread over
+    /// the input's range. Its ranker would otherwise hold that any other value is middling.
+    fn spread_unmeasured(&self, trials: &mut [Observation], probes: &[Point]) {
+        for (axis, input) in self.computed_inputs() {
+            let Some(only) = trials.first().map(|trial| trial.point[axis]) else { return };
+            let is_only = |point: &Point| point[axis] == only;
+            if trials.iter().all(|trial| is_only(&trial.point)) && !probes.iter().all(is_only) {
+                for (turn, trial) in trials.iter_mut().enumerate() {
+                    let mut point = trial.point.to_vec();
+                    point[axis] = input.quantile((turn as f64 * SQRT_2).fract());
+                    trial.point = point.into_iter().collect();
+                }
+            }
+        }
+    }
 }
 
 impl Memory {
@@ -49,32 +76,64 @@ impl Memory {
         }
         let usual = self.usual_sizes();
         let sizes = usage.profile.map_or_else(|| usual.clone(), Model::sizes);
-        let projections = (self.backgrounds(usage).into_iter())
-            .map(|background| self.projection(&usage.lens.space, background, sizes.clone()));
-        let frame = Frame {
-            space: self.model.inputs().clone(),
-            projections: projections.collect(),
-            usual: untouched,
+        let (space, backgrounds) = (&usage.lens.space, self.backgrounds(usage));
+        let view = View {
+            is_score: usage.lens.direction == Direction::Maximize,
+            metric: usage.metric.and_then(metric::recognise),
+            stops_early: self.stops_early(space, &backgrounds[0], &sizes),
         };
-        let frame = Arc::new(frame);
-        // Tasks of the other kind are still better than none.
-        let kind = usage.kind.filter(|&kind| self.count_tasks(kind) > 0);
-        let results = self.results[usize::from(usage.lens.direction == Direction::Maximize)]
-            .get_or_init(|| {
-                self.tasks
-                    .iter()
-                    .map(|task| task.results(&self.model, usage.lens.direction, &usual))
-                    .collect()
-            });
-        (self.tasks.iter().zip(results))
-            .filter(|(task, _)| kind.zip(task.kind()).is_none_or(|(ours, theirs)| ours == theirs))
+        let project = |background| self.projection(space, background, sizes.clone());
+        let frame = Arc::new(Frame {
+            space: self.model.inputs().clone(),
+            projections: backgrounds.into_iter().map(project).collect(),
+            usual: untouched,
+            is_unlike: self.difference(usage).is_some(),
+        });
+        let probe = |share| frame.projections[0](&space.at_quantiles(|_| share));
+        let probes = PROBES.map(probe);
+        (self.tasks.iter().zip(self.results(view, &usual).iter()))
+            .filter(|(task, _)| self.suits(task, usage))
             .map(|(task, results)| {
                 let outputs =
                     usage.lens.goal.further_outputs().map(|metric| task.by_metric(results, metric));
-                let trials = results.iter().map(|(_, reading)| reading.clone()).collect();
+                let mut trials: Vec<_> = results.iter().map(|(_, own)| own.clone()).collect();
+                self.model.spread_unmeasured(&mut trials, &probes);
                 Observations::in_frame(task.task(), &frame, trials, outputs.collect())
             })
             .collect()
+    }
+
+    /// Tasks of the other kind are still better than none.
+    fn suits(&self, task: &TaskRecord, usage: Usage) -> bool {
+        let kind = usage.kind.filter(|&kind| self.count_tasks(kind) > 0);
+        kind.zip(task.kind()).is_none_or(|(ours, theirs)| ours == theirs)
+    }
+
+    /// How the user's data is unlike that of every task, if it is.
+    pub(super) fn difference(&self, usage: Usage) -> Option<String> {
+        let tasks = self.tasks.iter().filter(|task| self.suits(task, usage));
+        let stored: Vec<&Profile> = tasks.filter_map(|task| task.profile.as_ref()).collect();
+        likeness::difference(usage.profile?, &stored)
+    }
+
+    fn results(&self, view: View, usual: &Known<'static>) -> Arc<[Results]> {
+        let known = || self.results.lock().unwrap_or_else(PoisonError::into_inner);
+        let found = known().get(&view).cloned();
+        found.unwrap_or_else(|| {
+            let read = self.tasks.iter().map(|task| task.results(&self.model, view, usual));
+            let read: Arc<[Results]> = read.collect();
+            known().entry(view).or_insert(read).clone()
+        })
+    }
+
+    /// Whoever tunes the patience means to stop early.
+    fn stops_early(&self, space: &Space, given: &[Option<Value>], sizes: &Known<'static>) -> bool {
+        let model = &self.model;
+        let mut rules = model.parameters.iter().zip(model.bind_space(space));
+        model.stopping.as_deref().is_some_and(|name| {
+            rules.any(|(rule, tuned)| rule.name == name && tuned.is_some())
+                || model.numbers(given, sizes).get(name).is_some_and(|&patience| patience > 0.0)
+        })
     }
 
     /// The value that a first trial gives this parameter, if the memory has no results on it.
@@ -136,6 +195,8 @@ impl Memory {
         let values: Vec<&Value> = usage.fixed.iter().map(|(_, value)| value).collect();
         let fixed: Vec<Option<Value>> = (self.model.bind_setting(usage.fixed).into_iter())
             .map(|binding| read(binding, |index| Some(values[index].clone())))
+            .zip(rules)
+            .map(|(fixed, rule)| fixed.or_else(|| usage.expected.get(&rule.name).cloned()))
             .collect();
         let mut backgrounds = vec![fixed.clone()];
         for (index, tuned) in self.model.bind_space(&usage.lens.space).into_iter().enumerate() {

@@ -73,7 +73,8 @@ impl<'a> Snapshot<'a> {
 }
 
 /// Why [`Tuner::ask`](crate::Tuner::ask) gave no trial.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Stop {
     /// The task has as many trials as its budget allows.

@@ -128,8 +128,8 @@ fn maximise(
 ) -> Option<Point> {
     let (pool, costs, is_alone) = (search.pool, search.costs, priors.len() == 1);
     // The past's winners are the best of one objective at any cost.
-    let with_winners = is_alone && costs.is_none();
-    let optimum = OptimumPrior::new(search, target, !priors[0].sources.is_empty(), with_winners);
+    let trust = if is_alone && costs.is_none() { priors[0].trust() } else { 0.0 };
+    let optimum = OptimumPrior::new(search, target, !priors[0].sources.is_empty(), trust);
     let judge = |scores: &[&Scores]| {
         let mut gains = log_gains(scores);
         optimum.favour(scores[0], &mut gains);

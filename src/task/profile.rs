@@ -34,6 +34,9 @@ struct TargetProfile {
     /// A quantity's standard deviation, which is the unit of some penalties; 1 for classes.
     spread: f64,
     landmarks: Option<Landmarks>,
+    /// The rows of the commonest class over those of the rarest.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    odds: Option<f64>,
 }
 
 impl Profile {
@@ -149,6 +152,7 @@ impl Profile {
             digest: digest::of_target(response),
             spread: if spread.is_normal() { spread } else { 1.0 },
             landmarks: Landmarks::of(columns, response),
+            odds: response.odds(),
         };
         Self { classes: response.count_classes(), target: Some(target), ..self }
     }
@@ -167,6 +171,15 @@ impl Profile {
 
     pub(crate) fn spread(&self) -> f64 {
         self.target.as_ref().map_or(1.0, |target| target.spread)
+    }
+
+    /// How imbalanced the classes are: 1 if they are not, or if that is not known.
+    pub(crate) fn odds(&self) -> f64 {
+        self.known_odds().unwrap_or(1.0)
+    }
+
+    pub(super) fn known_odds(&self) -> Option<f64> {
+        self.target.as_ref()?.odds
     }
 
     pub(crate) fn landmarks(&self) -> Option<&Landmarks> {

@@ -43,6 +43,14 @@ impl Response {
         }
     }
 
+    /// The rows of the commonest class over those of the rarest.
+    pub fn odds(&self) -> Option<f64> {
+        let Self::Classes(codes, count) = self else { return None };
+        let mut rows = vec![0u32; *count];
+        codes.iter().filter(|&&code| code != MISSING).for_each(|&code| rows[code as usize] += 1);
+        Some(f64::from(*rows.iter().max()?) / f64::from(*rows.iter().min()?))
+    }
+
     /// Each row's class code or quantity; NaN where it is missing.
     pub fn numbers(&self) -> Box<dyn Iterator<Item = f64> + '_> {
         match self {

@@ -29,6 +29,7 @@ pub(crate) fn signals(tasks: &[&Task], rows: usize) -> Vec<Signal> {
         }),
         number(0.2, &|profile| log(profile.rows)),
         number(0.2, &|profile| log(profile.dimension)),
+        number(0.2, &|profile| profile.known_odds().map(f64::ln)),
         // Regression counts as one class.
         number(0.2, &|profile| profile.kind().and(log(profile.classes.clamp(1, 3)))),
     ];

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
-use super::TunerBuilder;
+use super::{Tuner, TunerBuilder};
 use crate::error::Result;
-use crate::memory::{NewTask, Recommendation, Sources};
+use crate::memory::{Memory, NewTask, Recommendation, Sources};
 use crate::space::{Params, Value};
 use crate::strategy::{Observations, Suggester, TimeBudget};
 use crate::task::Task;
@@ -37,8 +37,8 @@ impl TunerBuilder {
 /// Chooses a setting from memories one value at a time, for an objective that declares its
 /// parameters only as it runs.
 ///
-/// Each value suits those before it. A parameter that has not come yet may never come, so it is
-/// taken to stay at its default.
+/// Each value suits those before it, and the best values of those that may yet come. Only the length
+/// of a training is left open, since the other values would be far too bold if that never came.
 ///
 /// ```
 /// use scot::{Direction, FirstTrial, Param, Params, Space, Task, Tuner};
@@ -70,6 +70,17 @@ impl FirstTrial {
         settled: &Params,
         name: &str,
     ) -> Result<Option<Value>> {
+        self.value_beside(&mut None, builder, task, (settled, name))
+    }
+
+    /// The same, keeping the memory's best values in `expected` from one call to the next.
+    pub(crate) fn value_beside(
+        &self,
+        expected: &mut Option<Params>,
+        builder: TunerBuilder,
+        task: &Task,
+        (settled, name): (&Params, &str),
+    ) -> Result<Option<Value>> {
         let (Some(param), Some(memory)) =
             (builder.lens.space.get(name), builder.sources.last_memory(builder.search(), task)?)
         else {
@@ -91,12 +102,30 @@ impl FirstTrial {
         if candidates.is_empty() {
             return Ok(None);
         }
-        let builder = builder.candidates(candidates);
+        let mut builder = builder.candidates(candidates);
+        if expected.is_none() {
+            *expected = Some(self.best_of(&memory, &builder, task)?);
+        }
+        builder.sources.expected = expected.clone().unwrap_or_default();
+        Ok(self.advised(&builder, task)?.and_then(|first| first.get(name).cloned()))
+    }
+
+    /// The first trial in the memory's own space.
+    fn best_of(&self, memory: &Memory, builder: &TunerBuilder, task: &Task) -> Result<Params> {
+        let sources = &builder.sources;
+        let Some(space) = memory.open_space(&sources.fixed, sources.kind_of(task))? else {
+            return Ok(Params::new());
+        };
+        let mut whole = Tuner::builder(&builder.study, space, builder.lens.direction);
+        (whole.seed, whole.sources) = (builder.seed, sources.only(memory, builder.search()));
+        Ok(self.advised(&whole, task)?.unwrap_or_default())
+    }
+
+    fn advised(&self, builder: &TunerBuilder, task: &Task) -> Result<Option<Params>> {
         let mut new = builder.new_task(task)?;
         new.past = self.share(new.past);
         let first = new.first_trial(builder.suggester()?, builder.whole_time())?;
-        let advised = first.filter(|first| !first.neighbours.is_empty());
-        Ok(advised.and_then(|first| first.params.get(name).cloned()))
+        Ok(first.filter(|first| !first.neighbours.is_empty()).map(|first| first.params))
     }
 
     /// The value of `name` in the first trial of a task that has nothing to learn from.

@@ -44,6 +44,13 @@ impl TunerBuilder {
         self
     }
 
+    /// What the trials' value is, such as `f1`, if no objective names it. A memory that has
+    /// measured that metric then ranks by it.
+    pub fn metric(mut self, name: impl Into<String>) -> Self {
+        self.sources.metric = Some(name.into());
+        self
+    }
+
     /// The parameters that are set and not tuned, such as the number of trees. Memories are read
     /// at these values.
     pub fn fixed(mut self, fixed: Params) -> Self {
@@ -54,7 +61,7 @@ impl TunerBuilder {
     /// Uses the memory of a built-in learner. Strategies other than the default work on past
     /// settings, and so get it as a history.
     #[cfg(feature = "cli")]
-    pub(crate) fn learners_memory(mut self, task: &crate::Task) -> Result<Self> {
+    pub(crate) fn learners_memory(self, task: &crate::Task) -> Result<Self> {
         let Some((protocol, profile)) = task.protocol.as_ref().zip(task.profile()) else {
             return Ok(self);
         };
@@ -62,8 +69,7 @@ impl TunerBuilder {
             let (learner, metric) = (protocol.learner.parse()?, protocol.metric.parse()?);
             return Ok(self.memory(&crate::memory::builtin(learner, metric, profile)?));
         }
-        self.sources.metric = Some(protocol.metric.clone());
-        Ok(self.model(crate::memory::of_learner(&protocol.learner)))
+        Ok(self.metric(&protocol.metric).model(crate::memory::of_learner(&protocol.learner)))
     }
 
     pub(super) fn search(&self) -> Search<'_> {

@@ -78,9 +78,10 @@ fn recommendations_beat_the_svm_defaults_on_sets_that_are_left_out() {
     let tasks = measured_tasks(learner).unwrap();
     let lead = |task: &scot::memory::MeasuredTask| {
         let is_other = |name: &str| !twins::same_data(&name["builtin/".len()..], task.name());
-        let memory = Memory::builtin("svc").unwrap().select(&metric.to_string(), is_other);
-        let builder =
-            Tuner::builder("s", learner.space(), Direction::Maximize).memory_file(&memory);
+        let memory = Memory::builtin("svc").unwrap().select(is_other);
+        let builder = Tuner::builder("s", learner.space(), Direction::Maximize)
+            .memory_file(&memory)
+            .metric(metric.to_string());
         let first = builder.recommend(&Task::new("new").with_profile(task.profile().clone()));
         let folds = CrossValidation::new(&read(task.collection(), task.name()), 5, 0).unwrap();
         let scores = folds.evaluate(learner, first.unwrap().params()).unwrap();

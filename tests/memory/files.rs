@@ -132,8 +132,17 @@ fn the_built_in_files_have_todays_descriptions_of_their_models() {
         let text = unpacked(&fs::read(format!("src/memory/builtin/{name}.scot")).unwrap());
         let header: Json = serde_json::from_str(text.lines().next().unwrap()).unwrap();
         let model: Json = toml::from_str(&fs::read_to_string(&path).unwrap()).unwrap();
-        for (key, value) in model.as_object().unwrap() {
-            assert_eq!(header[key], *value, "{name}");
+        let mut model = model.as_object().unwrap().clone();
+        model.remove("measuring");
+        // Such a file has only the parameters that differ from the other model's.
+        if model.remove("like").is_some() {
+            let (own, all) = (model.remove("parameters").unwrap(), &header["parameters"]);
+            assert!(
+                own.as_array().unwrap().iter().all(|one| all.as_array().unwrap().contains(one))
+            );
+        }
+        for (key, value) in model {
+            assert_eq!(header[key], value, "{name}");
         }
     }
 }

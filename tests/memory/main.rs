@@ -2,6 +2,7 @@
 #![cfg(feature = "cli")]
 
 mod builtin;
+mod data;
 mod files;
 mod recommend;
 mod spaces;

@@ -162,7 +162,7 @@ impl Recommender {
             return self.first_trial(self.space.clone(), &sources, profile);
         };
         sources.fixed = model.settle(&sources.fixed, profile);
-        let mut first = match model.open_space(&sources.fixed)? {
+        let mut first = match model.open_space(&sources.fixed, profile.kind(), None)? {
             Some(space) => self.first_trial(space, &sources, profile)?,
             None => Recommendation { params: Params::new(), neighbours: vec![], warnings: vec![] },
         };

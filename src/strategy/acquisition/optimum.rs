@@ -20,8 +20,8 @@ pub(crate) struct OptimumPrior {
 }
 
 impl OptimumPrior {
-    /// The past's winners count only `with_winners`.
-    pub fn new(search: &Search, target: &Observations, has_past: bool, with_winners: bool) -> Self {
+    /// `trust` is how far the past's winners count, from 0 to 1.
+    pub fn new(search: &Search, target: &Observations, has_past: bool, trust: f64) -> Self {
         let (c, space) = (&*CONSTANTS, &search.pool.space);
         let power = c.half_life / (c.half_life + target.finished().len() as f64);
         let (centre, pull, of_choices) = match target.default_trial(space) {
@@ -32,7 +32,7 @@ impl OptimumPrior {
         Self {
             centre: space.encode([&centre]),
             pulls: pulls.collect(),
-            winners: if with_winners { power * c.winners } else { 0.0 },
+            winners: power * trust * c.winners,
         }
     }
 

@@ -21,8 +21,9 @@ pub(crate) struct Portfolio {
 impl Portfolio {
     /// `None` once the warm start is over.
     pub fn of(search: &Search, prior: &Prior, target: &Observations) -> Option<Self> {
-        let size = prior.sources.len().min(CONSTANTS.warm_trials as usize)
-            + usize::from(!nearest_bests(search, prior, target).is_empty());
+        let size =
+            prior.sources.len().min((CONSTANTS.warm_trials * prior.trust()).round() as usize)
+                + usize::from(!nearest_bests(search, prior, target).is_empty());
         (search.number() < size).then(|| {
             let chosen: Vec<&Point> = target.trials.iter().map(|trial| &trial.point).collect();
             let chosen = prior.scores_of_tried(&search.pool.space, &chosen).by_source;

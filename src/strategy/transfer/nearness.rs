@@ -30,6 +30,17 @@ pub(crate) struct SourceTask {
     pub agreement: Option<f64>,
 }
 
+impl SourceTask {
+    /// How far it is believed. A memory that has seen no data like the target's has half the say.
+    pub fn trust(&self) -> f64 {
+        if self.observations.frame.as_ref().is_some_and(|frame| frame.is_unlike) {
+            0.5
+        } else {
+            1.0
+        }
+    }
+}
+
 impl Pool {
     /// If the pool is open, the best settings of those sources that were tuned in its space.
     pub fn bests_of(&self, sources: &[SourceTask]) -> Vec<Point> {

@@ -153,6 +153,12 @@ impl Prior {
         })
     }
 
+    /// How far the sources are believed, up to 1. It shortens the warm start and weakens the pull
+    /// of their winners.
+    pub fn trust(&self) -> f64 {
+        1.0 - self.sources.iter().map(|own| own.weight * (1.0 - own.trust())).sum::<f64>()
+    }
+
     /// `point` with the usual values of the parameters that the sources say nothing about, if they
     /// are all from memories.
     pub fn with_usual(&self, space: &Space, point: &Point) -> Point {

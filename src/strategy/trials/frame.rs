@@ -17,6 +17,8 @@ pub(crate) struct Frame {
     pub projections: Vec<Projection>,
     /// In the target's space: a safe value of each parameter that the frame lacks, and else NaN.
     pub usual: Point,
+    /// Whether the target's data is unlike that of every task here.
+    pub is_unlike: bool,
 }
 
 impl fmt::Debug for Frame {
