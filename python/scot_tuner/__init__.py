@@ -8,10 +8,10 @@
 The adapters are in `scot_tuner.optuna`, `scot_tuner.sklearn` and `scot_tuner.ray`.
 """
 
-from scot_tuner import _changes  # noqa: F401 (it reads the script before that can be edited)
-from scot_tuner._native import History, Profile, Tuner, __version__
+from scot_tuner._native import History, Profile, __version__
 from scot_tuner._recommend import recommend
 from scot_tuner._records import Trial
+from scot_tuner._tuner import Tuner
 from scot_tuner._warnings import ScotWarning
 
 __all__ = ["History", "Profile", "ScotWarning", "Trial", "Tuner", "__version__", "recommend"]

@@ -67,10 +67,10 @@ def checked_name(kind: str, given: object, history: HistoryLike) -> str:
     return given
 
 
-def checked_seed(given: Any) -> int:
-    """A seed that the native module will take, however much later it is used."""
-    if not hasattr(given, "__index__"):
-        raise TypeError(f"seed must be a whole number, not {type(given).__name__}")
+def checked_count(what: str, given: Any) -> int:
+    """A whole number that the native module will take, however much later it is used."""
+    if isinstance(given, bool) or not hasattr(given, "__index__"):
+        raise TypeError(f"{what} must be a whole number, not {type(given).__name__}")
     if not 0 <= operator.index(given) < 2**64:
-        raise ValueError(f"seed is {given}; it must be 0 or more and fit in 64 bits")
+        raise ValueError(f"{what} is {given}; it must be 0 or more and fit in 64 bits")
     return operator.index(given)

@@ -4,32 +4,50 @@ import dis
 import functools
 import hashlib
 import os
+import re
 import site
 import sys
 import types
+import uuid
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from scot_tuner._dimensions import label
+from scot_tuner._native import digest_of_code
 
 _INSTALLED = (os.path.dirname(os.__file__), *site.getsitepackages(), site.getusersitepackages())
 
 
 def _script() -> str | None:
     try:
-        return hashlib.sha256(Path(sys.modules["__main__"].__file__ or "").read_bytes()).hexdigest()
+        file = Path(sys.modules["__main__"].__file__ or "")
+        return digest_of_code(file.read_text(errors="replace"), file.resolve().parent)
     except (AttributeError, KeyError, OSError):
         return None
 
 
-#: Read now, since the file may be edited while this program runs. None in a notebook.
-SCRIPT = _script()
+#: Read now, since the files may be edited while this program runs. None in a notebook.
+_SCRIPT = _script()
+#: Nothing tells which of its files' edits a notebook has loaded, so each start is a change.
+_KERNEL = uuid.uuid4().hex
+#: A cell that asks and leaves it to a later one to tell does not compute the result.
+_ASKS_ONLY = re.compile(r"\.ask\((?!.*\.tell\()", re.DOTALL)
+
+
+def program() -> str | None:
+    """Of the script or a notebook's cells, and of the user's modules that they import."""
+    cells = getattr(sys.modules.get("__main__"), "_ih", None)
+    if not cells:
+        return _SCRIPT
+    if _ASKS_ONLY.search(cells[-1]):
+        return None
+    return digest_of_code("\n".join([_KERNEL, *dict.fromkeys(reversed(cells))]), "")
 
 
 def digest(objective: object) -> str:
     """Of the script, of an objective's code, and of the user's code and settings that it names."""
-    words = "\n".join([SCRIPT or "", *_words(objective, {})])
+    words = "\n".join([_SCRIPT or "", *_words(objective, {})])
     return hashlib.sha256(words.encode(errors="replace")).hexdigest()
 
 
@@ -55,13 +73,17 @@ def _parts(thing: Any) -> list[Any]:
     if isinstance(thing, types.CodeType):
         return [thing.co_code, thing.co_names, thing.co_consts]
     if isinstance(thing, types.FunctionType):
-        is_own = not thing.__code__.co_filename.startswith(_INSTALLED)
+        is_own = not _is_installed(thing.__code__.co_filename)
         return [thing.__qualname__, vars(thing), *(_function_parts(thing) if is_own else [])]
     if isinstance(thing, type | types.ModuleType) or type(thing).__module__ == "builtins":
         return [getattr(thing, "__name__", None)]
     methods = [own for own in vars(type(thing)).values() if isinstance(own, types.FunctionType)]
-    is_own = not all(method.__code__.co_filename.startswith(_INSTALLED) for method in methods)
+    is_own = not all(_is_installed(method.__code__.co_filename) for method in methods)
     return [*methods, getattr(thing, "__dict__", None)] if is_own else []
+
+
+def _is_installed(file: str | None) -> bool:
+    return file is None or file.startswith(_INSTALLED)
 
 
 def _function_parts(function: types.FunctionType) -> list[Any]:
@@ -73,7 +95,15 @@ def _function_parts(function: types.FunctionType) -> list[Any]:
     # What it assigns to is its own state, such as a count of its calls.
     assigned = {step.argval for step in steps if step.opname.startswith("STORE")}
     read = sorted({step.argval for step in steps} - assigned)
-    return [code, function.__defaults__, function.__kwdefaults__, *map(scope.get, read)]
+    named = [scope.get(name) for name in read]
+    modules = [vars(own) for own in named if isinstance(own, types.ModuleType)]
+    members = [
+        module.get(name)
+        for module in modules
+        if not _is_installed(module.get("__file__"))
+        for name in code.co_names
+    ]
+    return [code, function.__defaults__, function.__kwdefaults__, *named, *members]
 
 
 def _instructions(code: types.CodeType) -> Iterator[dis.Instruction]:

@@ -1,4 +1,4 @@
-"""scikit-learn's `param_distributions`: dicts of lists and scipy.stats distributions."""
+"""scikit-learn's `param_distributions`: dicts of lists, and SciPy's or Optuna's distributions."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -50,6 +50,11 @@ class Distributions:
 
 
 def _dimension(name: str, entry: Any) -> Dimension:
+    if type(entry).__module__ == "optuna.distributions":
+        # Optuna is no dependency of this adapter.
+        from scot_tuner._optuna_trials import dimension_of
+
+        return dimension_of(entry)
     if hasattr(entry, "ppf") and hasattr(entry, "support"):
         return _range(name, entry)
     if hasattr(entry, "rvs"):

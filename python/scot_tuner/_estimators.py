@@ -14,14 +14,33 @@ _MODELS = {
     "XGBRFRegressor": None,
     "XGBClassifier": "xgboost",
     "XGBRegressor": "xgboost",
+    "CatBoostClassifier": "catboost",
+    "CatBoostRegressor": "catboost",
     "HistGradientBoostingClassifier": "hist-gradient-boosting",
     "HistGradientBoostingRegressor": "hist-gradient-boosting",
     "RandomForestClassifier": "random-forest",
     "RandomForestRegressor": "random-forest",
+    "ExtraTreesClassifier": "extra-trees",
+    "ExtraTreesRegressor": "extra-trees",
+    "LogisticRegressionCV": None,
+    "LogisticRegression": "linear",
+    "ElasticNet": "linear",
     "MLPClassifier": "mlp",
     "MLPRegressor": "mlp",
     "SVC": "svc",
 }
+
+
+def _class_name(estimator: Any) -> str | None:
+    return next((own.__name__ for own in type(estimator).__mro__ if own.__name__ in _MODELS), None)
+
+
+def _inside(wrapper: Any) -> list[tuple[str, Any]]:
+    """A pipeline's steps, or the one model that a wrapper such as a calibrator holds."""
+    values = wrapper.get_params(deep=False) if hasattr(wrapper, "get_params") else {}
+    names = ("estimator", "regressor", "base_estimator")
+    inner = [(name, values[name]) for name in names if hasattr(values.get(name), "fit")]
+    return list(getattr(wrapper, "steps", None) or inner[:1])
 
 
 def describe(
@@ -29,12 +48,10 @@ def describe(
 ) -> tuple[str, dict[str, Any]]:
     """The model, unless one is given, and the estimator's values of its untuned parameters."""
     prefix, is_first = "", True
-    while hasattr(estimator, "steps") or hasattr(estimator, "regressor"):
-        steps = getattr(estimator, "steps", None) or [("regressor", estimator.regressor)]
+    while _class_name(estimator) is None and (steps := _inside(estimator)):
         prefix, estimator = f"{prefix}{steps[-1][0]}__", steps[-1][1]
         is_first &= len(steps) == 1
-    bases = (base.__name__ for base in type(estimator).__mro__)
-    own = next((_MODELS[name] for name in bases if name in _MODELS), None)
+    own = _MODELS.get(_class_name(estimator) or "")
     if own is None or model not in (None, own):
         return model or "none", {}
     names = [name for name in tuned if name.startswith(prefix)]

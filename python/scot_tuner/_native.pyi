@@ -1,10 +1,10 @@
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import timedelta
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, SupportsFloat, SupportsIndex, TypeAlias, TypedDict, final
 
-from typing_extensions import disjoint_base
+from typing_extensions import Self, disjoint_base
 
 from scot_tuner._records import (
     Advice,
@@ -31,6 +31,7 @@ __all__ = [
     "Tuner",
     "__version__",
     "command",
+    "digest_of_code",
 ]
 __version__: str
 
@@ -46,6 +47,7 @@ _Objectives: TypeAlias = Mapping[str, str] | Iterable[str | tuple[str, str]]
 _Curve: TypeAlias = Iterable[tuple[SupportsIndex, SupportsFloat]]
 _Memory: TypeAlias = History | _Path | Sequence[History | _Path] | None
 
+def digest_of_code(text: str, folder: _Path) -> str: ...
 def command(program: Sequence[str], arguments: Sequence[str]) -> int: ...
 
 class _Task(TypedDict):
@@ -183,40 +185,33 @@ class History(Trials):
     @staticmethod
     def _of(history: History | _Path | None, create: bool = True) -> History: ...
 
-@final
+@disjoint_base
 class Tuner(Trials):
     def __new__(
         cls,
         study: str,
         space: _Space,
-        direction: Direction | None = None,
-        *,
+        direction: Direction | None,
         task: str,
-        history: History | _Path | None = None,
-        data: _Data | None = None,
-        features: Iterable[SupportsFloat] | None = None,
-        fingerprint: str | None = None,
-        experiment: str | None = None,
-        memory: _Memory = None,
-        seed: SupportsIndex | None = None,
-        strategy: str = "scot",
-        candidates: Iterable[Mapping[str, Any]] | None = None,
-        budget: SupportsIndex | None = None,
-        detached: bool = False,
-        expiry: SupportsFloat | timedelta | None = None,
-        model: str | None = None,
-        kind: str | None = None,
-        fixed: Mapping[str, Any] | None = None,
-        objectives: _Objectives | None = None,
-        constraints: Iterable[str] | None = None,
-        stop_early: bool = False,
-        steps: SupportsIndex | None = None,
-        time_budget: SupportsFloat | timedelta | None = None,
-        noisy: bool = False,
-        until_converged: bool = False,
-        min_steps: SupportsIndex | None = None,
-    ) -> Tuner: ...
-    def ask(self) -> Trial | None: ...
+        history: History | _Path | None,
+        data: Profile | None,
+        features: Iterable[SupportsFloat] | None,
+        fingerprint: str | None,
+        experiment: str | None,
+        seed: SupportsIndex | None,
+        strategy: str,
+        candidates: Iterable[Mapping[str, Any]] | None,
+        budget: SupportsIndex | None,
+        detached: bool,
+        expiry: SupportsFloat | timedelta | None,
+        sources: Sources,
+        aims: Aims,
+    ) -> Self: ...
+    def _watch(self, code: str | None, is_objective: bool) -> None: ...
+    def _next(self, may_give_up: bool) -> Trial | None: ...
+    @staticmethod
+    def _checked(value: _Result) -> _Result: ...
+    def _end(self, trial: Trial, outcome: _Result | str, seconds: float) -> None: ...
     def observe(self, trial: _TrialOrId, step: SupportsIndex, value: SupportsFloat) -> bool: ...
     def abandon(self, trial: _TrialOrId, cause: str) -> Trial: ...
     def discard(self, trial: _TrialOrId) -> None: ...
@@ -231,20 +226,12 @@ class Tuner(Trials):
         step: SupportsIndex | None = None,
         curve: _Curve | None = None,
     ) -> Trial: ...
-    def optimize(
-        self,
-        objective: Callable[[Params], _Result],
-        trials: SupportsIndex | None = None,
-        *,
-        catch: type[Exception] | tuple[type[Exception], ...] | None = None,
-    ) -> Trial | None: ...
     def best(self) -> Trial | None: ...
     def advice(self) -> Advice: ...
     def front(self) -> list[Trial]: ...
     def nearest_infeasible(self) -> Trial | None: ...
     def time_spent(self) -> float: ...
     def trials(self) -> list[Trial]: ...
-    def trials_dataframe(self) -> _DataFrame: ...
     def neighbours(self) -> list[Neighbour]: ...
     def recall(self) -> Recall: ...
     def _stored_best_first(self) -> list[Trial]: ...
@@ -282,6 +269,7 @@ class Sources:
         kind: str | None = None,
         fixed: Mapping[str, Any] | None = None,
         memory: _Memory = None,
+        metric: str | None = None,
     ) -> Sources: ...
     def in_effect(self) -> list[str]: ...
     @staticmethod

@@ -34,6 +34,15 @@ class Run:
     engine: DefineByRun
     #: Stands for the history and the task. Workers with the same one see each other's trials there.
     place: str
+    #: The digest of the program when the engine was made.
+    code: str | None
+
+    def is_outdated(self, code: str | None, study: Study, new: FrozenTrial) -> bool:
+        """Whether the program has changed, and no other trial still needs this engine."""
+        if code in (None, self.code):
+            return False
+        running = self._unended(_trials(study, (TrialState.RUNNING,)))
+        return all(own.number == new.number for own in running)
 
     def _unended(self, trials: list[FrozenTrial]) -> list[FrozenTrial]:
         by_number = {trial.number: trial for trial in trials}

@@ -8,7 +8,8 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
-from scot_tuner._native import History, Profile, Tuner
+from scot_tuner._native import History, Profile
+from scot_tuner._tuner import Tuner
 
 #: The servers that this process has pickled, since their passwords stay out of the pickles.
 _SERVERS: dict[str, History] = {}

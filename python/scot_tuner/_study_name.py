@@ -13,10 +13,15 @@ def study_name(estimator: Any, scoring: Any, refit: Any) -> str:
     """Such as `StandardScaler+SVC-accuracy` or `SVC-fbeta_score(beta=2)`."""
     steps = [step for _, step in getattr(estimator, "steps", [("", estimator)])]
     model = "+".join(type(step).__name__ for step in steps if hasattr(step, "fit"))
+    return f"{model}-{metric_name(scoring, refit) or 'score'}"
+
+
+def metric_name(scoring: Any, refit: Any) -> str | None:
+    """Of the score that is tuned, unless that is the estimator's own."""
     if isinstance(scoring, list | tuple | set | dict):
         key = refit if isinstance(refit, str) else next(iter(scoring))
         scoring = scoring[key] if isinstance(scoring, dict) else key
-    return f"{model}-{_scorer_name(scoring or 'score', {})}"
+    return _scorer_name(scoring, {}) if scoring else None
 
 
 def _scorer_name(scorer: Any, keywords: Mapping[str, Any]) -> str:

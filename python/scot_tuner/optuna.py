@@ -19,11 +19,11 @@ from scot_tuner._arguments import (
     MemoryLike,
     TimeLike,
     checked_aims,
+    checked_count,
     checked_name,
-    checked_seed,
     checked_sources,
 )
-from scot_tuner._changes import SCRIPT
+from scot_tuner._changes import program
 from scot_tuner._dimensions import label
 from scot_tuner._native import Aims, DefineByRun, History, Profile, Sources
 from scot_tuner._optuna_run import Run, count_alike, experiment_of, place_of, set_attribute
@@ -110,7 +110,7 @@ class ScotSampler(BaseSampler):
         self._constraints_func = constraints_func
         self._study = checked_name("study", study, history)
         self._task = None if task is None else checked_name("task", task, history)
-        self._seed = checked_seed(seed)
+        self._seed = checked_count("seed", seed)
         self._profile = None if data is None else Profile._of(data, kind)
         self._sources = checked_sources(model, kind, fixed, memory)
         self._space = None if search_space is None else _tables(search_space)
@@ -201,7 +201,7 @@ class ScotSampler(BaseSampler):
         return min(draws, key=lambda value: count_alike(study, {**trial.params, param_name: value}))
 
     def before_trial(self, study: Study, trial: FrozenTrial) -> None:
-        self._run(study).catch_up(study)
+        self._run(study, trial).catch_up(study)
 
     def after_trial(
         self,
@@ -236,7 +236,7 @@ class ScotSampler(BaseSampler):
         set_attribute(study, trial, CONSTRAINTS, excesses)
         return study._storage.get_trial(trial._trial_id)
 
-    def _run(self, study: Study) -> Run:
+    def _run(self, study: Study, new: FrozenTrial | None = None) -> Run:
         if self._process != os.getpid():
             # A fork makes a copy, as a pickle does.
             self._start_afresh()
@@ -245,27 +245,31 @@ class ScotSampler(BaseSampler):
             if study not in self._experiments:
                 self._experiments[study] = experiment_of(study)
             experiment = self._experiments[study]
-            run = self._runs.get(experiment) or self._new_run(study, experiment)
+            run = self._runs.get(experiment)
+            # A notebook's code may change between two trials, and a new engine then checks it.
+            if run is None or (new and run.is_outdated(program(), study, new)):
+                run = self._new_run(study, experiment)
             self._runs[experiment] = self._latest = run
             return run
 
     def _new_run(self, study: Study, experiment: str) -> Run:
         objectives = objectives_of(study)
         task = study.study_name if self._task is None else self._task
+        code = program()
         engine = DefineByRun(
             self._history,
             self._study,
             task,
-            f"{experiment} {SCRIPT}",
+            f"{experiment} {code}",
             next(iter(objectives.values())),
             self._seed,
             self._profile,
             self._space,
             self._default,
-            Sources(**self._sources),
+            Sources(**self._sources, metric=next(iter(objectives))),
             Aims(objectives if len(objectives) > 1 else None, **self._aims),
         )
-        return Run(engine, place_of(self._history, self._study, task))
+        return Run(engine, place_of(self._history, self._study, task), code)
 
 
 class ScotPruner(BasePruner):

@@ -19,15 +19,16 @@ from scot_tuner._arguments import (
     MemoryLike,
     TimeLike,
     checked_aims,
+    checked_count,
     checked_name,
-    checked_seed,
     checked_sources,
 )
-from scot_tuner._native import Aims, History, Profile, Tuner
+from scot_tuner._native import Aims, History, Profile
 from scot_tuner._pickles import restored, saved
 from scot_tuner._ray_space import RaySpace, has_domain
 from scot_tuner._ray_stops import watch_scheduler
 from scot_tuner._records import Advice, Params, Trial
+from scot_tuner._tuner import Tuner
 
 __all__ = ["ScotScheduler", "ScotSearch"]
 
@@ -123,7 +124,7 @@ class ScotSearch(Searcher):
         self._space = None if space is None else RaySpace(space)
         self._study = checked_name("study", study, history)
         self._task = checked_name("task", task, history)
-        self._seed = checked_seed(seed)
+        self._seed = checked_count("seed", seed)
         self._profile = None if data is None else Profile._of(data, kind)
         self._sources = checked_sources(model, kind, fixed, memory)
         self._history = History(history)
@@ -309,6 +310,7 @@ class ScotSearch(Searcher):
                 experiment=self._experiment,
                 seed=self._seed,
                 candidates=self._space.layout.candidates(),
+                metric=self._metric,
                 **self._sources,
                 **self._aims,
             )

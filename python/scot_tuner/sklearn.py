@@ -1,6 +1,7 @@
 """`ScotSearchCV`, a scikit-learn search with a memory."""
 
 import contextlib
+import inspect
 import itertools
 import math
 import numbers
@@ -13,17 +14,18 @@ import joblib
 import numpy as np
 from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.exceptions import FitFailedWarning
-from sklearn.model_selection import RandomizedSearchCV
-from sklearn.model_selection._search import BaseSearchCV
+from sklearn.model_selection import RandomizedSearchCV, cross_validate
 from sklearn.utils import check_random_state, get_tags
 
 from scot_tuner._arguments import HistoryLike, MemoryLike, checked_name, guarded
 from scot_tuner._distributions import Distributions
 from scot_tuner._estimators import describe
-from scot_tuner._native import Profile, Tuner
+from scot_tuner._native import Profile
 from scot_tuner._pickles import restored, saved
 from scot_tuner._records import Params, Trial
-from scot_tuner._study_name import study_name
+from scot_tuner._study_name import metric_name, study_name
+from scot_tuner._tuner import Tuner
+from scot_tuner._warnings import inform
 
 __all__ = ["ScotSearchCV"]
 
@@ -31,7 +33,7 @@ __all__ = ["ScotSearchCV"]
 _Fit = dict[str, Any]
 
 
-class ScotSearchCV(BaseSearchCV):  # type: ignore[misc]
+class ScotSearchCV(RandomizedSearchCV):  # type: ignore[misc]
     """`RandomizedSearchCV` with a memory: `fit` draws on the nearest data sets that it has seen.
 
         search = ScotSearchCV(SVC(), {"C": loguniform(1e-3, 1e3)}, history="team.db").fit(X, y)
@@ -88,16 +90,16 @@ class ScotSearchCV(BaseSearchCV):  # type: ignore[misc]
         error_score: float | str = np.nan,
         return_train_score: bool = False,
     ) -> None:
-        self.param_distributions = param_distributions
-        self.n_iter = n_iter
         self.history = guarded(history)
         self.study = study
         self.task = task
         self.model = model
         self.memory = guarded(memory)
-        self.random_state = random_state
         super().__init__(
             estimator=estimator,
+            param_distributions=param_distributions,
+            n_iter=n_iter,
+            random_state=random_state,
             scoring=scoring,
             n_jobs=n_jobs,
             refit=refit,
@@ -134,9 +136,12 @@ class ScotSearchCV(BaseSearchCV):  # type: ignore[misc]
             for name in grid
         }
         self._model, self._fixed = describe(self.estimator, self.model, sorted(tuned))
-        has_past = self.history is not None or self.memory is not None or self._model != "none"
+        self._history = None if _is_outer_fold() else self.history
+        if self._history is not self.history:
+            inform("cross-validation leaves the history out, as it may have seen the test rows")
+        has_past = self._history is not None or self.memory is not None or self._model != "none"
         self._profile = _profile(X, y, self._kind) if has_past else None
-        self._fingerprint = None if self.history is None else self._digest(X, y, params, tuned)
+        self._fingerprint = None if self._history is None else self._digest(X, y, params, tuned)
         super().fit(X, y, **params)
         return self
 
@@ -202,6 +207,7 @@ class ScotSearchCV(BaseSearchCV):  # type: ignore[misc]
     def _tuner(self, distributions: Distributions) -> Tuner:
         study = self.study or study_name(self.estimator, self.scoring, self.refit)
         self.study_, profile = checked_name("study", study, self.history), self._profile
+        own_score = "accuracy" if self._kind == "classification" else None
         seed = self.random_state
         if not isinstance(seed, numbers.Integral):
             seed = check_random_state(seed).randint(2**31 - 1)
@@ -213,13 +219,14 @@ class ScotSearchCV(BaseSearchCV):  # type: ignore[misc]
             fingerprint=self._fingerprint,
             # The code of the estimator or of the scorer may have changed since the last fit.
             experiment=uuid.uuid4().hex,
-            history=self.history,
+            history=self._history,
             data=profile,
             seed=int(seed),
             candidates=distributions.layout.candidates(),
             model=self._model,
             kind=self._kind,
             fixed=self._fixed,
+            metric=metric_name(self.scoring, self.refit) or own_score,
             memory=self.memory,
         )
 
@@ -276,6 +283,14 @@ def _trials(tuner: Tuner) -> Iterator[Trial]:
     while trial := tuner.ask() or stored():
         had.append(trial["params"])
         yield trial
+
+
+def _is_outer_fold() -> bool:
+    """Whether `cross_validate` or one of its kin is fitting. Only the stack tells."""
+    frame = inspect.currentframe()
+    while frame and frame.f_globals.get("__name__") != cross_validate.__module__:
+        frame = frame.f_back
+    return frame is not None
 
 
 def _is_running(trial: Trial) -> bool:

@@ -239,6 +239,14 @@ pub fn result(what: &str, given: &Bound<PyAny>) -> PyResult<Measurement> {
     }
 }
 
+/// A result, the reason for a failure, or `None` for a trial that was stopped.
+pub fn outcome(given: &Bound<PyAny>) -> PyResult<Measurement> {
+    match given.extract::<Option<String>>() {
+        Ok(reason) => Ok(reason.map_or_else(Measurement::stopped, Measurement::failed)),
+        Err(_) => result("a value", given),
+    }
+}
+
 /// What `tell` takes: a result, or else its `metrics` alone.
 pub fn told(value: Option<&Bound<PyAny>>, metrics: Option<&Bound<PyAny>>) -> PyResult<Measurement> {
     let given = value.or(metrics).ok_or_else(|| {

@@ -2,7 +2,7 @@
 
 use pyo3::prelude::*;
 use scot::adapter::{self, Elsewhere, Ended};
-use scot::{Measurement, Param, Space};
+use scot::{Param, Space};
 use serde_json::json;
 
 use crate::aims::Aims;
@@ -20,13 +20,7 @@ pub struct DefineByRun(Shared<adapter::DefineByRun>);
 /// Reads a `Report` of `_records.py`.
 fn read_report(report: &Object) -> PyResult<Ended> {
     let field = |name: &str| report.get_item(name);
-    let result = match field("result")? {
-        stopped if stopped.is_none() => Measurement::stopped(),
-        given => given.extract::<String>().map_or_else(
-            |_| convert::result("a value", &given),
-            |reason| Ok(Measurement::failed(reason)),
-        )?,
-    };
+    let result = convert::outcome(&field("result")?)?;
     let seconds = Some(field("seconds")?).filter(|seconds| !seconds.is_none());
     let result = convert::measurement(result, Some(&field("metrics")?), seconds.as_ref(), None)?;
     Ok(Ended::new(
@@ -59,7 +53,7 @@ impl DefineByRun {
         let any = Space::new([("x", Param::int(0, 1))]).map_err(exception)?;
         let options = scot::Tuner::builder(study, any, convert::direction(direction)?);
         let options = aims.0.apply(options.history(&history.0).seed(seed).experiment(experiment));
-        let task = profile::task(task, data, None, None, None)?;
+        let task = profile::task(task, data, None, None)?;
         let space = space.map(convert::space).transpose()?;
         let default = &convert::params(default)?;
         let engine =

@@ -107,7 +107,7 @@ impl History {
         data: Option<&Object>,
         fingerprint: Option<&str>,
     ) -> PyResult<String> {
-        let task = profile::task(task, data, None, None, fingerprint)?;
+        let task = profile::task(task, data, None, fingerprint)?;
         run(py, || Ok(self.0.resolve(study, &task)?.name().to_owned()))
     }
 
@@ -129,15 +129,12 @@ impl History {
         study: &str,
         task: Option<&str>,
     ) -> PyResult<Object<'py>> {
-        let tasks: Vec<_> = run(py, || {
-            let tasks = match task {
-                Some(task) => vec![self.0.task(study, task)?],
-                None => self.0.tasks(study)?,
-            };
-            let names = tasks.iter().map(|task| task.name());
-            names.map(|name| Ok((name.to_owned(), self.0.trials(study, name)?))).collect()
+        let tasks = run(py, || {
+            task.map_or_else(|| self.0.tasks(study), |one| Ok(vec![self.0.task(study, one)?]))
         })?;
-        records::frame(py, &tasks)
+        let named = |name| PyResult::Ok((name, self.trials(py, study, name)?));
+        let tasks: PyResult<Vec<_>> = tasks.iter().map(|task| named(task.name())).collect();
+        py.import("scot_tuner._frames")?.call_method1("trials_frame", (tasks?,))
     }
 
     /// A task's best trial within the space that it was last tuned in.
@@ -182,7 +179,7 @@ impl History {
         features: Option<&Bound<PyAny>>,
     ) -> PyResult<()> {
         let (direction, py) = (convert::direction(direction)?, results.py());
-        let task = profile::task(task, data, None, features, None)?;
+        let task = profile::task(task, data, features, None)?;
         let results = convert::each("results", results, |result| {
             let [params, value]: [Bound<PyAny>; 2] = (result.extract())
                 .map_err(|_| wrong_type("a result", "a (params, value) pair", result))?;
@@ -249,7 +246,7 @@ impl History {
             options = options.short_runs_are_stopped();
         }
         let (py, file) = (file.py(), convert::place("file", "a path", file)?);
-        records::import(py, &run(py, || Import::read(file, &options)?.store(&self.0))?)
+        records::plain(py, &json!(run(py, || Import::read(file, &options)?.store(&self.0))?))
     }
 
     /// Writes the history, a study or a task as CSV that `import_file` reads back whole. Gives the

@@ -27,6 +27,12 @@ mod _native {
     #[allow(non_upper_case_globals)]
     const __version__: &str = env!("CARGO_PKG_VERSION");
 
+    /// A digest of some Python and of the modules in `folder` that it imports.
+    #[pyfunction]
+    fn digest_of_code(text: &str, folder: std::path::PathBuf) -> String {
+        scot::adapter::digest_of_code(text, &folder)
+    }
+
     #[pymodule_init]
     fn init(module: &Bound<PyModule>) -> PyResult<()> {
         crate::convert::look_up_types(module.py());

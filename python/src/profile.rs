@@ -140,13 +140,12 @@ impl Profile {
 pub fn task(
     name: &str,
     data: Option<&Bound<PyAny>>,
-    kind: Option<&str>,
     features: Option<&Bound<PyAny>>,
     fingerprint: Option<&str>,
 ) -> PyResult<Task> {
     let mut task = Task::new(name);
     if let Some(data) = data {
-        task = task.with_profile(Profile::_of(data, kind)?.0);
+        task = task.with_profile(Profile::_of(data, None)?.0);
     }
     if let Some(features) = features {
         let feature = |item: &Bound<PyAny>| convert::number("a feature", item);

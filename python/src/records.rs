@@ -3,7 +3,6 @@
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList};
-use scot::exchange::{ImportReport, ImportedTask};
 use scot::{State, StoredTask, Study, Trial};
 use serde_json::{Value as Json, json};
 
@@ -90,30 +89,4 @@ pub fn task<'py>(py: Python<'py>, stored: &StoredTask) -> PyResult<Object<'py>> 
     let dict = plain(py, &fields)?;
     dict.set_item("profile", stored.task().profile().cloned().map(Profile))?;
     Ok(dict)
-}
-
-pub fn import<'py>(py: Python<'py>, report: &ImportReport) -> PyResult<Object<'py>> {
-    let task = |task: &ImportedTask| {
-        let skipped =
-            task.skipped().map(|(reason, trials)| json!({ "reason": reason, "trials": trials }));
-        json!({
-            "study": task.study(),
-            "task": task.task(),
-            "added": task.added(),
-            "complete": task.complete(),
-            "failed": task.failed(),
-            "stopped": task.stopped(),
-            "skipped": Json::from_iter(skipped),
-        })
-    };
-    let tasks: Json = report.tasks().iter().map(task).collect();
-    plain(py, &json!({ "tasks": tasks, "notes": report.notes() }))
-}
-
-/// A pandas frame with one row per trial.
-pub fn frame<'py>(py: Python<'py>, tasks: &[(String, Vec<Trial>)]) -> PyResult<Object<'py>> {
-    let tasks = list(py, tasks, |py, (name, trials)| {
-        (name, list(py, trials, trial)?).into_bound_py_any(py)
-    })?;
-    py.import("scot_tuner._frames")?.call_method1("trials_frame", (tasks,))
 }

@@ -22,6 +22,7 @@ pub struct Sources {
     model: Option<String>,
     kind: Option<Kind>,
     fixed: Params,
+    metric: Option<String>,
     histories: Vec<scot::History>,
     paths: Vec<PathBuf>,
 }
@@ -30,6 +31,7 @@ impl Sources {
     pub fn apply(&self, mut builder: TunerBuilder) -> scot::Result<TunerBuilder> {
         builder = self.model.iter().fold(builder, TunerBuilder::model).fixed(self.fixed.clone());
         builder = self.kind.into_iter().fold(builder, TunerBuilder::kind);
+        builder = self.metric.iter().fold(builder, TunerBuilder::metric);
         builder = self.histories.iter().fold(builder, TunerBuilder::memory);
         self.paths.iter().try_fold(builder, TunerBuilder::memory_path)
     }
@@ -39,13 +41,14 @@ impl Sources {
 impl Sources {
     /// Checks the arguments, and that the files can be read.
     #[new]
-    #[pyo3(signature = (model=None, kind=None, fixed=None, memory=None))]
+    #[pyo3(signature = (model=None, kind=None, fixed=None, memory=None, metric=None))]
     pub fn new(
         py: Python,
         model: Option<String>,
         kind: Option<&str>,
         fixed: Option<&Object>,
         memory: Option<&Object>,
+        metric: Option<String>,
     ) -> PyResult<Self> {
         let labelled = |fixed| {
             convert::params(
@@ -54,7 +57,7 @@ impl Sources {
         };
         let kind = run(py, || kind.map(str::parse).transpose())?;
         let fixed = fixed.map(labelled).transpose()?.unwrap_or_default();
-        let mut sources = Self { model, kind, fixed, ..Self::default() };
+        let mut sources = Self { model, kind, fixed, metric, ..Self::default() };
         let is_several =
             |given: &&Object| given.is_instance_of::<PyList>() || given.is_instance_of::<PyTuple>();
         let memories = match memory.filter(is_several) {

@@ -1,14 +1,26 @@
 """The built-in memories and memory files, with scikit-learn's real models."""
 
 import math
+import os
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import optuna
 import pytest
+from catboost import CatBoostClassifier, CatBoostRegressor
+from lightgbm import LGBMClassifier
+from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 from scipy.stats import loguniform
-from sklearn.datasets import load_diabetes, load_wine
-from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestClassifier
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.datasets import load_diabetes, load_wine, make_classification
+from sklearn.ensemble import (
+    ExtraTreesClassifier,
+    HistGradientBoostingRegressor,
+    RandomForestClassifier,
+)
+from sklearn.linear_model import ElasticNet, LogisticRegression
 from sklearn.model_selection import cross_val_score
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
@@ -98,19 +110,92 @@ def test_a_search_tells_the_memory_what_the_estimator_fixes():
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize(
     ("model", "estimator"),
-    [("random-forest", RandomForestClassifier), ("mlp", MLPClassifier), ("svc", SVC)],
+    [
+        ("random-forest", RandomForestClassifier),
+        ("extra-trees", ExtraTreesClassifier),
+        ("linear", LogisticRegression),
+        ("mlp", MLPClassifier),
+        ("svc", SVC),
+    ],
 )
 def test_a_recommendation_is_the_estimators_arguments(model, estimator):
     pipeline = make_pipeline(StandardScaler(), estimator(**recommend(model, *WINE), random_state=0))
     assert cross_val_score(pipeline, *WINE, cv=3).mean() > 0.9
 
 
-def test_a_recommendation_for_noisy_data_beats_the_defaults():
+@pytest.mark.parametrize(
+    ("model", "estimator"),
+    [("hist-gradient-boosting", HistGradientBoostingRegressor), ("linear", ElasticNet)],
+)
+def test_a_recommendation_for_noisy_data_beats_the_defaults(model, estimator):
     def score(**arguments):
-        model = HistGradientBoostingRegressor(**arguments, random_state=0)
-        return cross_val_score(model, *DIABETES, cv=3).mean()
+        rows = StandardScaler().fit_transform(DIABETES[0])
+        return cross_val_score(estimator(**arguments, random_state=0), rows, DIABETES[1]).mean()
 
-    assert score(**recommend("hist-gradient-boosting", *DIABETES)) > score()
+    assert score(**recommend(model, *DIABETES)) > score()
+
+
+@pytest.mark.parametrize("fixed", [{}, {"bootstrap_type": "Bayesian"}, {"bagging_temperature": 2}])
+def test_catboost_takes_its_recommendations(fixed):
+    fixed = fixed | {"n_estimators": 40, "verbose": 0, "allow_writing_files": False}
+    for estimator, data in [(CatBoostClassifier, WINE), (CatBoostRegressor, DIABETES)]:
+        model = estimator(**recommend("catboost", *data, fixed=fixed))
+        assert model.fit(*data).score(*data) > 0.4
+
+
+@pytest.mark.parametrize("has_space", [False, True])
+def test_trial_0_gives_a_rare_class_its_weight(has_space):
+    data = make_classification(4000, n_informative=6, weights=[0.96], class_sep=0.7, random_state=0)
+    space = {
+        "min_child_weight": FloatDistribution(1e-3, 100, log=True),
+        "scale_pos_weight": FloatDistribution(0.1, 1000, log=True),
+        "num_leaves": IntDistribution(2, 256),
+        "learning_rate": FloatDistribution(1e-3, 0.3, log=True),
+    }
+
+    def first(metric, direction):
+        options = {"fixed": {"n_estimators": 100}, "search_space": space if has_space else None}
+        sampler = ScotSampler(model="lightgbm", data=data, **options)
+        study = optuna.create_study(direction=direction, sampler=sampler)
+        study.set_metric_names([metric])
+        return study.ask(space).params
+
+    def f1(setting):
+        model = LGBMClassifier(**setting, verbose=-1, n_jobs=1)
+        return cross_val_score(model, *data, cv=3, scoring="f1").mean()
+
+    weighted, plain = first("val_f1", "maximize"), first("log_loss", "minimize")
+    assert weighted["scale_pos_weight"] > 3 and 0.5 < plain["scale_pos_weight"] < 2.5
+    assert f1(weighted) > f1({})
+
+
+def test_a_search_finds_the_model_in_a_wrapper_and_takes_optunas_distributions():
+    ranges = {
+        "estimator__svc__C": FloatDistribution(1e-6, 1e6, log=True),
+        "estimator__svc__gamma": FloatDistribution(1e-8, 1e4, log=True),
+        "method": CategoricalDistribution(["sigmoid"]),
+    }
+    model = CalibratedClassifierCV(make_pipeline(StandardScaler(), SVC()), cv=2)
+    search = ScotSearchCV(model, ranges, n_iter=1, cv=2, random_state=0).fit(*WINE)
+    assert search.best_score_ > 0.9 and search.neighbours_[0]["task"].startswith("builtin/")
+
+
+def test_mlflow_logs_a_search_with_a_child_run_for_each_setting(tmp_path):
+    program = """
+import mlflow
+from sklearn.datasets import load_wine
+from sklearn.tree import DecisionTreeClassifier
+from scot_tuner.sklearn import ScotSearchCV
+mlflow.sklearn.autolog(log_models=False, log_datasets=False)
+search = ScotSearchCV(DecisionTreeClassifier(), {"max_depth": range(1, 20)}, n_iter=3, cv=2)
+search.fit(*load_wine(return_X_y=True))
+runs = mlflow.search_runs()
+print(len(runs), runs["metrics.best_cv_score"].max() == search.best_score_)
+"""
+    settings = {"MLFLOW_TRACKING_URI": "sqlite:///runs.db", "MLFLOW_DISABLE_TELEMETRY": "true"}
+    command, env = [sys.executable, "-c", program], os.environ | settings
+    done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
+    assert done.stdout.split() == ["4", "True"], done.stderr
 
 
 def test_a_study_recommends_and_is_packed(tmp_path):

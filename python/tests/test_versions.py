@@ -9,7 +9,8 @@ import pytest
 from ray import tune
 from scipy import stats
 from sklearn.base import BaseEstimator
-from sklearn.model_selection import KFold
+from sklearn.model_selection import KFold, cross_validate
+from sklearn.tree import DecisionTreeClassifier
 
 from scot_tuner import History, Tuner
 from scot_tuner.optuna import ScotSampler
@@ -130,6 +131,74 @@ while trial := tuner.ask():
     assert [run(value) for value in ("1", "1", "1.0", "3")] == [[5], [5], [6], [6, 5]]
     assert Tuner("s", LINE, task="acme", history=path).best()["value"] >= 3
     assert History(path).trials("s", "acme@1")[-1]["repeat"] == 1
+
+
+def test_an_edit_to_an_imported_module_is_checked(path):
+    script = path.with_name("train.py")
+    script.write_text(f"""from scot_tuner import Tuner
+tuner = Tuner("s", {LINE}, task="acme", history={str(path)!r}, budget=5)
+while trial := tuner.ask():
+    import model
+    tuner.tell(trial, model.SHIFT + trial["params"]["x"])
+""")
+
+    def run(shift):
+        path.with_name("model.py").write_text(f"SHIFT = {shift}")
+        subprocess.run([sys.executable, "-B", script], check=True)
+        return [task["complete"] for task in History(path).tasks("s")]
+
+    assert [run(shift) for shift in (1, 1, 3)] == [[5], [5], [5, 5]]
+
+
+def in_a_notebook(*cells):
+    program = f"""from IPython import InteractiveShell
+shell = InteractiveShell.instance()
+for cell in {cells!r}:
+    shell.run_cell(cell, store_history=True).raise_error()
+"""
+    options = [
+        "-c",
+        "import os, tempfile; os.environ['IPYTHONDIR'] = tempfile.mkdtemp()\n" + program,
+    ]
+    return subprocess.check_output([sys.executable, *options], text=True).split()
+
+
+@pytest.mark.parametrize(
+    ("start", "loop"),
+    [
+        (
+            f"import scot_tuner; own = scot_tuner.Tuner('s', {LINE}, task='acme')",
+            "for _ in range(6): trial = own.ask(); own.tell(trial, shift + trial['params']['x'])",
+        ),
+        (
+            "import optuna, scot_tuner.optuna; own = scot_tuner.optuna.ScotSampler(task='acme')\n"
+            "study = optuna.create_study(sampler=own)",
+            "study.optimize(lambda trial: shift + trial.suggest_float('x', 0, 1), 6)",
+        ),
+    ],
+)
+def test_an_edit_in_a_notebook_is_checked(start, loop):
+    loop += "\nprint(own.task, int(own.best()['value']))"
+    shown = in_a_notebook(start, "shift = 1", loop, loop, "shift = 5", loop)
+    assert shown == ["acme", "1", "acme", "1", "acme@2", "5"]
+
+
+def test_results_that_are_typed_into_a_notebook_are_no_edit():
+    start = f"import scot_tuner; own = scot_tuner.Tuner('s', {LINE}, task='acme'); t = own.ask()"
+    cells = [f"own.tell(t, {value}); t = own.ask(); print(t['origin'])" for value in range(4)]
+    assert "rerun" not in in_a_notebook(start, *cells)
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_outer_folds_learn_nothing_from_the_history_and_leave_it_alone(jobs, path):
+    labels = ROWS.sum(axis=1) > 1.5
+    space = {"max_depth": [1, 2, 3, 9]}
+    search = ScotSearchCV(DecisionTreeClassifier(), space, n_iter=3, history=path, study="s")
+    search.fit(ROWS, labels)
+    folds = cross_validate(search, ROWS, labels, cv=2, n_jobs=jobs, return_estimator=True)
+    assert [own.neighbours_ for own in folds["estimator"]] == [[], []]
+    assert len(History(path).tasks("s")) == 1
+    assert search.fit(ROWS[:60], labels[:60]).neighbours_
 
 
 def test_an_objectives_own_records_are_no_change_and_its_settings_are():

@@ -3,7 +3,7 @@
 use super::Messages;
 use crate::error::Result;
 use crate::measurement::Measurement;
-use crate::trial::Trial;
+use crate::trial::TrialId;
 use crate::tuner::Tuner;
 
 /// It hears of the code only when trials are asked for. A tuner in doubt has no best, and a program
@@ -14,6 +14,8 @@ pub struct Watched {
     is_watching: bool,
     /// The digest that the tuner has.
     code: Option<String>,
+    /// That of the whole program, when a trial was last asked for with no objective.
+    program: Option<String>,
     /// Until it gets a first objective: whether the task was empty, so that all results are its own.
     vouches: bool,
 }
@@ -21,7 +23,8 @@ pub struct Watched {
 impl Watched {
     pub fn new(tuner: Tuner, is_watching: bool) -> Result<Self> {
         let vouches = is_watching && tuner.trials()?.is_empty();
-        Ok(Self { tuner, messages: Messages::default(), is_watching, code: None, vouches })
+        let messages = Messages::default();
+        Ok(Self { tuner, messages, is_watching, code: None, program: None, vouches })
     }
 
     pub fn messages(&mut self) -> &mut Messages {
@@ -34,9 +37,16 @@ impl Watched {
         self.watch(digest).map(|()| self.vouches = false)
     }
 
-    /// Takes the digest of the whole program, which stands in while no objective is known.
-    pub fn watch_script(&mut self, digest: Option<&str>) -> Result<()> {
-        digest.filter(|_| self.code.is_none()).map_or(Ok(()), |digest| self.watch(digest))
+    /// Takes the digest of the whole program, which stands in while no objective is known. Only a
+    /// notebook's changes.
+    pub fn watch_program(&mut self, digest: &str) -> Result<()> {
+        let has_changed = self.program.as_ref().is_some_and(|last| last != digest);
+        self.vouches &= !has_changed;
+        if has_changed || self.code.is_none() {
+            self.watch(digest)?;
+        }
+        self.program = Some(digest.to_owned());
+        Ok(())
     }
 
     fn watch(&mut self, digest: &str) -> Result<()> {
@@ -53,7 +63,7 @@ impl Watched {
     }
 
     /// A run goes on, with a warning, if somebody else has ended this trial first.
-    pub fn report(&mut self, trial: &Trial, result: Measurement) -> Result<()> {
-        self.messages.unless_ended(self.tuner.report(trial.id, result)).map(drop)
+    pub fn report(&mut self, trial: TrialId, result: Measurement) -> Result<()> {
+        self.messages.unless_ended(self.tuner.report(trial, result)).map(drop)
     }
 }
