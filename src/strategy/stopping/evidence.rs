@@ -33,7 +33,7 @@ const LEAD: f64 = 5.0;
 /// The guess counts for so many duels.
 const GUESS_WEIGHT: f64 = 20.0;
 /// The chance of winning that is worth a whole training.
-const LEAST_CHANCE: f64 = 0.03;
+const LEAST_CHANCE: f64 = 0.1;
 
 /// What a task's complete trials show of one stage.
 #[derive(Clone, Copy, Default)]
@@ -46,6 +46,11 @@ struct Counts {
 
 fn share(stage: usize) -> f64 {
     0.5f64.powf(0.5 * stage as f64)
+}
+
+/// The share of a training that it costs to wait and see: to run as far again, or to the end.
+fn next_stretch(stage: usize) -> f64 {
+    share(stage).min((1.0 - share(stage)).max(0.15))
 }
 
 fn bin(lag: f64) -> usize {
@@ -66,7 +71,7 @@ pub(super) fn teachers(past: &[Arc<Observations>]) -> Vec<&Observations> {
     tasks
 }
 
-/// The cells in which the rest of a training is no longer worth its chance, in rising order.
+/// The cells in which more training is no longer worth its chance, in rising order.
 pub(super) fn hopeless_cells(
     target: &Observations,
     teachers: &[&Observations],
@@ -91,7 +96,7 @@ pub(super) fn hopeless_cells(
             let duels = past.iter().map(|task| &task[stage]).chain([own]).map(|at| at.duels[bin]);
             let first = (GUESS_WEIGHT * guess, GUESS_WEIGHT);
             let (wins, all) = duels.fold(first, |sum, own| (sum.0 + own.0, sum.1 + own.1));
-            if wins / all < LEAST_CHANCE * (1.0 - share(stage).min(0.85)) {
+            if wins / all < LEAST_CHANCE * next_stretch(stage) {
                 cells.push(stage * (BINS + 1) + bin);
             }
         }
