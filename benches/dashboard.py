@@ -15,8 +15,13 @@ import chromium
 
 from scot_tuner import History, Tuner
 
+PAGES = {
+    "A study of 1,000 tasks": "study?study=wide",
+    "A task of 10,000 trials": "task?study=long&task=t",
+}
 NAMES = [f"x{axis}" for axis in range(8)]
 LOADED = "performance.getEntriesByType('navigation')[0].loadEventEnd"
+SHOWN = f"Math.max({LOADED}, performance.getEntriesByName('first-contentful-paint')[0].startTime)"
 #: Reading a height makes the browser lay the page out.
 SORTED = """{ const began = performance.now();
     document.querySelector('[data-sort="3"]').click();
@@ -46,17 +51,18 @@ def main() -> None:
         ):
             assert server.stdout
             address = server.stdout.readline().strip()
-            for page in ("study?study=wide", "task?study=long&task=t"):
+            print("| Page | Served | Shown | Ready to sort | A sort |\n|---|---|---|---|---|")
+            for title, page in PAGES.items():
                 times = []
                 for _ in range(7):
                     browser.open(address + page, 1200)
                     browser.wait_for(LOADED)
                     served = browser.value(LOADED.replace("loadEventEnd", "responseEnd"))
-                    times.append((served, browser.value(LOADED), browser.value(SORTED)))
-                served, loaded, sort = map(median, zip(*times, strict=True))
-                print(
-                    f"{page:24} served {served:.0f} ms, shown {loaded:.0f} ms, sort {sort:.0f} ms"
-                )
+                    browser.wait_for("!!document.querySelector('[data-sort]')")
+                    whole = browser.value("performance.now()")
+                    times.append((served, browser.value(SHOWN), whole, browser.value(SORTED)))
+                medians = map(median, zip(*times, strict=True))
+                print(f"| {title} |", *(f"{own / 1000:.2f} s |" for own in medians))
             server.kill()
 
 

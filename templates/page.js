@@ -208,7 +208,9 @@ addEventListener("pointerover", ({ target }) => {
 });
 addEventListener("resize", draw);
 
-let stamp = document.documentElement.dataset.live;
+// A large page comes with only the first rows of its table.
+const isPartial = $("rows") && !$("data");
+let stamp = isPartial ? "" : document.documentElement.dataset.live;
 async function follow() {
   const began = performance.now();
   try {
@@ -236,4 +238,4 @@ document.documentElement.classList.add("scripted");
 if ($("search")) $("search").value = state.get("q") ?? "";
 load();
 draw();
-if (isLive) setTimeout(follow, 1000);
+if (isLive) addEventListener("load", () => setTimeout(follow, isPartial ? 0 : 1000));

@@ -135,11 +135,11 @@ impl Canvas<'_, '_> {
             .flat_map(|(group, (_, points))| points.iter().map(move |&at| (group, self.pixel(at))))
             .collect();
         let radius = if markers.len() > 150 { 2 } else { 4 };
-        let mut reach = 1;
+        let mut reach = 2;
         while markers.len() > most.max(groups.len()) {
-            let mut taken = HashSet::new();
-            markers.retain(|(group, (x, y))| taken.insert((*group, x / reach, y / reach)));
-            reach += 1;
+            let mut taken = HashSet::with_capacity(markers.len());
+            markers.retain(|(group, (x, y))| taken.insert([*group as i32, x / reach, y / reach]));
+            reach += reach / 2;
         }
         (markers.into_iter())
             .try_for_each(|(group, at)| draw_marker(self.root, at, radius, groups[group].0))

@@ -64,6 +64,15 @@ pub(crate) struct Live {
     pub stamp: String,
     /// Of its long table, from 1.
     pub page: usize,
+    /// Whether a person has just opened the page, with nothing sorted or filtered yet.
+    pub is_first_look: bool,
+}
+
+impl Live {
+    /// Whether the page comes with its table's first rows alone, and fetches the rest once it is shown.
+    fn is_partial(&self, trials: usize) -> bool {
+        self.is_first_look && self.page == 1 && trials > 5_000
+    }
 }
 
 impl Report {

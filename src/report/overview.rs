@@ -21,6 +21,7 @@ struct Page<'a> {
     live: Option<&'a Live>,
     study: &'a str,
     better: &'static str,
+    tasks: usize,
     trials: usize,
     table: Table,
     ranges: Vec<Range<'a>>,
@@ -33,8 +34,11 @@ struct Page<'a> {
 pub(super) fn render(Report { history, study, live, .. }: &Report) -> Result<String> {
     let (study, mut tasks) = (history.study(study)?, history.tasks(study)?);
     tasks.reverse();
+    let trials = tasks.iter().map(StoredTask::total).sum();
+    let is_partial = live.as_ref().is_some_and(|live| live.is_partial(trials));
+    let listed = if is_partial { &tasks[..tasks.len().min(ranges::MOST_MARKS)] } else { &tasks };
     let (bests, activities) =
-        (history.bests(&study, &tasks)?, history.read(|store| store.activities())?);
+        (history.bests(&study, listed)?, history.read(|store| store.activities())?);
     let names = text::parameter_names(study.space(), bests.iter().flatten().map(Trial::params));
     let metrics: Vec<_> =
         tasks.iter().map(|task| task.objectives().first().map(ToString::to_string)).collect();
@@ -61,6 +65,7 @@ pub(super) fn render(Report { history, study, live, .. }: &Report) -> Result<Str
     };
     let table = Table {
         columns,
+        is_partial,
         rows: tasks.iter().zip(&bests).zip(&metrics).map(row).collect(),
         link: live.as_ref().map(|_| links::task(&study.name, "")).unwrap_or_default(),
         hint: "Search by name, or filter, as in: running, trials>20",
@@ -84,7 +89,8 @@ pub(super) fn render(Report { history, study, live, .. }: &Report) -> Result<Str
         live: live.as_ref(),
         study: &study.name,
         better: text::better(study.direction),
-        trials: tasks.iter().map(StoredTask::total).sum(),
+        tasks: tasks.len(),
+        trials,
         table,
         ranges: study
             .space()

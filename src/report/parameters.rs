@@ -12,7 +12,7 @@ use crate::trial::Trial;
 /// So few plots get half the page's width each, and more get a third.
 pub(super) const FEW_PLOTS: usize = 2;
 /// All the parameters' plots share this many markers, which bounds the page's size.
-const MARKERS: usize = 9_000;
+const MARKERS: usize = 4_000;
 pub(super) const MOST_BARS: usize = 12;
 
 pub(super) struct ParameterPlot {
@@ -80,14 +80,14 @@ pub(super) fn value_plots(
     let finished = results.finished().count();
     let size = (if axes.len() <= FEW_PLOTS { HALF_WIDTH } else { THIRD_WIDTH }, 250);
     let plot = |(axis, _): &(Axis, Importance)| {
-        let place = |trial: &Trial| axis.place(trial, SPREAD[0]);
+        let placed: Vec<_> = results.placed(|trial| axis.place(trial, SPREAD[0]));
         let letters = (size.0 as usize - 80) / LETTER_WIDTH as usize;
-        let mut x = axis.scale(results.finished().filter_map(place), letters);
+        let mut x = axis.scale(placed.iter().map(|(_, x)| *x), letters);
         // The figure's heading has the whole name.
         x.title.clear();
         let chart = Chart { size, x, y: results.value_scale(), legend: Vec::new() };
-        let svg = chart.draw(|canvas| results.scatter(canvas, MARKERS / axes.len(), place))?;
-        let active = results.finished().filter_map(place).count();
+        let svg = chart.draw(|canvas| results.scatter(canvas, MARKERS / axes.len(), &placed))?;
+        let active = placed.len();
         let caption = (active < finished).then(|| format!("In {active} of {finished} trials"));
         Ok(ParameterPlot { name: axis.name.to_owned(), svg, caption })
     };

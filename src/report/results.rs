@@ -147,19 +147,21 @@ impl Results {
         self.trials.iter().filter(|trial| trial.state != State::Running)
     }
 
-    /// Draws each finished trial that `x` has a place for. Failed and stopped ones go to the worst end.
-    pub fn scatter(
-        &self,
-        canvas: &Canvas,
-        most: usize,
-        x: impl Fn(&Trial) -> Option<f64>,
-    ) -> Result<()> {
+    /// The finished trials that `x` has a place for.
+    pub fn placed(&self, x: impl Fn(&Trial) -> Option<f64>) -> Vec<(&Trial, f64)> {
+        self.finished().filter_map(|trial| Some((trial, x(trial)?))).collect()
+    }
+
+    /// Draws trials at their values. Failed and stopped ones go to the worst end.
+    pub fn scatter(&self, canvas: &Canvas, most: usize, placed: &[(&Trial, f64)]) -> Result<()> {
         let worst = self.direction.loss(f64::INFINITY);
-        let place = |trial: &Trial| Some((x(trial)?, trial.value.unwrap_or(worst)));
+        let point = |&(trial, x): &(&Trial, f64)| (x, trial.value.unwrap_or(worst));
         let mut groups: Vec<_> = KINDS.iter().map(|(_, look)| (*look, Vec::new())).collect();
-        self.finished().for_each(|trial| groups[self.kind(trial)].1.extend(place(trial)));
+        placed.iter().for_each(|own| groups[self.kind(own.0)].1.push(point(own)));
         canvas.crowd(groups, most)?;
-        canvas.markers(self.best.as_ref().and_then(place), 9, Look::BEST)
+        let ring =
+            |best: &Trial| Some((placed.iter().find(|own| own.0.id == best.id)?.1, best.value?));
+        canvas.markers(self.best.as_ref().and_then(ring), 9, Look::BEST)
     }
 
     /// Every trial's value against its number, under the line of the best so far.
@@ -168,7 +170,7 @@ impl Results {
         let (x, y) = (Scale::whole("Trial", 0.0, last), self.value_scale());
         Chart { size, x, y, legend: self.legend() }.draw(|canvas| {
             canvas.line(self.best_so_far(last), MUTED)?;
-            self.scatter(canvas, most, |trial| Some(trial.number as f64))
+            self.scatter(canvas, most, &self.placed(|trial| Some(trial.number as f64)))
         })
     }
 

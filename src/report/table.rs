@@ -8,7 +8,7 @@ use crate::space::{Params, Space, Value};
 use crate::trial::Direction;
 
 /// In the dashboard, as in the script.
-const ROWS_A_PAGE: usize = 100;
+pub(super) const ROWS_A_PAGE: usize = 100;
 
 #[derive(Serialize)]
 pub(super) struct Table {
@@ -22,6 +22,9 @@ pub(super) struct Table {
     /// In the dashboard, the only page of rows that is written as HTML, from 1.
     #[serde(skip)]
     pub page: Option<usize>,
+    /// Whether it has only the first rows, and so no JSON.
+    #[serde(skip)]
+    pub is_partial: bool,
 }
 
 #[derive(Default, Serialize)]

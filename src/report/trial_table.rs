@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::palette::{KINDS, kind_by_origin};
 use super::results::Results;
-use super::table::{Column, Row, Table, cells};
+use super::table::{Column, ROWS_A_PAGE, Row, Table, cells};
 use super::{Live, links, text};
 use crate::trial::{State, Trial};
 
@@ -37,9 +37,15 @@ pub(super) fn table(study: &str, results: &Results, live: Option<&Live>) -> Tabl
         own.extend(has_failures.then(|| json!(trial.failure)));
         Row { class: results.class(trial), cells: own }
     };
+    let is_partial = live.is_some_and(|live| live.is_partial(trials.len()));
     Table {
         columns,
-        rows: trials.iter().map(row).collect(),
+        is_partial,
+        rows: trials
+            .iter()
+            .take(if is_partial { ROWS_A_PAGE } else { usize::MAX })
+            .map(row)
+            .collect(),
         link: live.map(|_| links::trial(study, stored.name())).unwrap_or_default(),
         hint: "Filter, as in: complete, trial>20",
         page: live.map(|live| live.page),

@@ -20,6 +20,8 @@ pub struct Wanted {
     task: Option<String>,
     number: Option<usize>,
     page: Option<String>,
+    q: Option<String>,
+    sort: Option<String>,
 }
 
 pub struct Source {
@@ -73,7 +75,8 @@ fn page(history: &History, wanted: &Wanted, known: Option<&HeaderValue>) -> Resu
         return Ok(StatusCode::NOT_MODIFIED.into_response());
     }
     let page = wanted.page.as_ref().and_then(|page| page.parse().ok()).unwrap_or(1);
-    let live = Live { stamp: stamp.clone(), page };
+    let is_first_look = known.is_none() && wanted.q.is_none() && wanted.sort.is_none();
+    let live = Live { stamp: stamp.clone(), page, is_first_look };
     let html = match (study, task.zip(wanted.number)) {
         (None, _) => dashboard::studies(history, &live)?,
         (Some(study), None) => report::of(history, study, task)?.live(live).html()?,
