@@ -73,13 +73,14 @@ def main() -> None:
     parser.add_argument("--effort", type=int, default=2, help="multiplies the seeds")
     parser.add_argument("--scratch", type=Path, default=Path("target/search"))
     args = parser.parse_args()
+    print("| Rule | Dropped | And refitted |\n|---|---|---|")
     for rule in args.rules:
         dropped, pattern, nearest = RULES[rule]
         others = [own for own in chosen() if own not in dropped]
         free = {"none": [], "one": [nearest], "all": others}[args.refit]
         plain = area(dropped, pattern, args) / area({}, pattern, args)
         without, full = (refitted(own, free, pattern, args) for own in (dropped, {}))
-        print(f"{rule:20} {pattern:28} {plain:.2f}, refitted {without / full:.2f}", flush=True)
+        print(f"| {rule} | {plain:.2f} | {without / full:.2f} |", flush=True)
 
 
 if __name__ == "__main__":

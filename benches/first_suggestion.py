@@ -1,4 +1,4 @@
-"""Times the first suggestion from each built-in memory on 10,000 × 50, each in a new process.
+"""Times the first suggestion from the largest memories on 10,000 × 50, each in a new process.
 
 It includes the profile, reading the memory and fitting it. Needs scot_tuner, Optuna and NumPy:
 
@@ -16,14 +16,13 @@ import optuna
 
 from scot_tuner.optuna import ScotSampler
 
-RUNS = 5
+RUNS = 3
 #: A parameter of each model, and its range.
 MODELS = {
     "lightgbm": ("learning_rate", 1e-3, 0.3),
     "xgboost": ("learning_rate", 1e-3, 0.3),
-    "hist-gradient-boosting": ("learning_rate", 1e-3, 0.3),
+    "catboost": ("learning_rate", 1e-3, 0.3),
     "random-forest": ("max_features", 0.1, 1.0),
-    "mlp": ("alpha", 1e-6, 0.1),
 }
 
 
@@ -40,11 +39,13 @@ def seconds(model: str, kind: str) -> float:
 
 
 def main() -> None:
+    print("| Model | Classification | Regression |\n|---|---|---|")
     for model in MODELS:
+        cells = []
         for kind in ("classification", "regression"):
             command = [sys.executable, __file__, model, kind]
-            times = [float(subprocess.check_output(command)) for _ in range(RUNS)]
-            print(f"{model:24}{kind:16}median {median(times):.2f} s, slowest {max(times):.2f} s")
+            cells.append(median(float(subprocess.check_output(command)) for _ in range(RUNS)))
+        print(f"| `{model}` | {cells[0]:.2f} s | {cells[1]:.2f} s |")
 
 
 if __name__ == "__main__":

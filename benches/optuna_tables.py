@@ -19,13 +19,12 @@ import pandas as pd
 import tomllib
 from numpy.typing import NDArray
 from optuna._hypervolume import compute_hypervolume
-from tables import SECOND_OBJECTIVE, SEVEN
+from tables import SECOND_OBJECTIVE
 from tuners import sampler, suggest
 
 TRIALS, UNITS, MOST_TRIALS = 30, 20, 200
 #: The protocol, the table and the set-up.
 RUNS = [
-    *(("trials", t, s) for t in SEVEN for s in ("tpe", "winners")),
     *(
         ("steps", t, s)
         for t in ("taskset", "lcbench-curves")

@@ -2,9 +2,9 @@
 
     python benches/search.py ../shared/data --release FOLDER --tuners scot,release,tpe,gp
 
-FOLDER is where `pip install --target FOLDER` put the release's wheel. Each cell is the area, with
-the last regret in brackets, and ratios are to the second tuner. Constants are chosen on one half of
-the problems, and the other half only confirms. A run goes on from its journal.
+FOLDER is where `pip install --target FOLDER` put the release's wheel. It prints the first
+tuner's areas over the second's, or with `--each` every area and its last regret. Constants are
+chosen on one half of the problems, and the other half only confirms. It goes on from its journal.
 
 Needs onnxruntime, optuna and pandas, and torch for `gp`.
 """
@@ -13,7 +13,6 @@ import argparse
 import hashlib
 import json
 import logging
-import math
 import os
 import re
 import subprocess
@@ -80,14 +79,12 @@ def measure(problem: Problem, tuner: str, args: argparse.Namespace) -> list[floa
         run = hard_problems.many if group == "many" else hard_problems.from_default
         return [fmean(run(name, tuner, seed) for seed in range(runs))]
     folder = args.data / "tables" / name
-    rows = (folder / "trials.csv").read_text().splitlines()[1:]
-    seeds = math.ceil(runs / len({row.split(",")[0] for row in rows}))
-    if tuner in ("tpe", "gp"):
-        import optuna_tables
+    if tuner not in ("tpe", "gp"):
+        return list(tables.replay(folder, HISTORIES[history], runs)["regret"])
+    import optuna_tables
 
-        return optuna_tables.mean_regrets(folder, "trials", tuner, history, range(seeds))
-    program = [sys.executable, "-m", "scot_tuner"]
-    return list(tables.replay(folder, program, HISTORIES[history], seeds)["regret"])
+    seeds = range(tables.count_seeds(folder, runs))
+    return optuna_tables.mean_regrets(folder, "trials", tuner, history, seeds)
 
 
 @cache
@@ -128,17 +125,24 @@ def results(tuner: str, args: argparse.Namespace) -> dict[Problem, list[float]]:
     return {own: known[own] for own in wanted}
 
 
-def show(by_tuner: dict[str, dict[Problem, list[float]]]) -> None:
-    columns, groups = list(by_tuner.values()), defaultdict(list)
-    for problem in columns[0]:
-        groups[problem[:3]].append(problem)
-    for group, problems in groups.items():
-        print(f"{' '.join(group):28}", *(f"{tuner:16}" for tuner in by_tuner))
-        for own in problems:
-            cells = (f"{fmean(column[own]):.3g} ({column[own][-1]:.3g})" for column in columns)
-            print(f"  {own.name:26}", *(f"{cell:16}" for cell in cells))
-        means = [geometric_mean(fmean(column[own]) for own in problems) for column in columns]
-        print(f"  {'ratio':26}", *(f"{mean / means[:2][-1]:<16.2f}" for mean in means))
+def show_each(by_tuner: dict[str, dict[Problem, list[float]]]) -> None:
+    print("| Problem | History |", *(f"{tuner} |" for tuner in by_tuner))
+    print("|---" * (len(by_tuner) + 2) + "|")
+    for own in next(iter(by_tuner.values())):
+        curves = (column[own] for column in by_tuner.values())
+        cells = (f"{fmean(curve):.3g} ({curve[-1]:.2g}) |" for curve in curves)
+        print(f"| {own.group} {own.name} | {own.history} |", *cells)
+
+
+def show_ratios(own: dict[Problem, list[float]], other: dict[Problem, list[float]]) -> None:
+    ratios: dict[tuple[str, str], dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for problem, curve in own.items():
+        for half in (problem.half, "all"):
+            ratios[problem[1:3]][half].append(fmean(curve) / fmean(other[problem]))
+    print("| Problems | History | Choosing half | Confirming half | All |\n" + "|---" * 5 + "|")
+    for (group, history), halves in ratios.items():
+        means = (halves[half] and geometric_mean(halves[half]) for half in [*HALVES, "all"])
+        print(f"| {group} | {history} |", *(f"{mean:.2f} |" if mean else "|" for mean in means))
 
 
 def main() -> None:
@@ -147,6 +151,7 @@ def main() -> None:
     parser.add_argument("--tuners", default="scot,tpe", help="of scot, release, tpe and gp")
     parser.add_argument("--release", type=lambda path: Path(path).absolute())
     parser.add_argument("--only", default="", help="a pattern for 'HALF GROUP HISTORY NAME'")
+    parser.add_argument("--each", action="store_true")
     parser.add_argument("--effort", type=int, default=3, help="multiplies the seeds")
     parser.add_argument("--scratch", type=Path, default=Path("target/search"))
     args = parser.parse_args()
@@ -156,7 +161,11 @@ def main() -> None:
     warnings.simplefilter("ignore")
     optuna.logging.disable_default_handler()
     logging.getLogger("scot_tuner").setLevel(logging.ERROR)
-    show({tuner: results(tuner, args) for tuner in args.tuners.split(",")})
+    by_tuner = {tuner: results(tuner, args) for tuner in args.tuners.split(",")}
+    if args.each or len(by_tuner) != 2:
+        show_each(by_tuner)
+    else:
+        show_ratios(*by_tuner.values())
 
 
 if __name__ == "__main__":

@@ -126,12 +126,13 @@ def main() -> None:
     optuna.logging.disable_default_handler()
     logging.getLogger("scot_tuner").setLevel(logging.ERROR)
     seeds = range(args.first_seed, args.first_seed + args.seeds)
+    print("| Tuner | Loss | Runs that stopped a clear winner |\n|---|---|---|")
     for name in args.tuners.split(","):
         losses, regretted = zip(
             *(tune(TUNERS[name](own), network, own) for own in seeds), strict=True
         )
         error = np.std(losses) / len(losses) ** 0.5
-        print(f"{name}: {np.mean(losses):.3f} ± {error:.3f}; a winner stopped in {sum(regretted)}")
+        print(f"| {name} | {np.mean(losses):.3f} ± {error:.3f} | {sum(regretted)} |")
 
 
 if __name__ == "__main__":

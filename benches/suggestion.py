@@ -36,12 +36,13 @@ def seconds(kind: str, problem: hard_problems.Problem, trials: int) -> list[floa
 def main() -> None:
     warnings.simplefilter("ignore")
     optuna.logging.disable_default_handler()
+    print("| Parameters | Trial | scot | Optuna |\n|---|---|---|---|")
     for make, width, counts, peer in CASES:
         problem = make(width, np.random.default_rng(0))
-        for kind in ("scot", peer):
-            times = seconds(kind, problem, counts[-1])
-            means = (f"{1000 * fmean(times[n - n // 5 : n]):.2f} ms at {n}" for n in counts)
-            print(f"{width} parameters, {kind}:", ", ".join(means))
+        both = [seconds(kind, problem, counts[-1]) for kind in ("scot", peer)]
+        for n in counts:
+            own, other = (1000 * fmean(times[n - n // 5 : n]) for times in both)
+            print(f"| {width} | {n} | {own:.1f} ms | {other:.0f} ms with its {peer.upper()} |")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Tunes real models on data sets that are left out of the memory, beside Optuna and FLAML.
+"""Tunes real models on data sets that are left out of the memory, beside Optuna.
 
     python examples/memories/evaluate.py DATA [--models lightgbm] [--methods scot] [--again]
 
@@ -27,8 +27,10 @@ from objectives import OBJECTIVES  # noqa: E402
 
 HERE = Path(__file__).resolve().parent
 MEMORIES = HERE.parents[1] / "src" / "memory" / "builtin"
-METHODS = ["defaults", "flaml", "tpe", "no-memory", "scot"]
-MOST_TRAINING_ROWS, MOST_SCORED_ROWS = 3_000, 2_000
+METHODS = ["defaults", "tpe", "no-memory", "scot"]
+TRIALS = {"tpe": 30, "no-memory": 20, "scot": 20}
+#: Each has at least 19,000 rows.
+LARGE = ["connect_4", "adult", "campaign", "magic", "diamonds", "houses", "mv", "rwm5yr"]
 
 
 class Run(NamedTuple):
@@ -43,8 +45,6 @@ def memory_without(model: str, name: str, folder: str) -> Path:
     header, *tasks = gzip.decompress((MEMORIES / f"{model}.scot").read_bytes()).splitlines()
     twins = datasets.twins(name)
     kept = [task for task in tasks if json.loads(task)["name"].partition(":")[0] not in twins]
-    if len(kept) == len(tasks):
-        raise ValueError(f"the memory has no task `{name}` to leave out")
     file = Path(folder, f"{model}.scot")
     file.write_bytes(gzip.compress(b"\n".join([header, *kept]), compresslevel=1))
     return file
@@ -59,26 +59,26 @@ def sampler_of(run: Run, train: datasets.Data, folder: str) -> optuna.samplers.B
         return ScotSampler(seed=run.seed, model="none")
     memory = memory_without(run.model, run.data, folder)
     data = (train.features, train.target)
-    return ScotSampler(seed=run.seed, memory=memory, data=data, kind=train.kind)
+    fixed = OBJECTIVES[run.model].fixed
+    return ScotSampler(seed=run.seed, memory=memory, data=data, kind=train.kind, fixed=fixed)
 
 
-def split(folder: Path, name: str) -> tuple[datasets.Data, ...]:
+def split(folder: Path, name: str, is_large: bool = False) -> tuple[datasets.Data, ...]:
     """The rows to train on, those that the tuner scores, and those that it never sees."""
     data = datasets.load(folder, name, 10, 60)
-    first = min(MOST_TRAINING_ROWS, len(data.target) // 2)
-    each = min(MOST_SCORED_ROWS, (len(data.target) - first) // 2)
+    first = 12_000 if is_large else min(3_000, len(data.target) // 2)
+    each = min(5_000 if is_large else 2_000, (len(data.target) - first) // 2)
     cuts = [(0, first), (first, first + each), (first + each, first + 2 * each)]
     return tuple(data.rows(slice(*cut)) for cut in cuts)
 
 
-def measure(run: Run, folder: Path, trials: int) -> dict[str, Any]:
+def measure(run: Run, folder: Path) -> dict[str, Any]:
     """Each trial's loss on the validation rows, its loss on the test rows, and its CPU time."""
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
-    objective, (train, validation, test) = OBJECTIVES[run.model], split(folder, run.data)
-    library = importlib.import_module(
-        "flaml.default" if run.method == "flaml" else objective.module
-    )
+    objective = OBJECTIVES[run.model]
+    train, validation, test = split(folder, run.data, objective.is_large)
+    library = importlib.import_module(objective.module)
     sign, results = objective.sign(train.kind), []
 
     def value(setting: dict[str, Any]) -> float:
@@ -88,7 +88,7 @@ def measure(run: Run, folder: Path, trials: int) -> dict[str, Any]:
         results.append([*(float(f"{sign * one:.6g}") for one in values), seconds])
         return values[0]
 
-    if run.method in ("defaults", "flaml"):
+    if run.method == "defaults":
         value({})
     else:
         with tempfile.TemporaryDirectory() as scratch:
@@ -96,8 +96,15 @@ def measure(run: Run, folder: Path, trials: int) -> dict[str, Any]:
                 direction="minimize" if sign > 0 else "maximize",
                 sampler=sampler_of(run, train, scratch),
             )
-            study.optimize(lambda trial: value(objective.suggest(trial)), trials)
+            study.optimize(lambda trial: value(objective.suggest(trial)), TRIALS[run.method])
     return {**run._asdict(), "trials": results}
+
+
+def sets_of(model: str, folder: Path) -> list[str]:
+    """The large sets, or else every third of the medium ones, and for CatBoost every sixth."""
+    if OBJECTIVES[model].is_large:
+        return LARGE
+    return list(datasets.medium(folder).index[:: 6 if model == "catboost" else 3])
 
 
 def read(file: Path) -> dict[Run, dict[str, Any]]:
@@ -112,9 +119,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder with medium/")
     parser.add_argument("--models", nargs="+", default=list(OBJECTIVES), choices=list(OBJECTIVES))
     parser.add_argument("--methods", nargs="+", default=METHODS, choices=METHODS)
-    parser.add_argument("--offset", type=int, default=0, help="which third of the sets: 0, 1 or 2")
     parser.add_argument("--seeds", type=int, default=2)
-    parser.add_argument("--trials", type=int, default=50)
     parser.add_argument("--again", action="store_true")
     parser.add_argument("--results", type=Path, default=HERE / "results.jsonl")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
@@ -124,8 +129,8 @@ def main() -> None:
         for seed in range(args.seeds)
         for model in args.models
         for method in args.methods
-        for name in datasets.medium(args.data).index[args.offset :: 3]
-        if seed == 0 or method not in ("defaults", "flaml")
+        for name in sets_of(model, args.data)
+        if seed == 0 or method != "defaults"
     ]
     done = read(args.results)
     if args.again:
@@ -140,9 +145,7 @@ def main() -> None:
 
     args.results.write_text("".join(line(done[run]) for run in sorted(done)))
     with ProcessPoolExecutor(args.jobs) as pool:
-        jobs = [
-            pool.submit(measure, run, args.data, args.trials) for run in runs if run not in done
-        ]
+        jobs = [pool.submit(measure, run, args.data) for run in runs if run not in done]
         for job in as_completed(jobs):
             with args.results.open("a") as results:
                 results.write(line(job.result()))

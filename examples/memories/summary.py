@@ -12,15 +12,15 @@ from pathlib import Path
 import numpy as np
 from datasets import Array
 from evaluate import HERE, METHODS, read
+from objectives import OBJECTIVES
 
-SHOWN = [1, 5, 10, 20, 30, 50]
+SHOWN = [1, 10, 20, 30]
 #: TPE's first trials are random.
 RANDOM_TRIALS = 10
 #: Where most settings tie, one set could otherwise outweigh all the others.
 WORST = 200
 NAMES = {
     "defaults": "The library's defaults",
-    "flaml": "FLAML's zero-shot setting",
     "tpe": "Optuna's TPE",
     "no-memory": "scot, no memory",
     "scot": "scot",
@@ -35,8 +35,8 @@ def curves(files: list[Path]) -> Curves:
     runs: dict[tuple[str, str], dict[str, list[Array]]] = defaultdict(lambda: defaultdict(list))
     for file in files:
         for key, record in read(file).items():
-            runs[key.model, key.data][key.method].append(np.array(record["trials"]))
-    found: Curves = defaultdict(lambda: defaultdict(dict))
+            runs[key.model, key.data][key.method].append(np.array(record["trials"][: SHOWN[-1]]))
+    found: Curves = {model: defaultdict(dict) for model in OBJECTIVES}
     for (model, name), methods in runs.items():
         lowest = np.vstack([run for all in methods.values() for run in all]).min(axis=0)[:2]
         usual = np.median(np.vstack([run[:RANDOM_TRIALS] for run in methods["tpe"]]), axis=0)[:2]
@@ -49,28 +49,25 @@ def curves(files: list[Path]) -> Curves:
                 regret = regret.clip(max=WORST)
                 each.append(np.column_stack([regret, run[:, 2].cumsum()]))
             found[model][method][name] = np.mean(each, axis=0)
-    return found
+    return {model: methods for model, methods in found.items() if methods}
 
 
-def table(model: str, methods: dict[str, dict[str, Array]], column: int) -> None:
-    print(f"\n| {model}, {['validation', 'test'][column]} rows |", *(f"{n} |" for n in SHOWN))
-    print("|---" * (len(SHOWN) + 1) + "|")
-    for method in filter(methods.__contains__, METHODS):
-        mean = np.mean(list(methods[method].values()), axis=0)[:, column]
-        cells = (f"{mean[n - 1]:.1f} |" if n <= len(mean) else "|" for n in SHOWN)
-        print(f"| {NAMES[method]} |", *cells)
-
-
-def comparison(methods: dict[str, dict[str, Array]]) -> None:
-    scot, tpe = (np.mean(list(methods[method].values()), axis=0) for method in ("scot", "tpe"))
-    for rival in filter(methods.__contains__, ["defaults", "flaml"]):
-        wins = sum(own[0, 0] < methods[rival][name][0, 0] for name, own in methods["scot"].items())
-        print(f"The first trial beats {rival} on {wins} of {len(methods['scot'])} sets.")
-    for trials in (1, 10):
-        level = np.flatnonzero(tpe[:, 0] <= scot[trials - 1, 0])
-        needed = f"{level[0] + 1}" if len(level) else f"over {len(tpe)}"
-        print(f"To match scot's {trials}, TPE needs {needed} trials.")
-    print(f"CPU seconds: {scot[9, 2]:.1f} for scot's 10, {tpe[19, 2]:.1f} for TPE's 20.")
+def table(model: str, methods: dict[str, dict[str, Array]]) -> None:
+    means = {method: np.mean(list(sets.values()), axis=0) for method, sets in methods.items()}
+    print(f"| `{model}` |", *(f"{n} |" for n in SHOWN), "Trials of TPE that match its 10 |")
+    print("|---" * (len(SHOWN) + 2) + "|")
+    for method in filter(means.__contains__, METHODS):
+        mean, matched = means[method], ""
+        cells = [f"{row[0]:.0f} ({row[1]:.0f})" for n, row in enumerate(mean, 1) if n in SHOWN]
+        if method not in ("defaults", "tpe"):
+            level = np.flatnonzero(means["tpe"][:, 0] <= mean[9, 0])
+            matched = str(level[0] + 1) if len(level) else f"over {len(means['tpe'])}"
+        print(
+            "|",
+            " | ".join([NAMES[method], *cells, *[""] * (len(SHOWN) - len(cells)), matched]),
+            "|",
+        )
+    print()
 
 
 def plot(found: Curves, file: Path) -> None:
@@ -80,9 +77,7 @@ def plot(found: Curves, file: Path) -> None:
     figure, panels = plt.subplots(
         1, len(found), figsize=(9, 3.2), sharey=True, layout="constrained"
     )
-    colours = dict(
-        zip(METHODS, ["#555555", "#CC79A7", "#E69F00", "#56B4E9", "#0B4F9E"], strict=True)
-    )
+    colours = dict(zip(METHODS, ["#555555", "#E69F00", "#56B4E9", "#0B4F9E"], strict=True))
     for panel, (model, methods) in zip(panels, found.items(), strict=True):
         for method in filter(methods.__contains__, METHODS):
             mean = np.mean(list(methods[method].values()), axis=0)[:, 0]
@@ -91,15 +86,15 @@ def plot(found: Curves, file: Path) -> None:
                 panel.axhline(mean[0], **{**look, "linewidth": 1.2}, linestyle="--")
             else:
                 panel.plot(np.arange(1, len(mean) + 1), mean, **look)
-        panel.set(title=model, xlabel="Trials", xscale="log", yscale="log", xlim=(1, 50))
+        panel.set(title=model, xlabel="Trials", xscale="log", yscale="log", xlim=(1, 30))
         panel.set_ylim(2, 150)
-        panel.set_xticks([1, 2, 5, 10, 20, 50], ["1", "2", "5", "10", "20", "50"])
+        panel.set_xticks([1, 2, 5, 10, 30], ["1", "2", "5", "10", "30"])
         panel.set_yticks([2, 5, 10, 20, 50, 100], ["2", "5", "10", "20", "50", "100"])
         panel.minorticks_off()
         panel.spines[["top", "right"]].set_visible(False)
     panels[0].set_ylabel("Regret (lower is better)")
     handles = panels[0].get_legend_handles_labels()
-    figure.legend(*handles, loc="outside lower center", ncols=5, frameon=False)
+    figure.legend(*handles, loc="outside lower center", ncols=4, frameon=False)
     figure.savefig(file, metadata={"Date": None})
 
 
@@ -110,11 +105,7 @@ def main() -> None:
     args = parser.parse_args()
     found = curves(args.results)
     for model, methods in found.items():
-        table(model, methods, 0)
-        table(model, methods, 1)
-        if "scot" in methods:
-            print()
-            comparison(methods)
+        table(model, methods)
     if args.plot:
         plot(found, args.plot)
 
