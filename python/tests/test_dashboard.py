@@ -119,6 +119,17 @@ def test_tasks_are_found_and_sorted_and_the_address_keeps_that(path, browser):
         assert listed(browser) == [f"t{task}" for task in [*range(299, 289, -1), 29]]
 
 
+def test_a_very_long_task_comes_with_its_first_rows_and_then_sorts_them_all(path, browser):
+    trials = [({"x": number / 6000}, abs(number - 5900)) for number in range(6000)]
+    History(path).add_task("s", "minimize", "t", trials)
+    with serving(path) as address:
+        assert 'id="data"' not in fetch(address, "/task?study=s&task=t")[1]
+        browser.open(f"{address}/task?study=s&task=t", 1200)
+        browser.wait_for("document.getElementById('pages').textContent.includes('6000 of 6000')")
+        browser.value("document.querySelector('[data-sort=\"2\"]').click()")
+        assert listed(browser)[0] == "5900"
+
+
 def test_chosen_trials_stand_side_by_side_with_their_exact_settings(path, browser):
     tuner = Tuner("s", SPACE, task="t", history=path, strategy="random")
     tuner.optimize(lambda params: params["x"], 30)
