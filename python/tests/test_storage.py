@@ -99,6 +99,12 @@ assert len(os.listdir("/proc/self/fd")) == 4
     assert complete(tmp_path)["other"] == 9
 
 
+def test_a_system_with_fragile_locks_and_no_sqlite3_is_told_so(tmp_path, monkeypatch):
+    monkeypatch.setenv("SCOT_TEST_FRAGILE_LOCKS", "1")
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert "needs the program `sqlite3`" in run(tmp_path, "tuner()").stderr
+
+
 @pytest.mark.parametrize("mode", ["WAL", "DELETE"])
 def test_an_import_leaves_the_locks_of_this_process_on_its_file(tmp_path, mode, locks):
     study = optuna.create_study(storage=f"sqlite:///{tmp_path}/optuna.db")

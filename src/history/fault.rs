@@ -17,8 +17,7 @@ pub(crate) enum Fault {
     /// The file as a whole cannot serve, for this reason.
     Unusable(String),
     ReadOnly,
-    /// Another worker has the server's history to itself for now.
-    #[cfg(feature = "postgres")]
+    /// Another worker has the history to itself for now.
     Locked,
     Refused(Error),
     /// The connection to the server is gone, for this reason, and with it the transaction.
@@ -71,8 +70,8 @@ impl Fault {
     pub(super) fn may_pass(&self) -> bool {
         match self {
             #[cfg(feature = "postgres")]
-            Self::Lost(_) | Self::Locked => true,
-            Self::TooEarly => true,
+            Self::Lost(_) => true,
+            Self::Locked | Self::TooEarly => true,
             other => other.code() == Some(ErrorCode::DatabaseBusy),
         }
     }
@@ -98,7 +97,6 @@ impl Fault {
             Self::Unusable(reason) => reason.clone(),
             #[cfg(feature = "postgres")]
             Self::Lost(cause) => format!("the server is down or cannot be reached ({cause})"),
-            #[cfg(feature = "postgres")]
             Self::Locked => LOCKED.to_owned(),
             Self::TooEarly => "other workers are still connecting".to_owned(),
             Self::ReadOnly => READ_ONLY.to_owned(),

@@ -1,5 +1,6 @@
 //! A history's file while it is in use, and the checks that it is still the one that was named.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use rusqlite::Connection;
@@ -7,7 +8,7 @@ use rusqlite::config::DbConfig;
 
 use super::fault::{Fault, Stored};
 use super::location::{Identity, beside, has_other_names};
-use super::locks::{self, NameClaim};
+use super::locks::{self, Keeper, NameClaim};
 use super::open;
 use crate::error::{Error, ErrorKind};
 
@@ -27,12 +28,14 @@ pub(super) struct HistoryFile {
     has_lost_log: bool,
     /// Opened when it is needed.
     open: Option<Open>,
+    keeper: Option<Keeper>,
 }
 
 struct Open {
     connection: Connection,
     log: Option<Identity>,
     _claim: NameClaim,
+    _turn: Option<File>,
 }
 
 impl HistoryFile {
@@ -45,7 +48,8 @@ impl HistoryFile {
         }
         let (named, real) = (std::path::absolute(path), path.canonicalize());
         let (named, real) = (named.map_err(failed)?, real.map_err(failed)?);
-        Ok(Self { identity: Identity::at(&real), named, real, has_lost_log: false, open: None })
+        let identity = Identity::at(&real);
+        Ok(Self { identity, named, real, has_lost_log: false, open: None, keeper: None })
     }
 
     /// The connection for writing. An error [`is_denied`](Fault::is_denied) if a snapshot will do
@@ -56,11 +60,24 @@ impl HistoryFile {
             None => {
                 self.check()?;
                 let claim = NameClaim::of(&self.real).ok_or(Fault::Unusable(OTHER_NAME.into()))?;
-                let connection = open::writable(&self.real)?;
-                Open { connection, log: self.log(), _claim: claim }
+                let turn = self.turn()?;
+                let (connection, log) = (open::writable(&self.real)?, self.log());
+                // The file was blank or locked when the keeper looked.
+                if locks::are_fragile() && log.is_some() && turn.is_none() {
+                    return Err(Fault::Locked);
+                }
+                Open { connection, log, _claim: claim, _turn: turn }
             }
         };
         Ok(&self.open.insert(open).connection)
+    }
+
+    fn turn(&mut self) -> Stored<Option<File>> {
+        if locks::are_fragile() && !self.keeper.as_mut().is_some_and(Keeper::is_alive) {
+            open::check_writable(&self.real)?;
+            self.keeper = Keeper::of(&self.real)?;
+        }
+        self.keeper.as_ref().map(|keeper| keeper.turn(&self.real)).transpose()
     }
 
     pub fn close(&mut self) {
@@ -107,6 +124,7 @@ impl HistoryFile {
             self.empty_log();
         }
         self.close();
+        self.keeper = None;
         Err(Fault::Unusable(fault.into()))
     }
 

@@ -54,7 +54,7 @@ pub(super) fn prepare(connection: &Connection) -> Stored<()> {
 }
 
 /// A file that is marked read-only is respected even for the superuser.
-fn check_writable(path: &Path) -> Stored<()> {
+pub(super) fn check_writable(path: &Path) -> Stored<()> {
     match std::fs::metadata(path) {
         Ok(file) if file.is_dir() => {
             Err(storage(path.display(), "this is a folder; name a file for the history").into())
@@ -90,7 +90,7 @@ fn configure(mut connection: Connection) -> Stored<Connection> {
     Ok(connection)
 }
 
-fn pause(pauses_so_far: i32) -> bool {
+pub(super) fn pause(pauses_so_far: i32) -> bool {
     std::thread::sleep(PAUSE);
     pauses_so_far < MOST_PAUSES
 }

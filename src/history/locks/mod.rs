@@ -3,10 +3,11 @@
 //! SQLite takes POSIX locks, which belong to the process. A second copy of SQLite in it, such as
 //! Python's, does not see them, and closing any descriptor of the file drops them all. Either way
 //! the log is deleted under a live writer. On 64-bit Linux scot takes [better locks](ofd), and
-//! Windows has them anyway. Elsewhere it [relies on none](are_fragile) between two transactions.
+//! Windows has them anyway. Elsewhere a [child process](keeper) holds them.
 
 #[cfg(all(target_os = "linux", target_pointer_width = "64"))]
 mod descriptors;
+mod keeper;
 #[cfg(all(target_os = "linux", target_pointer_width = "64"))]
 mod ofd;
 
@@ -34,10 +35,13 @@ use std::io;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+pub(super) use keeper::Keeper;
+
 use super::location::has_other_names;
 
-/// Whether there are only POSIX locks. A history is then closed after each transaction, a result is
-/// moved out of the log before it is acknowledged, and other databases are read through a child.
+/// Whether there are only POSIX locks. A history then has a [`Keeper`] and is closed after each
+/// transaction, a result is moved out of the log before it is acknowledged, and other databases are
+/// read through a child.
 pub(super) fn are_fragile() -> bool {
     let has_better = cfg!(any(windows, all(target_os = "linux", target_pointer_width = "64")));
     // So that the tests can take that path on Linux.
