@@ -50,7 +50,7 @@ def _followed(curves: dict[str, list[float]]) -> list[float]:
     return curves.get("average_precision") or next(iter(curves.values()))
 
 
-def _tuned(space: Json, length: str | None, trials: list[Json], seed: int) -> Setting:
+def _tuned(space: Json, length: str, trials: list[Json], seed: int) -> Setting:
     """TPE's suggestion, given that each earlier training could have ended at its best step."""
     distributions = {name: _distribution(table) for name, table in space.items()}
     study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed, multivariate=True))
@@ -64,7 +64,7 @@ def _tuned(space: Json, length: str | None, trials: list[Json], seed: int) -> Se
     return study.ask(distributions).params
 
 
-def next_setting(space: Json, length: str | None, task: Task, trials: list[Json]) -> Setting:
+def next_setting(space: Json, length: str, task: Task, trials: list[Json]) -> Setting:
     index, seed = len(trials), zlib.crc32(task.name.encode())
     if index >= EXPLORING and index % 3:
         setting = _tuned(space, length, trials, (seed + index) % 2**32)
@@ -95,7 +95,7 @@ def _weight(name: str, train: Data, seed: int) -> Setting:
 
 def next_trial(model: Json, task: Task, trials: list[Json]) -> Json:
     """One more trial of a task: its setting, its curves and its CPU time."""
-    length, plan = model.get("steps"), model["measuring"]
+    length, plan = model.get("steps", ""), model["measuring"]
     train, unseen = task.split()
     space = model["space"].copy()
     for scope in ("all", task.group, train.kind):
@@ -103,7 +103,7 @@ def next_trial(model: Json, task: Task, trials: list[Json]) -> Json:
     space = {name: table for name, table in space.items() if table}
     # Training on large sets is dear, so it ends when it no longer helps.
     ends_early = task.group == "large"
-    longest = space.pop(length)["high"] if ends_early and length else None
+    longest = space.pop(length)["high"] if ends_early else None
     score = imbalanced_losses if task.group == "imbalanced" else losses
     curves: dict[str, list[float]] = {}
     with warnings.catch_warnings():
