@@ -5,12 +5,15 @@ use crate::task::Profile;
 /// Data is unlike the stored tasks if one of its sizes is this many times beyond all of theirs.
 const FAR: f64 = 4.0;
 
+/// It is 0 where a profile does not tell.
 type Size = (&'static str, fn(&Profile) -> f64);
 const SIZES: [Size; 4] = [
     ("rows", |profile| profile.rows as f64),
     ("columns", |profile| profile.dimension as f64),
     ("classes", |profile| profile.classes as f64),
-    ("rows of its commonest class to each of its rarest", Profile::odds),
+    ("rows of its commonest class to each of its rarest", |profile| {
+        profile.known_odds().unwrap_or(0.0)
+    }),
 ];
 
 /// How the data is unlike every one of `stored`, if it is.

@@ -178,7 +178,7 @@ impl Profile {
         self.known_odds().unwrap_or(1.0)
     }
 
-    pub(super) fn known_odds(&self) -> Option<f64> {
+    pub(crate) fn known_odds(&self) -> Option<f64> {
         self.target.as_ref()?.odds
     }
 

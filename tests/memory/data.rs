@@ -60,3 +60,13 @@ fn a_memory_that_has_seen_no_such_data_says_so_and_hands_over_sooner() {
     };
     assert_eq!([warm_start(5_000), warm_start(50_000)], [(4, false), (2, true)]);
 }
+
+#[test]
+fn a_size_that_a_memory_never_recorded_makes_no_data_unlike_it() {
+    let feature = Columns::new().numeric((0..900).map(|row| f64::from(row).sin()));
+    let rare = Columns::new().numeric((0..900).map(|row| f64::from(row % 50 == 0)));
+    let task = Task::new("new").with_profile(Profile::of_labelled(&feature, &rare, None).unwrap());
+    let mut tuner = builder("tree", "min_leaf", Param::int(1, 50)).build(task).unwrap();
+    tuner.optimize(4, |params| Ok(params.int("min_leaf")? as f64)).unwrap();
+    assert!(tuner.trials().unwrap().iter().all(|trial| trial.origin() == Origin::WarmStart));
+}
