@@ -31,17 +31,21 @@ struct Trial {
     losses: Vec<Vec<f64>>,
 }
 
-/// Each data set once, without its twins and its other sizes.
-pub fn records(model: &str) -> Outcome<Vec<Record>> {
+fn read(model: &str) -> Outcome<Vec<Record>> {
     let path = format!("{}/src/memory/builtin/{model}.scot", env!("CARGO_MANIFEST_DIR"));
-    let mut records: Vec<Record> = Vec::new();
-    for line in BufReader::new(MultiGzDecoder::new(File::open(path)?)).lines().skip(1) {
-        let record: Record = serde_json::from_str(&line?)?;
-        if record.profile.kind() == Some(Kind::Classification)
-            && !record.name.contains(':')
-            && !records.iter().any(|kept| same_data(&kept.name, &record.name))
+    let lines = BufReader::new(MultiGzDecoder::new(File::open(path)?)).lines().skip(1);
+    lines.map(|line| Ok(serde_json::from_str(&line?)?)).collect()
+}
+
+/// The data sets that every library's memory has, each once and without its twins, in one order.
+pub fn records(model: &str) -> Outcome<Vec<Record>> {
+    let (mut all, mut records) = (read(model)?, Vec::<Record>::new());
+    for Record { name, profile, .. } in read("mlp")? {
+        if profile.kind() == Some(Kind::Classification)
+            && !name.contains(':')
+            && !records.iter().any(|kept| same_data(&kept.name, &name))
         {
-            records.push(record);
+            records.extend(all.extract_if(.., |record| record.name == name));
         }
     }
     Ok(records)
