@@ -9,7 +9,7 @@ import argparse
 import logging
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from statistics import fmean, geometric_mean, median
+from statistics import fmean, median
 from typing import Any, NamedTuple
 
 import hard_problems
@@ -22,6 +22,10 @@ from tuners import Params, Past, Scot, Space, number
 
 #: A search for convergence may take so many trials, and is asked for its chance at these counts.
 MOST_TRIALS, ASKED_AT = 100, range(16, 51, 6)
+
+
+def head(*columns: str) -> None:
+    print("|", " | ".join(columns), "|\n" + "|---" * len(columns) + "|")
 
 
 def settings(table: Table, rows: pd.DataFrame) -> list[Params]:
@@ -43,7 +47,7 @@ def name_best(
     return best["params"], best.get("estimate") or {}
 
 
-def noisy_table(folder: Path, seeds: int) -> float:
+def noisy_table(folder: Path, seeds: int) -> None:
     """50 runs on a task, with the first repeat of 50 rows of each other task as history."""
     table, held = Table(folder), []
     regrets: dict[bool, list[float]] = {False: [], True: []}
@@ -75,13 +79,13 @@ def noisy_table(folder: Path, seeds: int) -> float:
     for seed, target in enumerate(list(rows) * seeds):
         play(target, seed)
     plain, noisy = (fmean(own) for own in regrets.values())
-    print(f"{table.name}: regret {noisy:.3f}, best result {plain:.3f}; held {fmean(held):.0%}")
-    return noisy / plain
+    print(f"| {table.name} | {noisy:.2f} | {plain:.2f} | {fmean(held):.0%} |")
 
 
 def noise(args: argparse.Namespace) -> None:
-    ratios = [noisy_table(args.data / "tables" / name, args.seeds) for name in ("ppo", "fcnet")]
-    print(f"ratio {geometric_mean(ratios):.2f}")
+    head("Table", "Regret with `--noisy`", "Without it", "Intervals that hold the true mean")
+    for name in ("ppo", "fcnet"):
+        noisy_table(args.data / "tables" / name, args.seeds)
 
 
 def intervals(args: argparse.Namespace) -> None:
@@ -92,9 +96,10 @@ def intervals(args: argparse.Namespace) -> None:
         params, estimate = name_best(tuner, lambda at: loss(at) + rng.normal(0, sd), 100)
         return loss(params), estimate["low"] <= loss(params) <= estimate["high"]
 
+    head("Problem", "Loss", "Intervals that hold the true mean")
     for name in (name for name, own in hard_problems.MANY.items() if own[2]):
         losses, held = zip(*(play(name, seed) for seed in range(args.seeds)), strict=True)
-        print(f"{name}: loss {fmean(losses):.2f}; held {fmean(held):.0%}")
+        print(f"| {name} | {fmean(losses):.2f} | {fmean(held):.0%} |")
 
 
 class Case(NamedTuple):
@@ -178,15 +183,13 @@ def compare(name: str, runs: list[Run]) -> None:
     trials, regret = outcome(runs, lambda run: run.stop)
     curves = ([outcome(runs, rule(n)) for n in range(1, 101)] for rule in (fixed, no_gain_in))
     budget, patience = (np.interp(trials, *np.transpose(curve)) for curve in curves)
-    print(f"{name}: {trials:.0f} trials, regret {regret:.2f};", end=" ")
-    print(f"fixed budget {budget:.2f}, no gain in N {patience:.2f}")
+    print(f"| {name} | {trials:.0f} | {regret:.1f} | {budget:.1f} | {patience:.1f} |")
 
 
 def plot(chances: list[tuple[float, bool]], file: Path) -> None:
     bins = pd.DataFrame(chances, columns=["stated", "came"])
     fifths = bins.groupby((bins.stated * 5).astype(int).clip(upper=4).to_numpy())
     means = fifths.mean().assign(size=fifths.size())
-    print(means)
     marks = [
         f'<circle cx="{50 + 200 * x:.0f}" cy="{210 - 200 * y:.0f}" r="4" fill="#1f6fb2"/>'
         f'<text x="{57 + 200 * x:.0f}" y="{220 - 200 * y:.0f}">n = {size:.0f}</text>'
@@ -204,6 +207,7 @@ def plot(chances: list[tuple[float, bool]], file: Path) -> None:
 
 
 def convergence(args: argparse.Namespace) -> None:
+    head("Problems", "Mean trials", "Until converged", "A fixed budget", "No gain in N trials")
     chances = []
     for group, cases in (("open", open_cases), ("table", table_cases)):
         runs = [
@@ -213,7 +217,8 @@ def convergence(args: argparse.Namespace) -> None:
         ]
         compare(group, runs)
         chances += [own for run in runs for own in run.chances]
-    plot(chances, args.scratch / "calibration.svg")
+    if args.plot:
+        plot(chances, args.plot)
 
 
 def ranges(args: argparse.Namespace) -> None:
@@ -241,9 +246,10 @@ def ranges(args: argparse.Namespace) -> None:
             named.append(tuner.advice()["widen"])
         return {"parameter": "x0", "side": side} in named[1], bool(named[0])
 
+    head("Shape", "Parameters", "Noise", "A short range is named", "A sound one is")
     for problem in (("bowl", 4, 0.0), ("bowl", 7, 0.0), ("valley", 5, 0.0), ("bowl", 4, 0.02)):
         found, wrong = zip(*(play(*problem, seed) for seed in range(args.seeds)), strict=True)
-        print(f"{problem}: a cut named in {fmean(found):.0%}, a sound range in {fmean(wrong):.0%}")
+        print("|", *(f"{own} |" for own in problem), f"{fmean(found):.0%} | {fmean(wrong):.0%} |")
 
 
 def main() -> None:
@@ -253,6 +259,7 @@ def main() -> None:
     parser.add_argument("part", choices=parts)
     parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--half", choices=HALVES, default="confirming")
+    parser.add_argument("--plot", type=Path, help="where `convergence` draws its calibration")
     parser.add_argument("--scratch", type=Path, default=Path("target/search"))
     args = parser.parse_args()
     args.scratch.mkdir(parents=True, exist_ok=True)

@@ -34,7 +34,8 @@ def trials(count: int, rng: random.Random) -> list[tuple[dict[str, float], float
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
+    # Chromium's children may still be writing when it has ended.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         file, rng = Path(folder, "history.db"), random.Random(0)
         history = History(file)
         for task in range(1000):

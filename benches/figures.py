@@ -2,9 +2,10 @@
 
     python benches/figures.py ../shared/data [NAME ...]
 
-A marker is `<!-- figures: NAME -->`, up to `<!-- end -->`. Finished tables are kept in
-target/figures, and the long ones go on from their own journals, so it may be stopped at any time.
-Delete a table there to have it measured again. Timings need a machine that is otherwise idle.
+A marker is `<!-- figures: NAME -->`, up to `<!-- end -->`; `NAME 2` takes only the second table
+that is printed. Finished tables are kept in target/figures, and the long ones go on from their own
+journals, so it may be stopped at any time. Delete a table there to have it measured again. Timings
+need a machine that is otherwise idle.
 
 Needs scot_tuner and its command, and what each script below says that it needs.
 """
@@ -17,7 +18,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-#: The scripts behind each table. What the last one prints is the table.
+#: The scripts, or the Rust examples, behind each name. The last one prints its tables.
 FIGURES = {
     "first-day": [
         "examples/memories/evaluate.py {data}",
@@ -32,8 +33,16 @@ FIGURES = {
     "stopping": ["benches/stopping.py"],
     "suggestion": ["benches/suggestion.py"],
     "noise": ["benches/advice.py {data} noise"],
-    "convergence": ["benches/advice.py {data} convergence --seeds 60"],
-    "retraining": ["examples/retraining.py {data}/large"],
+    "convergence": [
+        "benches/advice.py {data} convergence --seeds 60 --plot docs/images/calibration.svg"
+    ],
+    "ranges": ["benches/advice.py {data} ranges --seeds 40"],
+    "retraining": ["examples/retraining.py {data}/large --results target/figures/retraining.jsonl"],
+    "learner-memories": ["leave_one_out {data}"],
+    "case-study": ["case_study --seeds 10 --svg docs/case-study.svg"],
+    "perceptrons": ["case_study --seeds 10 {data}/tables/lcbench"],
+    "warm-start": ["warm_start"],
+    "meta-features": ["meta_features {data}"],
     "dashboard": ["benches/dashboard.py"],
 }
 
@@ -42,17 +51,24 @@ def measure(name: str, data: Path) -> str:
     paths = [*filter(None, [os.environ.get("PYTHONPATH")]), str(ROOT / "python" / "tests")]
     environment = os.environ | {"OMP_NUM_THREADS": "1", "PYTHONPATH": os.pathsep.join(paths)}
     for line in FIGURES[name]:
-        command = [sys.executable, *(word.format(data=data) for word in line.split())]
-        printed = subprocess.check_output(command, cwd=ROOT, env=environment, text=True).strip()
-    return printed if printed.startswith("|") else f"```text\n{printed}\n```"
+        program, *words = (word.format(data=data) for word in line.split())
+        start = [sys.executable, program]
+        if not program.endswith(".py"):
+            start = ["cargo", "run", "--quiet", "--release", "--example", program, "--"]
+        printed = subprocess.check_output([*start, *words], cwd=ROOT, env=environment, text=True)
+    return printed.strip()
 
 
-def place(name: str, table: str) -> None:
-    marked = re.compile(rf"(?<=<!-- figures: {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
+def place(name: str, printed: str) -> None:
+    def filled(marker: re.Match[str]) -> str:
+        table = printed.split("\n\n")[int(marker[2]) - 1] if marker[2] else printed
+        return f"{marker[1]}{table}\n"
+
+    marked = re.compile(rf"(<!-- figures: {name}(?: (\d+))? -->\n).*?(?=<!-- end -->)", re.DOTALL)
     pages = [page for page in ROOT.glob("docs/*.md") if marked.search(page.read_text())]
     if len(pages) != 1:
         raise SystemExit(f"`{name}` must have its marker on one page, and has {len(pages)}")
-    pages[0].write_text(marked.sub(lambda _: f"{table}\n", pages[0].read_text()))
+    pages[0].write_text(marked.sub(filled, pages[0].read_text()))
 
 
 def main() -> None:

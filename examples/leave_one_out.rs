@@ -70,7 +70,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             fifth.add("tree, random `min_leaf` on a linear scale", compare(&bests, &linear));
         }
     }
-    println!("Mean {}\n\n{first}\n{fifth}", args.metric);
+    println!("{first}\n{fifth}");
     Ok(())
 }
 

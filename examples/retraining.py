@@ -113,11 +113,14 @@ def summarise(rows: list[Row]) -> None:
     """Each way's best loss so far, in percent above the least that any way found that month."""
     ways = ["history", "memory alone", "last best"]
     least = np.array([min(min(row[way]) for way in ways) for row in rows])
+    print(f"| Start | First trial | After {TRIALS} |\n|---|---|---|")
     for way in ways:
+        cells = []
         for trials in (1, TRIALS):
             excess = 100 * (np.array([min(row[way][:trials]) for row in rows]) / least - 1)
             error = excess.std(ddof=1) / len(rows) ** 0.5
-            print(f"{way:13} {trials:2} trials: {excess.mean():.2f} ± {error:.2f}%")
+            cells.append(f"{excess.mean():.2f} ± {error:.2f} |")
+        print(f"| {way} |", *cells)
 
 
 def main() -> None:

@@ -119,7 +119,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder with medium/")
     parser.add_argument("--models", nargs="+", default=list(OBJECTIVES), choices=list(OBJECTIVES))
     parser.add_argument("--methods", nargs="+", default=METHODS, choices=METHODS)
-    parser.add_argument("--seeds", type=int, default=2)
+    parser.add_argument("--seeds", type=int, default=1)
     parser.add_argument("--again", action="store_true")
     parser.add_argument("--results", type=Path, default=HERE / "results.jsonl")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
