@@ -22,6 +22,7 @@ SHORTER = {
     "num_samples=30": "num_samples=2",
     "--trials 10 --jobs": "--trials 2 --jobs",
     "--trials 5 \\": "--trials 1 \\",
+    "n_trials=10)\n\nprint(history": "n_trials=2)\n\nprint(history",
     "--trials 200": "--trials 2",
 }
 LOCAL_RAY = "import local_ray\nlocal_ray.init(num_cpus=1, include_dashboard=False)\n"
@@ -119,7 +120,8 @@ def test_the_examples_run(page, desk, tmp_path, request):
     (tmp_path / ".scot-password").write_text(password)
     environment = {**os.environ, "HOME": str(tmp_path), "SCOT_HISTORY": str(tmp_path / "mine.db")}
     environment.update(OMP_NUM_THREADS="1", PYTHONPATH=str(Path(__file__).parent))
-    shell, python = [], [NAMES]
+    # The README's examples must run as they stand.
+    shell, python = [], ["" if page.name == "README.md" else NAMES]
     for kind, code in examples(page):
         for long, short in SHORTER.items():
             code = code.replace(long, short)
