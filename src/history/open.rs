@@ -2,18 +2,13 @@
 
 use std::fmt::Write;
 use std::path::Path;
-use std::time::Duration;
 
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, Transaction, TransactionBehavior};
 
 use super::fault::{Fault, NOT_A_HISTORY, Stored, storage};
-use super::{formats, private};
+use super::{formats, locks, private};
 use crate::error::Error;
-
-const PAUSE: Duration = Duration::from_millis(2);
-/// One attempt waits for a lock for a quarter of a second.
-const MOST_PAUSES: i32 = 125;
 
 pub(super) fn in_memory() -> Stored<Connection> {
     let connection = configure(Connection::open_in_memory()?)?;
@@ -70,7 +65,7 @@ pub(super) fn check_writable(path: &Path) -> Stored<()> {
 
 /// Goes through a URI, so that a file named `:memory:` or `file:x` is just a file.
 pub(super) fn connect(path: &Path, flags: OpenFlags, options: &str) -> Stored<Connection> {
-    super::locks::install();
+    locks::install();
     let absolute = std::path::absolute(path).map_err(|cause| Error::io(path, &cause))?;
     let mut uri = String::from("file:");
     for byte in absolute.as_os_str().as_encoded_bytes() {
@@ -82,17 +77,12 @@ pub(super) fn connect(path: &Path, flags: OpenFlags, options: &str) -> Stored<Co
 
 fn configure(mut connection: Connection) -> Stored<Connection> {
     // SQLite's own handler backs off to 100 ms, which lets newcomers overtake those who wait.
-    connection.busy_handler(Some(pause))?;
+    connection.busy_handler(Some(locks::pause))?;
     connection.set_prepared_statement_cache_capacity(64);
     // Otherwise SQLite plans some statements again whenever their arguments change.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     connection.pragma_update(None, "foreign_keys", true)?;
     Ok(connection)
-}
-
-pub(super) fn pause(pauses_so_far: i32) -> bool {
-    std::thread::sleep(PAUSE);
-    pauses_so_far < MOST_PAUSES
 }
 
 pub(super) fn format(connection: &Connection) -> Stored<u32> {

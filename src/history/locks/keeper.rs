@@ -9,10 +9,10 @@ use std::io::{self, BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
+use super::pause;
 use crate::error::Error;
 use crate::history::fault::{Fault, Stored};
 use crate::history::location::beside;
-use crate::history::open::pause;
 
 /// It prints a number if it can read the file, and `done` in any case.
 const GREETING: &str = ".timeout 250\nPRAGMA schema_version;\n.print done\n";

@@ -34,10 +34,21 @@ mod ofd {
 use std::io;
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
 pub(super) use keeper::Keeper;
 
 use super::location::has_other_names;
+
+const PAUSE: Duration = Duration::from_millis(2);
+/// One attempt waits for a lock for a quarter of a second.
+const MOST_PAUSES: i32 = 125;
+
+/// Waits a moment for a lock, and says whether to try again.
+pub(super) fn pause(pauses_so_far: i32) -> bool {
+    std::thread::sleep(PAUSE);
+    pauses_so_far < MOST_PAUSES
+}
 
 /// Whether there are only POSIX locks. A history then has a [`Keeper`] and is closed after each
 /// transaction, a result is moved out of the log before it is acknowledged, and other databases are
