@@ -46,13 +46,15 @@ pub(crate) struct Settings<'a> {
     repeats: usize,
 }
 
-fn average(values: impl ExactSizeIterator<Item = f64>) -> f64 {
-    let count = values.len() as f64;
-    values.map(|value| value / count).sum()
+/// A running mean, which cannot overflow, and is exact for equal values.
+fn average(values: impl Iterator<Item = f64>) -> f64 {
+    values
+        .zip(1..)
+        .fold(0.0, |mean, (value, n)| mean + (value / f64::from(n) - mean / f64::from(n)))
 }
 
 impl Setting<'_> {
-    fn losses(&self) -> impl ExactSizeIterator<Item = f64> {
+    fn losses(&self) -> impl Iterator<Item = f64> {
         self.runs.iter().map(|run| run.loss.unwrap_or(f64::NAN))
     }
 
