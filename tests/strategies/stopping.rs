@@ -104,6 +104,24 @@ fn the_users_own_setting_and_a_warm_up_are_spared() {
 }
 
 #[test]
+fn a_trial_in_the_better_half_is_spared_though_the_leader_is_far_ahead() {
+    let mut tuner = stopping().build(Task::new("t")).unwrap();
+    for place in 0..7 {
+        let x0 = 0.1 * f64::from(place);
+        let own = Params::new().with("x0", x0).with("x1", 0.0).with("x2", 0.0).with("x3", 0.0);
+        tuner.enqueue(own).unwrap();
+        let id = tuner.ask().unwrap().unwrap().id();
+        for step in 1..=STEPS {
+            tuner.step(id, step, honest(f64::from(place), step as f64)).unwrap();
+        }
+        tuner.tell(id, f64::from(place)).unwrap();
+    }
+    let states = [4.5, 1.5]
+        .map(|level| train(&mut tuner, 1, |_, step| honest(level, step)).last().unwrap().state());
+    assert_eq!(states, [State::Stopped, State::Complete]);
+}
+
+#[test]
 fn a_trial_that_may_join_the_front_is_not_stopped() {
     let [with, without] = [true, false].map(|stop_early| {
         let builder = stopping()

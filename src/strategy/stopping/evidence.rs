@@ -22,18 +22,20 @@ const STAGES: usize = 16;
 const BINS: usize = 12;
 const COMPARED: std::ops::RangeInclusive<usize> = 8..=32;
 
+/// A shorter lag than this is a tie.
+const TIE: f64 = 0.25;
 /// So many of a task's best trials stand for a leader.
-const LEADERS: usize = 6;
+const LEADERS: usize = 9;
 /// b at the end of a training, before any trial has shown it, and the deviation of that guess.
 const EXPECTED_SLOPE: (f64, f64) = (4.5, 0.7);
 /// All past tasks together say as much of b as so many of the target's own trials.
-const PAST_CURVES: f64 = 60.0;
+const PAST_CURVES: f64 = 300.0;
 /// A leader is so many times as hard to beat as any good trial.
 const LEAD: f64 = 5.0;
 /// The guess counts for so many duels.
 const GUESS_WEIGHT: f64 = 20.0;
 /// The chance of winning that is worth a whole training.
-const LEAST_CHANCE: f64 = 0.1;
+const LEAST_CHANCE: f64 = 0.2;
 
 /// What a task's complete trials show of one stage.
 #[derive(Clone, Copy, Default)]
@@ -57,9 +59,9 @@ fn bin(lag: f64) -> usize {
     ((2.0 * lag).ceil() as usize).min(BINS)
 }
 
-/// Stands for a trial's situation: the share of a training that it has run, and its lag.
-pub(super) fn cell(share: f64, lag: f64) -> usize {
-    (-2.0 * share.log2()).round().min(STAGES as f64) as usize * (BINS + 1) + bin(lag)
+/// The stage of a trial that has run this share of a training.
+pub(super) fn stage(share: f64) -> usize {
+    (-2.0 * share.log2()).round() as usize
 }
 
 /// The past tasks that have curves, the user's newest first.
@@ -71,37 +73,36 @@ pub(super) fn teachers(past: &[Arc<Observations>]) -> Vec<&Observations> {
     tasks
 }
 
-/// The cells in which more training is no longer worth its chance, in rising order.
-pub(super) fn hopeless_cells(
+/// For each stage, the lag beyond which more training is no longer worth its chance, if there is one.
+pub(super) fn hopeless_lags(
     target: &Observations,
     teachers: &[&Observations],
     full: f64,
-) -> Result<Vec<usize>> {
+) -> Result<Vec<Option<f64>>> {
     let counted = |task: &&Observations| {
         memoised((task.digest(), full.to_bits()), || Ok((count(task, full), STAGES * 4 * BINS)))
     };
     let past = teachers.iter().map(counted).collect::<Result<Vec<_>>>()?;
     // Only a result that is a value of its own curve is sure to follow from the late steps.
     let is_expected = target.curves().all(|(loss, curve)| curve.ends_in(loss));
-    let mut cells = Vec::new();
-    for (stage, own) in count(target, full).iter().enumerate() {
+    let of_stage = |(stage, own): (usize, &Counts)| {
         let mut pairs = Vector::zeros(2 * BINS + 1);
         past.iter().for_each(|task| pairs += Vector::from_column_slice(&task[stage].pairs));
         pairs *= (PAST_CURVES / pairs.sum()).min(1.0);
         pairs += Vector::from_column_slice(&own.pairs);
         let expected = if is_expected { EXPECTED_SLOPE.0 * share(stage) } else { 0.0 };
-        let slope = cautious_slope(&pairs, expected).max(0.0);
-        for bin in 1..=BINS {
+        let slope = slope(&pairs, expected).max(0.0);
+        let is_hopeless = |&bin: &usize| {
             let guess = 1.0 / (1.0 + (slope * (0.5 * bin as f64 - 0.25)).exp()) / LEAD;
             let duels = past.iter().map(|task| &task[stage]).chain([own]).map(|at| at.duels[bin]);
             let first = (GUESS_WEIGHT * guess, GUESS_WEIGHT);
             let (wins, all) = duels.fold(first, |sum, own| (sum.0 + own.0, sum.1 + own.1));
-            if wins / all < LEAST_CHANCE * next_stretch(stage) {
-                cells.push(stage * (BINS + 1) + bin);
-            }
-        }
-    }
-    Ok(cells)
+            wins / all < LEAST_CHANCE * next_stretch(stage)
+        };
+        // Few good trials ever lag far, so the counts there say little. A longer lag is no better.
+        (1..=BINS).find(is_hopeless).map(|bin| (0.5 * (bin - 1) as f64).max(TIE))
+    };
+    Ok(count(target, full).iter().enumerate().map(of_stage).collect())
 }
 
 /// A tuner's suggestions are like the better half of a task's trials, so those are compared. Their
@@ -133,8 +134,8 @@ fn count(task: &Observations, full: f64) -> [Counts; STAGES] {
     })
 }
 
-/// A low estimate of b, from its posterior on a grid under a normal prior.
-fn cautious_slope(counts: &Vector, expected: f64) -> f64 {
+/// The posterior mean of b, on a grid under a normal prior.
+fn slope(counts: &Vector, expected: f64) -> f64 {
     let slopes = Vector::from_fn(50, |index, _| 0.2 * index as f64 - 3.0);
     let weights = softmax(&slopes.map(|b| {
         let misfit = |(bin, count): (usize, &f64)| {
@@ -143,6 +144,5 @@ fn cautious_slope(counts: &Vector, expected: f64) -> f64 {
         let seen = counts.iter().enumerate().filter(|own| *own.1 > 0.0);
         -0.5 * ((b - expected) / EXPECTED_SLOPE.1).powi(2) - seen.map(misfit).sum::<f64>()
     }));
-    let mean = weights.dot(&slopes);
-    mean - 0.7 * weights.dot(&slopes.map(|b| (b - mean).powi(2))).sqrt()
+    weights.dot(&slopes)
 }

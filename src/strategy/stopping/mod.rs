@@ -1,17 +1,20 @@
 //! When to stop a trial early.
 //!
 //! A running trial lags behind a leader. Complete trials show, for each stage of a training, how
-//! seldom a lag is made up in the result. Until they do, the rule is patient.
+//! seldom a lag is made up in the result. Until they do, the rule is patient. A trial in the better
+//! half of those that got as far is spared in any case.
 
 mod evidence;
 mod lag;
 mod leader;
+mod median;
 
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 pub(crate) use leader::Leader;
+use median::MedianCurve;
 
 use super::cache::Cache;
 use super::trials::observations::{Lens, Observations};
@@ -34,15 +37,16 @@ pub(crate) struct Pacing {
     pub warm_up: u64,
 }
 
-/// A detached trial stores its rule. One that an earlier release stored has no cells.
+/// A detached trial stores its rule. One that an earlier release stored has no lags.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct StoppingRule {
     /// The length of a full training, if anything tells it.
     full: Option<f64>,
     warm_up: f64,
-    /// The situations in which a trial is stopped.
-    hopeless_cells: Vec<usize>,
+    /// For each stage, the lag beyond which a trial is stopped.
+    hopeless_lags: Vec<Option<f64>>,
+    median: MedianCurve,
     /// The longest run of values that were not finite in a complete trial, if there is one.
     healed: Option<usize>,
     /// How many trials were stopped before their first finite value.
@@ -62,8 +66,9 @@ impl StoppingRule {
         Ok(Self {
             full,
             warm_up: pacing.warm_up as f64,
-            hopeless_cells: full
-                .map_or(Ok(Vec::new()), |full| evidence::hopeless_cells(target, &teachers, full))?,
+            hopeless_lags: full
+                .map_or(Ok(Vec::new()), |full| evidence::hopeless_lags(target, &teachers, full))?,
+            median: full.map(|full| MedianCurve::of(target, full)).unwrap_or_default(),
             healed: own
                 .flat_map(Observations::curves)
                 .map(|own| own.1.healed.max(own.1.broken))
@@ -106,8 +111,9 @@ impl StoppingRule {
         let Some(full) = self.full else {
             return trial.count() >= LEAST_REPORTS && trial.fall() < FLAT * leader.fall();
         };
-        let cell = evidence::cell(trial.length / full, lag::of(trial, trial.length, leader));
-        self.hopeless_cells.binary_search(&cell).is_ok()
+        let most = self.hopeless_lags.get(evidence::stage(trial.length / full)).copied().flatten();
+        most.is_some_and(|most| lag::of(trial, trial.length, leader) > most)
+            && !self.median.is_matched_by(trial)
     }
 
     fn most_broken<'a>(

@@ -88,7 +88,7 @@ impl Progress {
     }
 
     /// The lowest loss within this many steps, or else the first.
-    fn low_after(&self, steps: f64) -> f64 {
+    pub fn low_after(&self, steps: f64) -> f64 {
         self.until(steps).last().map_or(f64::INFINITY, |last| last.low)
     }
 
