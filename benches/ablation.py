@@ -26,7 +26,6 @@ RULES: dict[str, tuple[Constants, str, str]] = {
     "warps": ({"warps": 0}, PAST, "smoothing"),
     "pooling": ({"half_pooled": 1e-9}, PAST, "pair_cost"),
     "learnt nearness": ({"learnt_nearness": 0}, TABLES, "spread"),
-    "agreement": ({"half_trusted": 1e9}, PAST, "spread"),
     "portfolio": ({"warm_trials": 1}, PAST, "spread"),
     "borrowed lengths": ({"borrowed_length": 0}, PAST, "length"),
     "differences": ({"spread": 1e-9}, PAST, "own"),

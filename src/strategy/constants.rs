@@ -36,20 +36,18 @@ constants! {
     learnt_nearness = 0.5;
     /// This many of the user's own tasks weigh as much as all memories together.
     own_tasks_at_par = 5.0;
-    /// A task's agreement with the results has half of its say with this many past the first two.
-    half_trusted = 8.0;
 
     /// So many trials come from the past tasks alone.
-    warm_trials = 4.0;
+    warm_trials = 3.0;
     /// A setting's regret on a task is exp(this × g).
-    caution = 0.7;
+    caution = 0.5;
     /// The first trial's gain is its regret to minus this power.
     confidence = 6.0;
 
     /// The usual length of a number, over the root of the number of parameters.
     length = 0.25;
     /// How far the usual lengths move to those of the past tasks.
-    borrowed_length = 0.6;
+    borrowed_length = 0.9;
     /// The usual variance of the Matérn term.
     own = 1.2;
     /// That of the noise, over the past tasks'.
@@ -75,9 +73,11 @@ constants! {
     blame = 0.4;
 
     /// The power of the density of the past's best trials, in the prior over the optimum.
-    winners = 0.8;
+    winners = 1.2;
     /// A past trial's merit is exp(−this × its normal score).
     elitism = 2.0;
+    /// That density far from all of them, as a share of its highest.
+    least_density = 0.007;
     /// The precision of that prior around the middle of the ranges, with no past.
     middle_pull = 3.0;
     /// The same around the user's default.

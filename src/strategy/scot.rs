@@ -39,16 +39,8 @@ impl Method for Scot {
     fn sources(&mut self, pool: &Pool, snapshot: Snapshot) -> Result<Vec<SourceTask>> {
         let prior = self.first.prior.get(pool, snapshot.target, snapshot.past)?;
         let finished = snapshot.target.finished().thinned(MOST_RESULTS);
-        let agreements = prior.agreements(&pool.space, &finished);
-        let weights = prior.weights_given(&agreements, finished.len());
-        let sources = prior.sources.iter().zip(&weights).zip(agreements);
-        Ok(sources
-            .map(|((source, &weight), agreement)| SourceTask {
-                weight,
-                agreement,
-                ..source.clone()
-            })
-            .collect())
+        let sources = prior.sources.iter().zip(prior.agreements(&pool.space, &finished));
+        Ok(sources.map(|(source, agreement)| SourceTask { agreement, ..source.clone() }).collect())
     }
 }
 

@@ -33,7 +33,7 @@ fn the_first_trial_is_already_good() {
     let trials = run(builder(&square(), &history(&square(), 5, bowl)), 6, |params| bowl(0, params));
     assert!(lowest(&trials[..1]) < 0.01);
     let origins: Vec<Origin> = trials.iter().map(Trial::origin).collect();
-    assert_eq!((&origins[..4], origins[4]), (&[Origin::WarmStart; 4][..], Origin::Model));
+    assert_eq!((&origins[..3], origins[3]), (&[Origin::WarmStart; 3][..], Origin::Model));
 }
 
 #[test]

@@ -59,10 +59,9 @@ impl Hyperparameters {
         let c = &*CONSTANTS;
         let (scores, warp) =
             (prior.scores_of_tried(space, &results.points), Warp::of(&results.losses));
-        let weights = prior.weights(space, results);
         let gradient = |logs: &Vector| {
             let mut gradient =
-                Self::at(space, prior, logs).slopes(space, &scores, &weights, &warp)?;
+                Self::at(space, prior, logs).slopes(space, &scores, &prior.weights, &warp)?;
             for (index, (slope, log)) in gradient.iter_mut().zip(logs).enumerate() {
                 let deviation = match index {
                     ALL_LENGTHS => c.length_deviation,

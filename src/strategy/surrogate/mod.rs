@@ -54,7 +54,6 @@ pub(super) struct Surrogate<'a> {
     /// Each result's warped loss, and then what is expected of each pending setting.
     pub values: Vector,
     hyperparameters: Hyperparameters,
-    weights: Vector,
     warp: Warp,
     /// What takes the warp's 0…1 to `values`.
     level_and_scale: (f64, f64),
@@ -70,9 +69,9 @@ impl<'a> Surrogate<'a> {
         results: Results<'a>,
         pending: &[&Point],
     ) -> Result<Self> {
-        let (weights, warp) = (prior.weights(space, &results), Warp::of(&results.losses));
+        let warp = Warp::of(&results.losses);
         let scores = prior.scores_of_tried(space, &[&results.points, pending].concat());
-        let (tried, count) = (hyperparameters.place(&scores, &weights), results.len());
+        let (tried, count) = (hyperparameters.place(&scores, &prior.weights), results.len());
         let matrix = covariance(&hyperparameters.kernel, &tried.points, &tried.features);
 
         let (warped, means) =
@@ -95,7 +94,6 @@ impl<'a> Surrogate<'a> {
             results,
             values,
             hyperparameters,
-            weights,
             warp,
             level_and_scale,
             tried,
@@ -103,8 +101,12 @@ impl<'a> Surrogate<'a> {
         })
     }
 
+    fn place(&self, scores: &Scores) -> Placed {
+        self.hyperparameters.place(scores, &self.prior.weights)
+    }
+
     pub fn forecast(&self, scores: &Scores) -> Forecast {
-        let Placed { points, means, features } = self.hyperparameters.place(scores, &self.weights);
+        let Placed { points, means, features } = self.place(scores);
         let (kernel, tried) = (&self.hyperparameters.kernel, &self.tried);
         let cross =
             cross_covariance(kernel, (&points, &features), (&tried.points, &tried.features));
@@ -120,8 +122,7 @@ impl<'a> Surrogate<'a> {
     /// The difference between each of `points` and the one of `others` in its place.
     pub fn contrast(&self, space: &Space, points: &[Point], others: &[Point]) -> Forecast {
         let (kernel, tried) = (&self.hyperparameters.kernel, &self.tried);
-        let [own, other] = [points, others]
-            .map(|at| self.hyperparameters.place(&self.prior.scores(space, at), &self.weights));
+        let [own, other] = [points, others].map(|at| self.place(&self.prior.scores(space, at)));
         let cross = |at: &Placed| {
             cross_covariance(kernel, (&at.points, &at.features), (&tried.points, &tried.features))
         };

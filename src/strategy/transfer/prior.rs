@@ -13,7 +13,7 @@ use crate::model::expansion::Sums;
 use crate::model::kernel::Kernel;
 use crate::model::likelihood::fit_kernel;
 use crate::model::ranks::{correlations, normal_scores, sums};
-use crate::model::{Matrix, Vector, metric};
+use crate::model::{Matrix, Vector};
 use crate::space::{Point, Space};
 use crate::strategy::cache::{Cache, digest};
 use crate::strategy::constants::CONSTANTS;
@@ -47,6 +47,8 @@ pub(crate) struct Prior {
     pub key: u128,
     /// One for each column of the scores. A task that is read in several ways has several.
     pub sources: Vec<SourceTask>,
+    /// Their weights wₜ.
+    pub weights: Vector,
     /// In the target's space.
     pub kernel: Kernel,
     groups: Vec<Group>,
@@ -91,7 +93,7 @@ impl Scaling {
         Scores {
             encoded,
             by_source: values,
-            merits: densities.map(|own| (own + (-CONSTANTS.elitism).exp()).ln()),
+            merits: densities.map(|own| (own + CONSTANTS.least_density).ln()),
         }
     }
 }
@@ -139,12 +141,13 @@ impl Prior {
         }
         let weights = Vector::from_iterator(sources.len(), sources.iter().map(|own| own.weight));
         let highest = (Sums::joined(pool.points.len(), at_pool.iter()).marks * &weights).max();
-        scaling.shares = (weights / highest.max(1e-100)).data.into();
+        scaling.shares = (&weights / highest.max(1e-100)).data.into();
         Ok(Self {
             key: 0,
             at_pool: scaling.scores(pool.encoded.clone(), &at_pool),
             at_bests: scaling.scores(pool.space.encode(&bests), &at_bests),
             sources,
+            weights,
             kernel,
             groups,
             scaling,
@@ -198,21 +201,5 @@ impl Prior {
         }
         let theirs = self.scores_of_tried(space, &finished.points).by_source;
         correlations(&normal_scores(&finished.losses), &theirs)
-    }
-
-    /// wₜ: each source's weight by nearness, raised or lowered by its agreement with the results.
-    pub fn weights(&self, space: &Space, finished: &Results) -> Vector {
-        self.weights_given(&self.agreements(space, finished), finished.len())
-    }
-
-    pub fn weights_given(&self, agreements: &[Option<f64>], results: usize) -> Vector {
-        if self.sources.is_empty() {
-            return Vector::zeros(0);
-        }
-        let count = (results as f64 - 2.0).max(0.0);
-        let trust = count / (count + CONSTANTS.half_trusted);
-        let logits = (self.sources.iter().zip(agreements))
-            .map(|(source, agreement)| source.weight.ln() + trust * agreement.unwrap_or(0.0));
-        metric::softmax(&Vector::from_iterator(self.sources.len(), logits))
     }
 }
