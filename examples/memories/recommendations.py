@@ -19,6 +19,9 @@ from objectives import OBJECTIVES
 
 from scot_tuner import recommend
 
+#: One training is cheap, so this has more large sets than `evaluate.py`.
+MORE = ["aloi", "celeba", "chem97", "insteval"]
+
 
 def ratio(model: str, folder: Path, name: str) -> float:
     objective = dataclasses.replace(OBJECTIVES[model], metrics=("log_loss", "rmse"), fixed={})
@@ -41,7 +44,8 @@ def main() -> None:
     warnings.simplefilter("ignore")
     print("| Model | Median | Worst | Each set |\n|---|---|---|---|")
     for model in args.models:
-        ratios = {name: ratio(model, args.data, name) for name in sets_of(model, args.data)}
+        names = sets_of(model, args.data) + (MORE if OBJECTIVES[model].is_large else [])
+        ratios = {name: ratio(model, args.data, name) for name in names}
         each = ", ".join(f"{name} {own:.2f}" for name, own in ratios.items())
         print(f"| {model} | {median(ratios.values()):.2f} | {max(ratios.values()):.2f} | {each} |")
 

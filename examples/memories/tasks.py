@@ -16,8 +16,9 @@ OTHER_SIZES = {
     300: ["elevators", "hi", "house_16h", "wine_quality_white", "pol", "hotel_rates"],
 }
 LARGE = {
-    16_000: "adult aloi campaign celeba connect_4 krkopt storms "
-    "bng_pwlinear chem97 fried house_16h insteval keggdirected protein star weather",
+    16_000: "adult aloi campaign celeba connect_4 kddcup krkopt shuttle skin storms "
+    "bng_echomonths bng_pwlinear chem97 dataohlsson elevators fried hi hotel_rates house_16h "
+    "insteval keggdirected mv pol protein rwm5yr star weather",
     48_000: "connect_4 cover bng_pwlinear insteval",
 }
 WIDE = "clean2 coil2000 internetads gas geographicaloriginalofmusic"

@@ -5,6 +5,9 @@
 Each named input is taken to act alike on any data once it is divided by a power of the rows. The
 powers are those with which a model of each task best ranks the trials of the same set at its other
 sizes. They are printed as changes to the powers in the model's file, where they belong.
+
+It also prints the power of the first input that would make the last one, at the step where a curve
+turns, independent of it.
 """
 
 import argparse
@@ -64,6 +67,20 @@ def readings(model: Json, task: Json) -> tuple[Array, Array]:
     return np.array(points), norm.ppf((ranks - 0.5) / len(ranks))
 
 
+def trade_off(model: Json, tasks: list[Json], first: str, last: str) -> float:
+    """The median over the tasks, each by least squares beside the other inputs."""
+    names, powers = list(model["inputs"]), []
+    others = [own for own in names if own != last]
+    for task in tasks:
+        turns = [0 < np.argmin(own["losses"][0]) < len(own["steps"]) - 1 for own in task["trials"]]
+        if sum(turns) >= 15 and not task["name"].endswith(":imbalanced"):
+            points = readings(model, task)[0][turns]
+            points, column = points - points.mean(0), names.index(last)
+            slopes = np.linalg.lstsq(np.delete(points, column, 1), points[:, column])[0]
+            powers.append(-slopes[others.index(first)])
+    return float(np.median(powers))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model")
@@ -97,6 +114,9 @@ def main() -> None:
     print(f"{len(pairs)} pairs; correlation {-disagreement(none):.3f}, and then {-best.fun:.3f}")
     for name, power in zip(args.inputs, best.x, strict=True):
         print(f"{name}: {power:+.2f}")
+    if len(args.inputs) > 1:
+        first, *_, last = args.inputs
+        print(f"{first} in {last}: {trade_off(model, tasks, first, last):+.2f}")
 
 
 if __name__ == "__main__":
