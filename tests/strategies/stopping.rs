@@ -104,7 +104,7 @@ fn the_users_own_setting_and_a_warm_up_are_spared() {
 }
 
 #[test]
-fn a_trial_in_the_better_half_is_spared_though_the_leader_is_far_ahead() {
+fn a_trial_ahead_of_most_is_spared_though_the_leader_is_far_ahead() {
     let mut tuner = stopping().build(Task::new("t")).unwrap();
     for place in 0..7 {
         let x0 = 0.1 * f64::from(place);

@@ -30,12 +30,13 @@ const LEADERS: usize = 9;
 const EXPECTED_SLOPE: (f64, f64) = (4.5, 0.7);
 /// All past tasks together say as much of b as so many of the target's own trials.
 const PAST_CURVES: f64 = 300.0;
-/// A leader is so many times as hard to beat as any good trial.
-const LEAD: f64 = 5.0;
+/// A leader is so many times as hard to beat as any good trial. Any more, and with b = 0 the guess
+/// alone would stop a trial half way.
+const LEAD: f64 = 1.0 / LEAST_CHANCE;
 /// The guess counts for so many duels.
 const GUESS_WEIGHT: f64 = 20.0;
 /// The chance of winning that is worth a whole training.
-const LEAST_CHANCE: f64 = 0.2;
+const LEAST_CHANCE: f64 = 0.4;
 
 /// What a task's complete trials show of one stage.
 #[derive(Clone, Copy, Default)]

@@ -1,20 +1,20 @@
 //! When to stop a trial early.
 //!
 //! A running trial lags behind a leader. Complete trials show, for each stage of a training, how
-//! seldom a lag is made up in the result. Until they do, the rule is patient. A trial in the better
-//! half of those that got as far is spared in any case.
+//! seldom a lag is made up in the result. Until they do, the rule is patient. In any case it stops only
+//! the worst third of the trials that get so far.
 
 mod evidence;
 mod lag;
 mod leader;
-mod median;
+mod peers;
 
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 pub(crate) use leader::Leader;
-use median::MedianCurve;
+use peers::Peers;
 
 use super::cache::Cache;
 use super::trials::observations::{Lens, Observations};
@@ -46,7 +46,7 @@ pub(crate) struct StoppingRule {
     warm_up: f64,
     /// For each stage, the lag beyond which a trial is stopped.
     hopeless_lags: Vec<Option<f64>>,
-    median: MedianCurve,
+    peers: Peers,
     /// The longest run of values that were not finite in a complete trial, if there is one.
     healed: Option<usize>,
     /// How many trials were stopped before their first finite value.
@@ -68,7 +68,7 @@ impl StoppingRule {
             warm_up: pacing.warm_up as f64,
             hopeless_lags: full
                 .map_or(Ok(Vec::new()), |full| evidence::hopeless_lags(target, &teachers, full))?,
-            median: full.map(|full| MedianCurve::of(target, full)).unwrap_or_default(),
+            peers: full.map(|full| Peers::of(target, full)).unwrap_or_default(),
             healed: own
                 .flat_map(Observations::curves)
                 .map(|own| own.1.healed.max(own.1.broken))
@@ -113,7 +113,7 @@ impl StoppingRule {
         };
         let most = self.hopeless_lags.get(evidence::stage(trial.length / full)).copied().flatten();
         most.is_some_and(|most| lag::of(trial, trial.length, leader) > most)
-            && !self.median.is_matched_by(trial)
+            && !self.peers.are_matched_by(trial)
     }
 
     fn most_broken<'a>(
