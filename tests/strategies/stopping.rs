@@ -105,7 +105,10 @@ fn the_users_own_setting_and_a_warm_up_are_spared() {
 
 #[test]
 fn a_trial_ahead_of_most_is_spared_though_the_leader_is_far_ahead() {
-    let mut tuner = stopping().build(Task::new("t")).unwrap();
+    let history = History::in_memory();
+    let start = |task| builder(&cube(4), &history).stop_early(true).build(Task::new(task)).unwrap();
+    train(&mut start("past"), 20, honest);
+    let mut tuner = start("t");
     for place in 0..7 {
         let x0 = 0.1 * f64::from(place);
         let own = Params::new().with("x0", x0).with("x1", 0.0).with("x2", 0.0).with("x3", 0.0);

@@ -1,8 +1,8 @@
 //! When to stop a trial early.
 //!
 //! A running trial lags behind a leader. Complete trials show, for each stage of a training, how
-//! seldom a lag is made up in the result. Until they do, the rule is patient. In any case it stops only
-//! the worst third of the trials that get so far.
+//! seldom a lag is made up in the result. Until they do, the rule is patient. What past tasks show
+//! may not hold for this one, so with them it stops only the worst third of the trials that get so far.
 
 mod evidence;
 mod lag;
@@ -68,7 +68,10 @@ impl StoppingRule {
             warm_up: pacing.warm_up as f64,
             hopeless_lags: full
                 .map_or(Ok(Vec::new()), |full| evidence::hopeless_lags(target, &teachers, full))?,
-            peers: full.map(|full| Peers::of(target, full)).unwrap_or_default(),
+            peers: full
+                .filter(|_| !teachers.is_empty())
+                .map(|full| Peers::of(target, full))
+                .unwrap_or_default(),
             healed: own
                 .flat_map(Observations::curves)
                 .map(|own| own.1.healed.max(own.1.broken))
