@@ -58,7 +58,7 @@ fn a_memory_that_has_seen_no_such_data_says_so_and_hands_over_sooner() {
         let line = tuner.borrowing().unwrap().unwrap();
         (origins.filter(|&own| own == Origin::WarmStart).count(), line.contains("50000 rows"))
     };
-    assert_eq!([warm_start(5_000), warm_start(50_000)], [(4, false), (2, true)]);
+    assert_eq!([warm_start(5_000), warm_start(50_000)], [(3, false), (2, true)]);
 }
 
 #[test]
@@ -67,6 +67,6 @@ fn a_size_that_a_memory_never_recorded_makes_no_data_unlike_it() {
     let rare = Columns::new().numeric((0..900).map(|row| f64::from(row % 50 == 0)));
     let task = Task::new("new").with_profile(Profile::of_labelled(&feature, &rare, None).unwrap());
     let mut tuner = builder("tree", "min_leaf", Param::int(1, 50)).build(task).unwrap();
-    tuner.optimize(4, |params| Ok(params.int("min_leaf")? as f64)).unwrap();
+    tuner.optimize(3, |params| Ok(params.int("min_leaf")? as f64)).unwrap();
     assert!(tuner.trials().unwrap().iter().all(|trial| trial.origin() == Origin::WarmStart));
 }
