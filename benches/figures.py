@@ -22,6 +22,7 @@ ROOT = Path(__file__).resolve().parents[1]
 FIGURES = {
     "first-day": [
         "examples/memories/evaluate.py {data}",
+        "examples/memories/evaluate.py {data} --models lightgbm --seeds 2",
         "examples/memories/summary.py --plot docs/images/first-day.svg",
     ],
     "recommendations": ["examples/memories/recommendations.py {data}"],
