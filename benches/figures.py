@@ -21,8 +21,7 @@ ROOT = Path(__file__).resolve().parents[1]
 #: The scripts, or the Rust examples, behind each name. The last one prints its tables.
 FIGURES = {
     "first-day": [
-        "examples/memories/evaluate.py {data}",
-        "examples/memories/evaluate.py {data} --models lightgbm --seeds 2",
+        "examples/memories/evaluate.py {data} --seeds 2",
         "examples/memories/summary.py --plot docs/images/first-day.svg",
     ],
     "recommendations": ["examples/memories/recommendations.py {data}"],
