@@ -116,8 +116,7 @@ fn count(task: &Observations, full: f64) -> [Counts; STAGES] {
         (task.full_length().map_or(full, |own| own.min(full)), 2.0 / trials.len() as f64);
     std::array::from_fn(|stage| {
         let (mut counts, steps) = (Counts::default(), (full * share(stage)).round());
-        let is_seen = |own: &&(f64, &Progress)| (own.1.start().0..=own.1.length).contains(&steps);
-        let seen: Vec<_> = trials.iter().filter(is_seen).collect();
+        let seen: Vec<_> = trials.iter().filter(|own| own.1.covers(steps)).collect();
         for (rank, (loss, better)) in seen.iter().enumerate() {
             for (place, (_, worse)) in seen.iter().enumerate().filter(|own| own.1.0 > *loss) {
                 let lags = [lag::of(worse, steps, better), lag::of(better, steps, worse)];

@@ -24,7 +24,7 @@ impl Peers {
         let curves: Vec<&Progress> =
             ended.filter_map(|trial| trial.progress.as_deref()).take(MOST_TRIALS).collect();
         let bar = |steps: f64| {
-            let seen = curves.iter().filter(|own| (own.start().0..=own.length).contains(&steps));
+            let seen = curves.iter().filter(|own| own.covers(steps));
             let mut lows: Vec<f64> = seen.map(|own| own.low_after(steps)).collect();
             lows.sort_by(f64::total_cmp);
             Some((steps, *lows.get(lows.len().checked_sub(1)? * 2 / 3)?))

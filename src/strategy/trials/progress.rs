@@ -87,6 +87,11 @@ impl Progress {
         self.reports.last().map_or(f64::INFINITY, |last| last.low)
     }
 
+    /// Whether so many steps lie between its first report and its end.
+    pub fn covers(&self, steps: f64) -> bool {
+        (self.start().0..=self.length).contains(&steps)
+    }
+
     /// The lowest loss within this many steps, or else the first.
     pub fn low_after(&self, steps: f64) -> f64 {
         self.until(steps).last().map_or(f64::INFINITY, |last| last.low)
