@@ -29,7 +29,7 @@ RULES: dict[str, tuple[Constants, str, str]] = {
     "portfolio": ({"warm_trials": 1}, PAST, "spread"),
     "borrowed lengths": ({"borrowed_length": 0}, PAST, "length"),
     "differences": ({"spread": 1e-9}, PAST, "own"),
-    "winners": ({"winners": 0}, PAST, "own"),
+    "winners": ({"least_density": 1e6}, PAST, "own"),
     "additive terms": ({"additive": 1e-9}, "none", "length"),
     "warp of losses": ({"knee": 1e6}, "(open|table) none", "noise"),
     "sparsity": ({"sparsity": 0}, "many", "length_deviation"),

@@ -9,9 +9,6 @@ use pulp::{Arch, Simd, WithSimd};
 #[allow(dead_code, unused_imports)]
 #[path = "../src/model/kernel.rs"]
 mod kernel;
-#[allow(dead_code, unused_imports)]
-#[path = "../src/model/radial.rs"]
-mod radial;
 
 type Matrix = nalgebra::DMatrix<f64>;
 

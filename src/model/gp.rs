@@ -1,6 +1,6 @@
 //! A Gaussian process conditioned on observations, given its covariances.
 
-use super::cholesky::Cholesky;
+use super::linear::Cholesky;
 use super::{Matrix, Vector};
 use crate::error::Result;
 
@@ -11,7 +11,7 @@ pub(crate) struct Forecast {
 }
 
 pub(crate) struct Posterior {
-    factor: Cholesky,
+    pub factor: Cholesky,
     /// K⁻¹ times the residuals.
     pub weights: Vector,
 }
@@ -23,17 +23,6 @@ impl Posterior {
         Ok(Self { weights: factor.solve(residuals), factor })
     }
 
-    /// K⁻¹ b.
-    pub fn solve(&self, right: &Vector) -> Vector {
-        self.factor.solve(right)
-    }
-
-    /// What the observations add to the prior mean. `cross` has a row for each new point and a
-    /// column for each observation.
-    pub fn shifts(&self, cross: &Matrix) -> Vector {
-        cross * &self.weights
-    }
-
     /// For each observation, its residual less what all the others predict of it, and the variance
     /// of that error.
     pub fn leave_one_out_errors(&self) -> Forecast {
@@ -41,17 +30,11 @@ impl Posterior {
         Forecast { means: self.weights.component_mul(&variances), variances }
     }
 
-    /// kᵀ K⁻¹ k for each row k.
-    pub fn quadratic_forms(&self, rows: &Matrix) -> Vector {
-        self.factor.quadratic_forms(rows)
-    }
-
-    pub fn update(&self, prior: Forecast, cross: &Matrix) -> Forecast {
-        let variances = prior.variances - self.quadratic_forms(cross);
-        Forecast {
-            means: prior.means + self.shifts(cross),
-            variances: variances.map(|v| v.max(0.0)),
-        }
+    /// `cross` has a row for each new point and a column for each observation.
+    pub fn update(&self, prior: Forecast, cross: Matrix) -> Forecast {
+        let means = prior.means + &cross * &self.weights;
+        let variances = prior.variances - self.factor.quadratic_forms(cross);
+        Forecast { means, variances: variances.map(|v| v.max(0.0)) }
     }
 }
 
@@ -78,7 +61,7 @@ mod tests {
                 means: Vector::zeros(40),
                 variances: Vector::repeat(40, kernel.amplitude + kernel.noise),
             };
-            let ours = Posterior::fit(&covariance, &values).unwrap().update(prior, &cross);
+            let ours = Posterior::fit(&covariance, &values).unwrap().update(prior, cross);
             assert!((ours.means - reference.means).amax() < 1e-9);
             assert!((ours.variances - reference.variances).amax() < 1e-9);
         }

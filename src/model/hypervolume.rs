@@ -39,11 +39,13 @@ impl Undominated {
             cuts
         };
         let cuts: Vec<Vec<f64>> = (0..axes).map(cuts_of).collect();
-        let on_grid = |point: &&Vec<f64>| -> Vec<usize> {
-            cuts.iter().zip(*point).map(|(cuts, x)| cuts.partition_point(|cut| cut < x)).collect()
-        };
-        let tops: Vec<usize> = cuts.iter().map(|cuts| cuts.len() - 1).collect();
-        Self { boxes: slices(front.iter().map(on_grid).collect(), &tops), cuts }
+        let mut boxes = vec![cuts.iter().map(|cuts| (0, cuts.len() - 1)).collect()];
+        for point in front {
+            let index = |(cuts, x): (&Vec<f64>, &f64)| cuts.partition_point(|cut| cut < x);
+            let corner: Vec<usize> = cuts.iter().zip(point).map(index).collect();
+            boxes = boxes.into_iter().flat_map(|sides| beside(sides, &corner)).collect();
+        }
+        Self { cuts, boxes }
     }
 
     /// Σ over the boxes of Π over the axes of F(upper) − F(lower), where F(−∞) is 0.
@@ -74,31 +76,17 @@ impl Undominated {
     }
 }
 
-/// Cuts along the last axis. Between two cuts, only the points below them dominate anything.
-fn slices(mut points: Vec<Vec<usize>>, tops: &[usize]) -> Vec<Vec<(usize, usize)>> {
-    let Some((&top, inner)) = tops.split_last() else { return Vec::new() };
-    let axis = inner.len();
-    points.sort_by_key(|point| point[axis]);
-    if inner.is_empty() {
-        return vec![vec![(0, points.first().map_or(top, |point| point[0]))]];
+/// What is left of a box without all that lies above a corner.
+fn beside(mut sides: Vec<(usize, usize)>, corner: &[usize]) -> Vec<Vec<(usize, usize)>> {
+    if sides.iter().zip(corner).any(|(side, &cut)| side.1 <= cut) {
+        return vec![sides];
     }
-    let (mut boxes, mut below, mut low) = (Vec::new(), Vec::<Vec<usize>>::new(), 0);
-    let covers = |a: &[usize], b: &[usize]| a[..axis].iter().zip(b).all(|(a, b)| a <= b);
-    for next in points.into_iter().map(Some).chain([None]) {
-        if next.as_ref().is_some_and(|next| below.iter().any(|point| covers(point, next))) {
-            continue;
-        }
-        let high = next.as_ref().map_or(top, |next| next[axis]);
-        if high > low {
-            let mut layer = slices(below.clone(), inner);
-            layer.iter_mut().for_each(|sides| sides.push((low, high)));
-            boxes.append(&mut layer);
-        }
-        below.retain(|point| next.as_ref().is_none_or(|next| !covers(next, point)));
-        below.extend(next);
-        low = high;
-    }
-    boxes
+    let below = |(axis, &cut): (usize, &usize)| {
+        let mut part = (sides[axis].0 < cut).then(|| sides.clone())?;
+        (part[axis].1, sides[axis].0) = (cut, cut);
+        Some(part)
+    };
+    corner.iter().enumerate().filter_map(below).collect()
 }
 
 #[cfg(test)]

@@ -1,14 +1,16 @@
 //! The Matérn 5/2 kernel between sets of points, with the widest SIMD at hand.
 
+use std::f64::consts::{LN_2, LOG2_E};
+
 use pulp::{Arch, Simd, WithSimd};
 
 use super::Matrix;
-use super::radial::{Matern, Radial, Squared};
 
 /// Points are stored in blocks of this many, which fill whole vectors on any processor.
-const BLOCK: usize = 8;
-/// So many points meet each vector of others at once, so that their long sums overlap in time.
-pub(super) const TILE: usize = 4;
+pub(super) const BLOCK: usize = 8;
+/// So many points meet a block at once, so that their long sums overlap in time.
+const TILE: usize = 4;
+pub(super) type Lanes = [f64; BLOCK];
 
 /// a·Matérn(ℓ) with noise s², perhaps on warped columns.
 #[derive(Debug, Clone, PartialEq)]
@@ -22,6 +24,7 @@ pub(crate) struct Kernel {
 }
 
 impl Kernel {
+    #[cfg(test)]
     pub fn unwarped(lengths: Vec<f64>, amplitude: f64, noise: f64) -> Self {
         Self { lengths, warps: Vec::new(), amplitude, noise }
     }
@@ -55,7 +58,7 @@ impl Kernel {
 #[derive(Clone)]
 pub(crate) struct Scaled {
     /// Block after block, and within one axis after axis. The last is filled up with zeros.
-    blocks: Vec<[f64; BLOCK]>,
+    blocks: Vec<Lanes>,
     len: usize,
     width: usize,
 }
@@ -74,86 +77,103 @@ impl Scaled {
         Matrix::from_vec(self.len, self.width, entries)
     }
 
-    #[inline(always)]
-    fn block_of(&self, row: usize) -> &[[f64; BLOCK]] {
-        &self.blocks[row / BLOCK * self.width..][..self.width]
+    /// Visits the squared distances from each block of these points to each of the others.
+    pub(super) fn pairs(&self, others: &Self, visit: impl FnMut(usize, usize, Lanes)) {
+        Arch::new().dispatch(Pairs(self, others, visit));
     }
 
-    /// One row for each of these points and one column for each of the others.
-    pub(super) fn table(&self, others: &Self, function: impl Radial) -> Matrix {
-        Arch::new().dispatch(Table { rows: self, columns: others, function })
+    /// A function of the squared distance, with a row for each of these points and a column for each
+    /// of the others.
+    pub(super) fn table(&self, others: &Self, function: impl Fn(f64) -> f64) -> Matrix {
+        let mut table = Matrix::zeros(self.len, others.len);
+        let entries = table.as_mut_slice();
+        self.pairs(
+            others,
+            #[inline(always)]
+            |block, other, mut values| {
+                for value in &mut values {
+                    *value = function(*value);
+                }
+                let column = &mut entries[other * self.len..][block * BLOCK..self.len];
+                match column.first_chunk_mut() {
+                    Some(whole) => *whole = values,
+                    None => column.copy_from_slice(&values[..column.len()]),
+                }
+            },
+        );
+        table
     }
 
     pub fn squared_distances(&self, others: &Self) -> Matrix {
-        self.table(others, Squared)
+        self.table(others, |squared| squared)
     }
 
     /// Matérn(ℓ) with amplitude 1.
     pub fn correlations(&self, others: &Self) -> Matrix {
-        self.table(others, Matern(1.0))
-    }
-
-    /// The squared distances from one vector of these points, starting at `row`, to a tile of
-    /// others, starting at `first`.
-    #[inline(always)]
-    pub(super) fn tile<S: Simd>(
-        &self,
-        simd: S,
-        row: usize,
-        others: &Self,
-        first: usize,
-    ) -> [S::f64s; TILE] {
-        let mut sums = [simd.splat_f64s(0.0); TILE];
-        for (ours, theirs) in self.block_of(row).iter().zip(others.block_of(first)) {
-            let own = S::as_simd_f64s(ours).0[row % BLOCK / S::F64_LANES];
-            for (sum, other) in
-                sums.iter_mut().zip(&theirs.as_chunks::<TILE>().0[first % BLOCK / TILE])
-            {
-                let gap = simd.sub_f64s(own, simd.splat_f64s(*other));
-                *sum = simd.mul_add_e_f64s(gap, gap, *sum);
-            }
-        }
-        sums
+        self.table(others, matern)
     }
 }
 
-struct Table<'a, F> {
-    rows: &'a Scaled,
-    columns: &'a Scaled,
-    function: F,
-}
+/// Only what is inlined here is compiled for the processor at hand, and a plain closure might not be.
+struct Pairs<'a, F>(&'a Scaled, &'a Scaled, F);
 
-impl<F: Radial> WithSimd for Table<'_, F> {
-    type Output = Matrix;
+impl<F: FnMut(usize, usize, Lanes)> WithSimd for Pairs<'_, F> {
+    type Output = ();
 
     #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) -> Matrix {
-        let Self { rows, columns, function } = self;
-        let height = rows.len;
-        let mut entries = vec![0.0; height * columns.len.next_multiple_of(TILE)];
-        for first in (0..columns.len).step_by(TILE) {
-            for row in (0..height).step_by(S::F64_LANES) {
-                let mut values = rows.tile(simd, row, columns, first);
-                for value in &mut values {
-                    *value = function.at(simd, *value);
+    fn with_simd<S: Simd>(self, simd: S) {
+        let Self(points, others, mut visit) = self;
+        for (block, ours) in points.blocks.chunks_exact(points.width.max(1)).enumerate() {
+            for first in (0..others.len).step_by(TILE) {
+                let mut tile = [[0.0; BLOCK]; TILE];
+                for (xs, ys) in ours.iter().zip(&others.blocks[first / BLOCK * others.width..]) {
+                    for (sums, y) in
+                        tile.iter_mut().zip(ys.as_chunks::<TILE>().0[first % BLOCK / TILE])
+                    {
+                        let sums = S::as_mut_simd_f64s(sums).0;
+                        for (sum, x) in sums.iter_mut().zip(S::as_simd_f64s(xs).0) {
+                            let gap = simd.sub_f64s(*x, simd.splat_f64s(y));
+                            *sum = simd.mul_add_e_f64s(gap, gap, *sum);
+                        }
+                    }
                 }
-                for (column, value) in (first..).zip(values) {
-                    store(simd, value, &mut entries[column * height..][row..height]);
+                for (other, sums) in (first..others.len).zip(tile) {
+                    visit(block, other, sums);
                 }
             }
         }
-        entries.truncate(height * columns.len);
-        Matrix::from_vec(height, columns.len, entries)
     }
 }
 
-/// As many lanes as fit.
+/// (1 + d + d²/3) e⁻ᵈ, from d².
 #[inline(always)]
-pub(super) fn store<S: Simd>(simd: S, value: S::f64s, target: &mut [f64]) {
-    match S::as_mut_simd_f64s(target) {
-        ([whole, ..], _) => *whole = value,
-        (_, part) => simd.partial_store_f64s(part, value),
+pub(super) fn matern(squared: f64) -> f64 {
+    let (distance, decay) = distance_and_decay(squared);
+    distance.mul_add(distance.mul_add(1.0 / 3.0, 1.0), 1.0) * decay
+}
+
+/// (1 + d) e⁻ᵈ/3, which times a column's squared difference is the slope of that in its log ℓ.
+#[inline(always)]
+pub(super) fn matern_slope(squared: f64) -> f64 {
+    let (distance, decay) = distance_and_decay(squared);
+    distance.mul_add(1.0 / 3.0, 1.0 / 3.0) * decay
+}
+
+/// d and e⁻ᵈ. The standard library's exponential is a call, which would keep a loop out of vectors.
+#[inline(always)]
+fn distance_and_decay(squared: f64) -> (f64, f64) {
+    /// Adding this rounds to a whole number k, and leaves the exponent of 2ᵏ in the low bits.
+    const ROUNDER: f64 = 1.5 * (1u64 << 52) as f64 + 1023.0;
+    const FACTORIALS: [f64; 12] =
+        [39916800., 3628800., 362880., 40320., 5040., 720., 120., 24., 6., 2., 1., 1.];
+    // exp(−4·100) is nothing, yet far from the subnormal numbers, which are slow.
+    let distance = if squared < 1e4 { squared } else { 1e4 }.sqrt();
+    let shifted = distance.mul_add(-LOG2_E, ROUNDER);
+    let (rest, mut series) = ((shifted - ROUNDER).mul_add(-LN_2, -distance), 0.0f64);
+    for factorial in FACTORIALS {
+        series = series.mul_add(rest, factorial.recip());
     }
+    (distance, series * f64::from_bits(shifted.to_bits() << 52))
 }
 
 #[cfg(test)]
@@ -161,26 +181,25 @@ mod tests {
     use super::*;
     use crate::model::random_matrix;
 
-    fn kernel() -> Kernel {
-        Kernel::unwarped(vec![0.1, 0.7, 5.0], 1.0, 0.0)
+    #[test]
+    fn the_exponential_agrees_with_the_standard_library() {
+        for x in (0..100_000).map(|step| f64::from(step) * 0.001) {
+            assert!((distance_and_decay(x * x).1 / (-x).exp() - 1.0).abs() < 1e-13, "at {x}");
+        }
     }
 
     #[test]
     fn matrices_agree_with_the_textbook_formula() {
-        let kernel = kernel();
-        for (rows, columns) in [(23, 9), (1, 1), (8, 16), (5, 0), (0, 3), (33, 7)] {
+        let kernel = Kernel::unwarped(vec![0.1, 0.7, 5.0], 1.0, 0.0);
+        for (rows, columns) in [(23, 9), (1, 1), (16, 32), (5, 0), (0, 3), (33, 17)] {
             let (left, right) = (random_matrix(rows, 3, 1), random_matrix(columns, 3, 2));
-            let textbook = {
-                Matrix::from_fn(rows, columns, |i, j| {
-                    let gap = |k| (left[(i, k)] - right[(j, k)]) / kernel.lengths[k];
-                    let r = (0..3).map(|k| gap(k).powi(2)).sum::<f64>().sqrt();
-                    (1.0 + 5f64.sqrt() * r + 5.0 * r * r / 3.0) * (-(5f64.sqrt()) * r).exp()
-                })
-            };
-            let (left, right) = (kernel.scale(&left), kernel.scale(&right));
-            assert!((left.correlations(&right) - &textbook).amax() < 1e-12);
-            let without_simd = Table { rows: &left, columns: &right, function: Matern(1.0) };
-            assert!((without_simd.with_simd(pulp::Scalar) - &textbook).amax() < 1e-12);
+            let textbook = Matrix::from_fn(rows, columns, |i, j| {
+                let gap = |k| (left[(i, k)] - right[(j, k)]) / kernel.lengths[k];
+                let r = (0..3).map(|k| gap(k).powi(2)).sum::<f64>().sqrt();
+                (1.0 + 5f64.sqrt() * r + 5.0 * r * r / 3.0) * (-(5f64.sqrt()) * r).exp()
+            });
+            let ours = kernel.scale(&left).correlations(&kernel.scale(&right));
+            assert!((ours - textbook).amax() < 1e-12);
         }
     }
 }

@@ -1,9 +1,7 @@
 //! The marginal likelihood of a Gaussian process, and kernels that are fitted by it.
 
-use super::cholesky::Cholesky;
-use super::kernel::{Kernel, Scaled};
-use super::radial::{Matern, Slope};
-use super::tiles::{add_product, product};
+use super::kernel::{Kernel, Scaled, matern_slope};
+use super::linear::{Cholesky, add_diagonal, add_product, product};
 use super::{Matrix, Vector, rprop};
 
 const STEPS: usize = 24;
@@ -16,9 +14,7 @@ pub(crate) struct Sample {
 
 /// K = a·Matérn(ℓ) + ΦΦᵀ + s² I, where Φ has a column for each feature.
 pub(crate) fn covariance(kernel: &Kernel, points: &Scaled, features: &Matrix) -> Matrix {
-    let mut covariance = cross_covariance(kernel, (points, features), (points, features));
-    (0..points.len()).for_each(|index| covariance[(index, index)] += kernel.noise);
-    covariance
+    add_diagonal(cross_covariance(kernel, (points, features), (points, features)), kernel.noise)
 }
 
 /// The same between two sets of points, with no noise.
@@ -27,9 +23,7 @@ pub(crate) fn cross_covariance(
     left: (&Scaled, &Matrix),
     right: (&Scaled, &Matrix),
 ) -> Matrix {
-    let mut covariance = left.0.table(right.0, Matern(kernel.amplitude));
-    add_product(&mut covariance, left.1, right.1);
-    covariance
+    add_product(left.0.correlations(right.0) * kernel.amplitude, left.1, right.1)
 }
 
 /// K⁻¹.
@@ -63,10 +57,10 @@ impl Slopes {
         let noise = 0.5 * kernel.noise * sensitivity.trace();
         let pulled = product(&sensitivity, &features.transpose()).component_mul(features);
         let features: Vec<f64> = pulled.column_iter().map(|own| 0.5 * own.sum()).collect();
-        let amplitude = 0.5 * points.table(points, Matern(kernel.amplitude)).dot(&sensitivity);
+        let amplitude = 0.5 * kernel.amplitude * points.correlations(points).dot(&sensitivity);
 
         // ∂K/∂log ℓ is slope·(xᵢ − xⱼ)², and ½ Σ Bᵢⱼ(xᵢ − xⱼ)² = Σ xᵢ(xᵢ Σⱼ Bᵢⱼ − (Bx)ᵢ).
-        let mut slopes = points.table(points, Slope(kernel.amplitude));
+        let mut slopes = points.table(points, matern_slope) * kernel.amplitude;
         slopes.as_mut_slice().iter_mut().zip(sensitivity.as_slice()).for_each(|(b, g)| *b *= g);
         let (coordinates, width) = (points.coordinates(), kernel.lengths.len());
         let pulled = product(&slopes, &coordinates.transpose().insert_row(width, 1.0));

@@ -4,21 +4,19 @@
 //! s² the noise of a kernel; K is a covariance matrix; g is a ranking function. Lower is better.
 
 pub(crate) mod acquisition;
-mod cholesky;
 pub(crate) mod expansion;
 pub(crate) mod forest;
 pub(crate) mod gp;
 pub(crate) mod hypervolume;
 pub(crate) mod kernel;
 pub(crate) mod likelihood;
+pub(crate) mod linear;
 pub(crate) mod metric;
 pub(crate) mod pooled;
-mod radial;
 pub(crate) mod rank_svm;
 pub(crate) mod ranks;
 pub(crate) mod reference_gp;
 pub(crate) mod rprop;
-mod tiles;
 pub(crate) mod warp;
 
 pub(crate) type Matrix = nalgebra::DMatrix<f64>;

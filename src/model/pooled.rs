@@ -3,17 +3,14 @@
 //! Each sample is m + its own function + its own level + noise. m is a Gaussian process that is
 //! represented by its values at some inducing points, so the cost is linear in the samples.
 
-use super::cholesky::Cholesky;
+use super::Vector;
 use super::kernel::{Kernel, Scaled};
 use super::likelihood::Sample;
-use super::tiles::add_gram;
-use super::{Matrix, Vector};
+use super::linear::{Cholesky, add_diagonal, add_product};
 use crate::error::Result;
 
 /// For what the inducing points cannot represent.
 const EXTRA_NOISE: f64 = 0.03;
-/// So many samples share one pass over the precision matrix.
-const BATCH: usize = 3;
 
 /// The α of m = Σ αᵢ Matérn(centreᵢ, ·), by generalised least squares. A sample's own function has
 /// `own_share` of the amplitude.
@@ -23,22 +20,16 @@ pub(crate) fn fit(
     samples: &[Sample],
     own_share: f64,
 ) -> Result<Vector> {
-    let count = centres.len();
-    let jitter = Matrix::identity(count, count) * 1e-6;
-    let mut precision = (centres.correlations(centres) + jitter) / kernel.amplitude;
-    let mut pull = Vector::zeros(count);
-    for batch in samples.chunks(BATCH) {
-        let mut whitened = Vec::new();
-        for Sample { points, values } in batch {
-            let points = kernel.scale(points);
-            let mut own =
-                (points.correlations(&points) * (own_share * kernel.amplitude)).add_scalar(1.0);
-            (0..own.nrows()).for_each(|index| own[(index, index)] += kernel.noise + EXTRA_NOISE);
-            let (features, own) = (centres.correlations(&points), Cholesky::of(&own)?);
-            pull += &features * own.solve(values);
-            whitened.extend_from_slice(own.whiten(features).as_slice());
-        }
-        add_gram(&mut precision, &Matrix::from_vec(count, whitened.len() / count.max(1), whitened));
+    let mut precision = add_diagonal(centres.correlations(centres), 1e-6) / kernel.amplitude;
+    let mut pull = Vector::zeros(centres.len());
+    for Sample { points, values } in samples {
+        let points = kernel.scale(points);
+        let own = (points.correlations(&points) * (own_share * kernel.amplitude)).add_scalar(1.0);
+        let own = Cholesky::of(&add_diagonal(own, kernel.noise + EXTRA_NOISE))?;
+        let features = centres.correlations(&points);
+        pull += &features * own.solve(values);
+        let whitened = own.whiten(features);
+        precision = add_product(precision, &whitened, &whitened);
     }
     Ok(Cholesky::of(&precision)?.solve(&pull))
 }
@@ -46,7 +37,7 @@ pub(crate) fn fit(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::random_matrix;
+    use crate::model::{Matrix, random_matrix};
 
     /// With every point as an inducing point, it is the exact joint Gaussian process.
     #[test]

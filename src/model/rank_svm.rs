@@ -3,7 +3,7 @@
 //!
 //! minimise ½‖g‖² + (c/2) Σ max(0, 1 − (g(worse) − g(better)))² over the untied pairs.
 
-use super::cholesky::Cholesky;
+use super::linear::{Cholesky, add_diagonal};
 use super::{Matrix, Vector};
 use crate::error::Result;
 
@@ -13,10 +13,10 @@ const MOST_STEPS: usize = 50;
 
 /// The α of g = Σ αᵢ k(xᵢ, ·). `groups` holds the losses of consecutive rows of the kernel matrix,
 /// and only rows of one group are compared.
-pub(crate) fn fit(mut kernel: Matrix, groups: &[&[f64]], cost: f64) -> Result<Vector> {
-    (0..kernel.nrows()).for_each(|index| kernel[(index, index)] += JITTER);
-    let problem = Problem { precision: Cholesky::of(&kernel)?.inverse(), groups, cost };
+pub(crate) fn fit(kernel: Matrix, groups: &[&[f64]], cost: f64) -> Result<Vector> {
     let mut scores = Vector::zeros(kernel.nrows());
+    let precision = Cholesky::of(&add_diagonal(kernel, JITTER))?.inverse();
+    let problem = Problem { precision, groups, cost };
     let mut objective = problem.objective(&scores);
     for _ in 0..MOST_STEPS {
         let direction = problem.newton_point(&scores)? - &scores;

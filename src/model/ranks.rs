@@ -2,10 +2,9 @@
 
 use std::f64::consts::SQRT_2;
 
-use nalgebra::DVectorView;
 use statrs::function::erf::erfc_inv;
 
-use super::{Matrix, Vector};
+use super::Vector;
 
 /// The indices from the lowest value to the highest; equal values keep their order.
 pub(crate) fn ascending(values: &[f64]) -> Vec<usize> {
@@ -45,38 +44,10 @@ pub(crate) fn standardise(values: &Vector) -> Vector {
     if deviation > 1e-14 { shrunk / deviation } else { Vector::zeros(values.len()) }
 }
 
-/// The sum of some values, and that of their squares.
-pub(crate) fn sums(values: &[f64]) -> (f64, f64) {
-    // Several running sums, which the compiler may put in vectors.
-    let (mut sums, mut squares) = ([0.0; 8], [0.0; 8]);
-    let mut add = |part: &[f64]| {
-        for ((sum, square), x) in sums.iter_mut().zip(&mut squares).zip(part) {
-            (*sum, *square) = (*sum + x, *square + x * x);
-        }
-    };
-    let (whole, rest) = values.as_chunks::<8>();
-    whole.iter().for_each(|part| add(part));
-    add(rest);
-    (sums.iter().sum(), squares.iter().sum())
-}
-
 /// Pearson's correlation, or `None` if either side is constant.
 pub(crate) fn correlation(left: &Vector, right: &Vector) -> Option<f64> {
     let (left, right) = (standardise(left), standardise(right));
     (left.amax() > 0.0 && right.amax() > 0.0).then(|| left.dot(&right) / left.len() as f64)
-}
-
-/// The same of `scores` with each column. All must be of moderate size, as scores are.
-pub(crate) fn correlations(scores: &Vector, columns: &Matrix) -> Vec<Option<f64>> {
-    let ours = standardise(scores);
-    let (count, length) = (scores.len() as f64, ours.dot(&ours));
-    let of_column = |column: DVectorView<f64>| {
-        let (sum, squares) = sums(column.as_slice());
-        let spread = squares - sum * sum / count;
-        (length > 0.0 && spread > 1e-12 * squares)
-            .then(|| column.dot(&ours) / (length * spread).sqrt())
-    };
-    columns.column_iter().map(of_column).collect()
 }
 
 /// Spearman's correlation, or `None` if either side is constant.
@@ -108,16 +79,5 @@ mod tests {
         assert!((correlation(&huge, &falling).unwrap() + 1.0).abs() < 1e-12);
         assert_eq!(correlation(&huge, &Vector::repeat(3, 0.1)), None);
         assert_eq!(rank_correlation(&[], &[]), None);
-    }
-
-    #[test]
-    fn many_correlations_agree_with_single_ones() {
-        let mut columns = crate::model::random_matrix(9, 4, 0);
-        columns.column_mut(2).fill(0.1);
-        let scores = columns.column(0).into();
-        for (found, column) in correlations(&scores, &columns).iter().zip(columns.column_iter()) {
-            let expected = correlation(&scores, &column.into());
-            assert!((found.unwrap_or(9.0) - expected.unwrap_or(9.0)).abs() < 1e-12);
-        }
     }
 }

@@ -108,6 +108,13 @@ impl Range {
         })
     }
 
+    /// The allowed value a share of the range away from `number`, or else the next one that way.
+    pub fn moved(&self, number: f64, share: f64) -> f64 {
+        let moved = self.at(self.position(number) + share);
+        let next = || self.snap(number + share.signum() * self.spacing().unwrap_or(0.0));
+        if moved == number { next() } else { moved }
+    }
+
     /// The value at a quantile of the uniform distribution, the end steps having a full share.
     pub fn quantile(&self, share: f64) -> f64 {
         match (self.spacing(), self.count()) {

@@ -4,7 +4,7 @@
 //! new result on one past task costs one fit, however many tuners draw on that task.
 
 use std::any::Any;
-use std::hash::{Hash, Hasher};
+use std::hash::Hash;
 use std::sync::{Arc, LazyLock, Mutex};
 
 use quick_cache::{Weighter, unsync};
@@ -52,18 +52,9 @@ pub(super) fn memoised<T: Any + Send + Sync>(
 
 /// A hash that is wide enough to stand for its value.
 pub(super) fn digest(value: impl Hash) -> u128 {
-    struct Wide(Xxh3Default);
-    impl Hasher for Wide {
-        fn write(&mut self, bytes: &[u8]) {
-            self.0.update(bytes);
-        }
-        fn finish(&self) -> u64 {
-            self.0.digest()
-        }
-    }
-    let mut hasher = Wide(Xxh3Default::new());
+    let mut hasher = Xxh3Default::new();
     value.hash(&mut hasher);
-    hasher.0.digest128()
+    hasher.digest128()
 }
 
 /// The past tasks that a fit was made from, and a digest of its other inputs.

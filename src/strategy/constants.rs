@@ -72,13 +72,11 @@ constants! {
     /// A failure is blamed if the others put its chance this much of the way from usual to certain.
     blame = 0.4;
 
-    /// The power of the density of the past's best trials, in the prior over the optimum.
-    winners = 1.0;
     /// A past trial's merit is exp(−this × its normal score).
     elitism = 2.0;
-    /// That density far from all of them, as a share of its highest.
+    /// The density of merit far from all past trials, as a share of its highest.
     least_density = 0.02;
-    /// The precision of that prior around the middle of the ranges, with no past.
+    /// The precision of the prior over the optimum around the middle of the ranges, with no past.
     middle_pull = 3.0;
     /// The same around the user's default.
     default_pull = 10.0;

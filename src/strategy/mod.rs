@@ -112,9 +112,9 @@ trait Method: Send + Sync + UnwindSafe {
 }
 
 /// A rule that looks at the target alone.
-impl<F: FnMut(&mut Search, &Observations) -> Choice + Send + Sync + UnwindSafe> Method for F {
-    fn suggest(&mut self, search: &mut Search, snapshot: Snapshot) -> Result<Choice> {
-        Ok(self(search, snapshot.target))
+impl<F: FnMut(&mut Search) -> Choice + Send + Sync + UnwindSafe> Method for F {
+    fn suggest(&mut self, search: &mut Search, _: Snapshot) -> Result<Choice> {
+        Ok(self(search))
     }
 }
 
@@ -127,14 +127,10 @@ fn method(strategy: Strategy) -> Box<dyn Method> {
         Strategy::Separate => Box::new(single_task::separate),
         Strategy::Forest => Box::new(single_task::forest),
         Strategy::Pso => Box::new(pso::suggest),
-        Strategy::Random => {
-            Box::new(|search: &mut Search, _: &Observations| (search.random(), Origin::Exploration))
-        }
+        Strategy::Random => Box::new(|search: &mut Search| (search.random(), Origin::Exploration)),
         Strategy::Grid => {
             let mut grid = Grid::default();
-            Box::new(move |search: &mut Search, _: &Observations| {
-                (grid.suggest(search), Origin::Exploration)
-            })
+            Box::new(move |search: &mut Search| (grid.suggest(search), Origin::Exploration))
         }
     }
 }
@@ -168,13 +164,8 @@ impl Suggester {
                 "no setting was found that keeps the constraints on parameters; loosen them";
             return Err(Error::argument(message));
         }
-        Ok(Self {
-            method: method(strategy),
-            pool,
-            past_costs: Cache::default(),
-            lens: lens.clone(),
-            assessor: None,
-        })
+        let (method, lens) = (method(strategy), lens.clone());
+        Ok(Self { method, pool, past_costs: Cache::default(), lens, assessor: None })
     }
 
     pub fn assess<'a>(&'a mut self, snapshot: Snapshot<'a>) -> Result<Assessment<'a>> {
@@ -217,22 +208,17 @@ impl Suggester {
         };
         let default = point.as_ref().and_then(|point| search.untried_default(point));
         let (point, origin) = default.map_or((point, origin), |own| (Some(own), Origin::User));
-        let point =
-            point.ok_or(Stop::Exhausted).and_then(|at| search.affordable(at).ok_or(Stop::Time));
         let (point, origin) = match point {
-            Err(Stop::Exhausted) => {
-                (self.repeat(snapshot, true)?.ok_or(Stop::Exhausted), Origin::Repeat)
-            }
-            point => (point, origin),
+            Some(point) => (search.affordable(point).ok_or(Stop::Time), origin),
+            None => (self.repeat(snapshot, true)?.ok_or(Stop::Exhausted), Origin::Repeat),
         };
         Ok(point.map(|point| Suggestion { params: self.pool.space.params(&point), origin }))
     }
 
     /// Whether some setting is likely to end within the time budget, if there is one.
     pub fn has_time(&mut self, snapshot: Snapshot) -> Result<bool> {
-        Ok(self
-            .costs(snapshot)?
-            .is_none_or(|costs| costs.fit_in(&self.pool.encoded).contains(&true)))
+        let costs = self.costs(snapshot)?;
+        Ok(costs.is_none_or(|costs| costs.fit_in(&self.pool.encoded).contains(&true)))
     }
 
     fn costs(&mut self, Snapshot { target, past, time, .. }: Snapshot) -> Result<Option<Costs>> {

@@ -51,12 +51,11 @@ impl Scot {
         let prior = self.first.prior.get(pool, target, past)?;
         let has_past = !prior.sources.is_empty();
         if has_past && goal.further_outputs().next().is_none() {
-            if let Some(consensus) = warm_start::consensus(search, prior, target) {
+            if let Some(consensus) = warm_start::consensus(search, prior) {
                 return Ok(Some((search.near(&consensus), Origin::WarmStart)));
             }
-            if let Some(portfolio) = Portfolio::of(search, prior, target) {
-                let best =
-                    maximise(search, target, &[prior], None, |at| portfolio.log_gains(at[0]));
+            if let Some(portfolio) = Portfolio::of(search, prior) {
+                let best = maximise(search, &[prior], None, |at| portfolio.log_gains(at[0]));
                 let best = best.and_then(|best| search.near(&prior.with_usual(&pool.space, &best)));
                 return Ok(Some((best, Origin::WarmStart)));
             }
@@ -95,7 +94,7 @@ impl Scot {
         let priors: Vec<&Prior> = surrogates.iter().map(|surrogate| surrogate.prior).collect();
         // One member of the front is climbed from too, each in its turn.
         let start = front.get(search.number() % front.len().max(1)).copied();
-        let point = maximise(search, target, &priors, start, |scores| {
+        let point = maximise(search, &priors, start, |scores| {
             let mut gains = improvement.log_gains(scores);
             risk.iter().for_each(|risk| risk.discount(&scores[0].encoded, &mut gains));
             gains
@@ -113,30 +112,25 @@ impl Scot {
 /// `log_gains` is given some settings' scores under each output's prior.
 fn maximise(
     search: &mut Search,
-    target: &Observations,
     priors: &[&Prior],
     start: Option<&Point>,
     log_gains: impl Fn(&[&Scores]) -> Vec<f64>,
 ) -> Option<Point> {
-    let (pool, costs, is_alone) = (search.pool, search.costs, priors.len() == 1);
-    // The past's winners are the best of one objective at any cost.
-    let trust = if is_alone && costs.is_none() { priors[0].trust() } else { 0.0 };
-    let optimum = OptimumPrior::new(search, target, !priors[0].sources.is_empty(), trust);
+    let Search { pool, costs, target, .. } = *search;
+    let optimum = OptimumPrior::new(search, priors);
     let judge = |scores: &[&Scores]| {
         let mut gains = log_gains(scores);
         optimum.favour(scores[0], &mut gains);
         costs.inspect(|costs| costs.charge(&scores[0].encoded, &mut gains));
         gains
     };
-    let mut gains = judge(&priors.iter().map(|prior| &prior.at_pool).collect::<Vec<_>>());
-    let mut candidates: Vec<&Point> = pool.points.iter().collect();
-    if is_alone {
-        gains.extend(judge(&[&priors[0].at_bests]));
-        candidates.extend(&priors[0].bests);
-    }
-    let start = start.or(target.default_trial(&pool.space));
-    search.maximise(&candidates, &gains, start, |points| {
+    let score = |points: &[Point]| {
         let scores: Vec<_> = priors.iter().map(|prior| prior.scores(&pool.space, points)).collect();
         judge(&Vec::from_iter(&scores))
-    })
+    };
+    let at_pool = judge(&Vec::from_iter(priors.iter().map(|prior| &prior.at_pool)));
+    let candidates: Vec<&Point> = pool.points.iter().chain(&priors[0].bests).collect();
+    let gains = [at_pool, score(&priors[0].bests)].concat();
+    let start = start.or(target.default_trial(&pool.space));
+    search.maximise(&candidates, &gains, start, score)
 }

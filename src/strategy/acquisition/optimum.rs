@@ -4,8 +4,7 @@
 use crate::model::Matrix;
 use crate::strategy::constants::CONSTANTS;
 use crate::strategy::search::Search;
-use crate::strategy::transfer::prior::Scores;
-use crate::strategy::trials::observations::Observations;
+use crate::strategy::transfer::prior::{Prior, Scores};
 
 /// Another value of a choice differs in two columns, and counts as half of a number's range.
 const CHOICE_COLUMN: f64 = 1.0 / 8.0;
@@ -20,20 +19,21 @@ pub(crate) struct OptimumPrior {
 }
 
 impl OptimumPrior {
-    /// `trust` is how far the past's winners count, from 0 to 1.
-    pub fn new(search: &Search, target: &Observations, has_past: bool, trust: f64) -> Self {
-        let (c, space) = (&*CONSTANTS, &search.pool.space);
+    /// There is a prior for each output.
+    pub fn new(search: &Search, priors: &[&Prior]) -> Self {
+        let (c, space, target) = (&*CONSTANTS, &search.pool.space, search.target);
         let power = c.half_life / (c.half_life + target.finished().len() as f64);
+        let (prior, is_plain) = (priors[0], priors.len() == 1 && search.costs.is_none());
+        // The past's winners are the best of one objective at any cost.
+        let winners = if is_plain { power * prior.trust() } else { 0.0 };
         let (centre, pull, of_choices) = match target.default_trial(space) {
             Some(default) => (space.nearest(default), c.default_pull, CHOICE_COLUMN),
-            None => (search.pool.middle(), if has_past { 0.0 } else { c.middle_pull }, 0.0),
+            None => {
+                (search.pool.middle(), f64::from(prior.sources.is_empty()) * c.middle_pull, 0.0)
+            }
         };
         let pulls = space.columns().map(|own| power * pull * if own.1 { 1.0 } else { of_choices });
-        Self {
-            centre: space.encode([&centre]),
-            pulls: pulls.collect(),
-            winners: power * trust * c.winners,
-        }
+        Self { centre: space.encode([&centre]), pulls: pulls.collect(), winners }
     }
 
     pub fn favour(&self, scores: &Scores, gains: &mut [f64]) {

@@ -6,7 +6,6 @@ use crate::strategy::constants::CONSTANTS;
 use crate::strategy::search::Search;
 use crate::strategy::transfer::nearness::SourceTask;
 use crate::strategy::transfer::prior::{Prior, Scores};
-use crate::strategy::trials::observations::Observations;
 
 /// As published.
 const NEIGHBOURS: usize = 3;
@@ -20,12 +19,11 @@ pub(crate) struct Portfolio {
 
 impl Portfolio {
     /// `None` once the warm start is over.
-    pub fn of(search: &Search, prior: &Prior, target: &Observations) -> Option<Self> {
-        let size =
-            prior.sources.len().min((CONSTANTS.warm_trials * prior.trust()).round() as usize)
-                + usize::from(!nearest_bests(search, prior, target).is_empty());
+    pub fn of(search: &Search, prior: &Prior) -> Option<Self> {
+        let chosen = (CONSTANTS.warm_trials * prior.trust()).round() as usize;
+        let size = chosen.min(prior.sources.len()) + nearest_bests(search, prior).len().min(1);
         (search.number() < size).then(|| {
-            let chosen: Vec<&Point> = target.trials.iter().map(|trial| &trial.point).collect();
+            let chosen: Vec<&Point> = search.target.trials.iter().map(|own| &own.point).collect();
             let chosen = prior.scores_of_tried(&search.pool.space, &chosen).by_source;
             // A gain is weighed against its cost, so it needs something to be measured from.
             let start = if search.costs.is_some() { 0.0 } else { f64::INFINITY };
@@ -44,9 +42,8 @@ impl Portfolio {
             let term = |g: f64| if is_first { regret(g) } else { (least - regret(g)).max(0.0) };
             sums.axpy(weight, &column.map(term), 1.0);
         }
-        sums.iter()
-            .map(|sum| sum.max(1e-9).ln() * if is_first { -CONSTANTS.confidence } else { 1.0 })
-            .collect()
+        let power = if is_first { -CONSTANTS.confidence } else { 1.0 };
+        sums.iter().map(|sum| power * sum.max(1e-9).ln()).collect()
     }
 }
 
@@ -56,14 +53,14 @@ fn regret(score: f64) -> f64 {
 
 /// The second trial, if tasks have profiles: the consensus of the nearest ones' best settings
 /// (Horváth et al., 2021).
-pub(crate) fn consensus(search: &Search, prior: &Prior, target: &Observations) -> Option<Point> {
-    let bests = (search.number() == 1).then(|| nearest_bests(search, prior, target))?;
+pub(crate) fn consensus(search: &Search, prior: &Prior) -> Option<Point> {
+    let bests = (search.number() == 1).then(|| nearest_bests(search, prior))?;
     (!bests.is_empty()).then(|| aggregate(&search.pool.space, &bests))
 }
 
-fn nearest_bests<'a>(search: &Search, prior: &'a Prior, target: &Observations) -> Vec<&'a Point> {
+fn nearest_bests<'a>(search: &Search, prior: &'a Prior) -> Vec<&'a Point> {
     // A consensus knows nothing of what it costs.
-    if target.task.profile().is_none() || search.costs.is_some() {
+    if search.target.task.profile().is_none() || search.costs.is_some() {
         return Vec::new();
     }
     let mut heaviest: Vec<&SourceTask> = prior.sources.iter().collect();

@@ -61,10 +61,8 @@ impl Assessment<'_> {
         let climbed = |points: &[Point]| log_gains(&prior.scores(space, points));
         let mut search = Search::new(self.pool, self.target, 0);
         let gains = log_gains(&prior.at_pool);
-        let Some(next) = search.maximise(&self.pool.points, &gains, Some(leader.point), climbed)
-        else {
-            return 0.0;
-        };
+        let next = search.maximise(&self.pool.points, &gains, Some(leader.point), climbed);
+        let Some(next) = next else { return 0.0 };
         let at = forecast(&prior.scores(space, &[&next]));
         let log_chance =
             log_normal_cdf((threshold - at.means[0]) / at.variances[0].max(1e-18).sqrt());

@@ -45,17 +45,11 @@ impl Assessment<'_> {
     pub(super) fn widenings(&self, best: &Point) -> Vec<Widening> {
         let space = &self.pool.space;
         let is_cut_off = |(axis, Widening { side, .. }): &(usize, Widening)| {
-            let inward = if *side == Side::Low { 1.0 } else { -1.0 };
-            let inside =
-                space.build(|index, _, param| match param.range().filter(|_| index == *axis) {
-                    Some(range) => {
-                        let moved = range.at(range.position(best[index]) + inward * INSIDE);
-                        let next =
-                            range.snap(best[index] + inward * range.spacing().unwrap_or(0.0));
-                        if moved == best[index] { next } else { moved }
-                    }
-                    None => best[index],
-                });
+            let inward = if *side == Side::Low { INSIDE } else { -INSIDE };
+            let inside = space.build(|index, _, param| {
+                let range = param.range().filter(|_| index == *axis);
+                range.map_or(best[index], |range| range.moved(best[index], inward))
+            });
             let rise = self.surrogate.contrast(space, &[inside], std::slice::from_ref(best));
             rise.means[0] > SURE * rise.variances[0].sqrt()
         };
@@ -74,20 +68,18 @@ impl Assessment<'_> {
     /// Each parameter's share of the change in the result when it alone is drawn again (Jansen's
     /// total effect). Its limits take in the model's own doubt, and fits to parts of the results.
     pub fn importances(&self) -> &[Importance] {
-        self.importances.get_or_init(|| self.weigh_parameters())
-    }
-
-    fn weigh_parameters(&self) -> Vec<Importance> {
-        let mut all = self.effects(&self.surrogate);
-        let results = self.surrogate.results.clone().thinned(MOST_REFITTED);
-        for fold in 0..FOLDS {
-            let rest = results.select((0..results.len()).filter(|index| index % FOLDS != fold));
-            let Ok(refitted) = self.surrogate.refitted(&self.pool.space, rest) else { continue };
-            for (own, other) in all.iter_mut().zip(self.effects(&refitted)) {
-                (own.low, own.high) = (own.low.min(other.low), own.high.max(other.share));
+        self.importances.get_or_init(|| {
+            let mut all = self.effects(&self.surrogate);
+            let results = self.surrogate.results.clone().thinned(MOST_REFITTED);
+            let rest = |fold| results.select((0..results.len()).filter(|at| at % FOLDS != fold));
+            let refit = |fold| self.surrogate.refitted(&self.pool.space, rest(fold)).ok();
+            for refitted in (0..FOLDS).filter_map(refit) {
+                for (own, other) in all.iter_mut().zip(self.effects(&refitted)) {
+                    (own.low, own.high) = (own.low.min(other.low), own.high.max(other.share));
+                }
             }
-        }
-        all
+            all
+        })
     }
 
     fn effects(&self, surrogate: &Surrogate) -> Vec<Importance> {

@@ -9,6 +9,7 @@ use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use super::Assessment;
 use crate::advice::Estimate;
+use crate::goal::Constraint;
 use crate::model::acquisition::expected_improvement;
 use crate::space::Point;
 use crate::strategy::trials::observations::Observation;
@@ -94,41 +95,30 @@ impl<'a> Assessment<'a> {
 
     /// Each with the mean of its runs, or the least if the task is not noisy.
     fn grouped(&self) -> Vec<Setting<'a>> {
-        let (mut places, mut all) = (HashMap::new(), Vec::<Setting>::new());
+        let (mut places, mut groups) = (HashMap::new(), Vec::<Vec<&Observation>>::new());
         for trial in &self.target.trials {
-            let place = *places.entry(&trial.point).or_insert(all.len());
-            if place == all.len() {
-                let (runs, running, is_feasible, has_failed, mean, variance, noise) =
-                    Default::default();
-                all.push(Setting {
-                    point: &trial.point,
-                    runs,
-                    running,
-                    is_feasible,
-                    has_failed,
-                    mean,
-                    variance,
-                    noise,
-                });
-            }
-            all[place].runs.extend(trial.is_complete().then_some(trial));
-            all[place].running += usize::from(trial.loss.is_none());
-            all[place].has_failed |= trial.loss.is_some() && !trial.is_complete();
+            let place = *places.entry(&trial.point).or_insert(groups.len());
+            groups.resize_with(places.len(), Vec::new);
+            groups[place].push(trial);
         }
-        let (space, further) = (&self.pool.space, self.goal.count_objectives() - 1);
-        all.retain(|own| !own.runs.is_empty());
-        for own in &mut all {
-            let keeps = |(output, bound): (usize, &crate::goal::Constraint)| {
-                let losses = own.runs.iter().map(|run| self.target.output_loss(output, run));
+        let setting = |trials: Vec<&'a Observation>| {
+            let runs: Vec<_> = trials.iter().copied().filter(|own| own.is_complete()).collect();
+            let (point, losses) = (&runs.first()?.point, runs.iter().filter_map(|run| run.loss));
+            let running = trials.iter().filter(|own| own.loss.is_none()).count();
+            let keeps = |(output, bound): (usize, &Constraint)| {
+                let losses = runs.iter().map(|run| self.target.output_loss(output, run));
                 average(losses.map(|loss| loss.unwrap_or(f64::NAN))) <= bound.highest_loss()
             };
-            own.is_feasible = (further..).zip(self.goal.bounds()).all(keeps)
-                && space.contains(own.point)
-                && self.pool.allows(own.point);
-            let least = own.losses().fold(f64::INFINITY, f64::min);
-            own.mean = if self.goal.is_noisy { average(own.losses()) } else { least };
-        }
-        all
+            let is_feasible =
+                (self.goal.count_objectives() - 1..).zip(self.goal.bounds()).all(keeps)
+                    && self.pool.space.contains(point)
+                    && self.pool.allows(point);
+            let mean =
+                if self.goal.is_noisy { average(losses) } else { losses.reduce(f64::min)? };
+            let (has_failed, variance, noise) = (runs.len() + running < trials.len(), 0.0, 0.0);
+            Some(Setting { point, runs, running, is_feasible, has_failed, mean, variance, noise })
+        };
+        groups.into_iter().filter_map(setting).collect()
     }
 }
 
@@ -147,14 +137,11 @@ impl<'a> Settings<'a> {
         let leader = self.leader()?;
         // Settings differ in their noise, so it is mostly its own runs that tell the leader's.
         let freedom = self.repeats.min(leader.runs.len()) as f64 + 2.0;
-        let reach = StudentsT::new(0.0, 1.0, freedom).ok()?.inverse_cdf(0.95)
-            * leader.variance.sqrt()
-            * SELECTION;
+        let quantile = StudentsT::new(0.0, 1.0, freedom).ok()?.inverse_cdf(0.95);
+        let reach = SELECTION * quantile * leader.variance.sqrt();
         let (value, runs) = (direction.loss(leader.mean), leader.runs.len());
-        Some((
-            leader.runs[0].number,
-            Estimate { value, low: value - reach, high: value + reach, runs },
-        ))
+        let estimate = Estimate { value, low: value - reach, high: value + reach, runs };
+        Some((leader.runs[0].number, estimate))
     }
 
     pub fn disagree(&self) -> bool {
@@ -169,14 +156,11 @@ impl<'a> Settings<'a> {
         let leader = self.leader()?;
         let taken = |own: &&Setting| own.runs.len() + own.running;
         let open = || self.feasible().filter(|own| !own.has_failed);
-        if self.repeats >= LEAST_RUNS && !self.disagree() && front.is_empty() {
-            return None;
-        }
         if !front.is_empty() {
-            return open()
-                .filter(|own| front.contains(&own.point))
-                .min_by_key(taken)
-                .map(|own| own.point);
+            return Some(open().filter(|own| front.contains(&own.point)).min_by_key(taken)?.point);
+        }
+        if self.repeats >= LEAST_RUNS && !self.disagree() {
+            return None;
         }
         if taken(&leader) < LEAST_RUNS && !leader.has_failed {
             return Some(leader.point);

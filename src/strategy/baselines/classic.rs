@@ -63,7 +63,7 @@ impl Method for Classic {
         let best = forecast(&finished.encode(&pool.space)).means.min();
         let score = |settings: &Matrix| log_expected_improvements(&forecast(settings), best);
         let of_moves = |moves: &[Point]| score(&pool.space.encode(moves));
-        let start = search.best_trial();
+        let start = finished.best();
         let point = search.maximise(&pool.points, &score(&pool.encoded), start, of_moves);
         Ok((point, Origin::Model))
     }
@@ -108,11 +108,8 @@ impl Study {
             let descriptors = descriptors(target, &sources);
             let length = DESCRIPTOR_LENGTH * (descriptors.ncols() as f64).sqrt();
             kernel.lengths.extend(vec![length; descriptors.ncols()]);
-            Ok(Self {
-                sources,
-                descriptors,
-                kernel: Kernel { amplitude: 1.0, noise: NOISE, ..kernel },
-            })
+            (kernel.amplitude, kernel.noise) = (1.0, NOISE);
+            Ok(Self { sources, descriptors, kernel })
         })
     }
 

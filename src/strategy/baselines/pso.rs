@@ -5,7 +5,6 @@ use rand::RngExt;
 
 use crate::strategy::Choice;
 use crate::strategy::search::Search;
-use crate::strategy::trials::observations::Observations;
 use crate::trial::Origin;
 
 const PARTICLES: usize = 10;
@@ -13,10 +12,10 @@ const PARTICLES: usize = 10;
 const INERTIA: f64 = 0.721;
 const ATTRACTION: f64 = 1.193;
 
-pub(in crate::strategy) fn suggest(search: &mut Search, target: &Observations) -> Choice {
-    let (space, trials) = (&search.pool.space, &target.trials);
+pub(in crate::strategy) fn suggest(search: &mut Search) -> Choice {
+    let (space, trials) = (&search.pool.space, &search.target.trials);
     let path: Vec<_> = trials.iter().skip(trials.len() % PARTICLES).step_by(PARTICLES).collect();
-    let (Some(here), Some(swarm_best)) = (path.last(), target.finished().best()) else {
+    let (Some(here), Some(swarm_best)) = (path.last(), search.target.finished().best()) else {
         return (search.random(), Origin::Exploration);
     };
     let results = path.iter().filter_map(|trial| Some((trial.loss?, &trial.point)));

@@ -10,39 +10,38 @@ use crate::model::reference_gp::ReferenceGp;
 use crate::space::Point;
 use crate::strategy::Choice;
 use crate::strategy::search::Search;
-use crate::strategy::trials::observations::Observations;
 use crate::trial::Origin;
 
 const SOBOL_TRIALS: usize = 4;
 const MOST_RESULTS: usize = 200;
 
 /// A Gaussian process with expected improvement.
-pub(in crate::strategy) fn separate(search: &mut Search, target: &Observations) -> Choice {
-    let Some(sample) = sample(search, target) else { return explore(search, target) };
+pub(in crate::strategy) fn separate(search: &mut Search) -> Choice {
+    let Some(sample) = sample(search) else { return explore(search) };
     let kernel = fit_kernel(sample.points.ncols(), std::slice::from_ref(&sample), 0.0);
     let process = ReferenceGp::fit(&kernel, &sample.points, &sample.values);
     improve(search, &sample, |points| process.forecast(points))
 }
 
 /// A random forest with expected improvement.
-pub(in crate::strategy) fn forest(search: &mut Search, target: &Observations) -> Choice {
-    let Some(sample) = sample(search, target) else { return explore(search, target) };
+pub(in crate::strategy) fn forest(search: &mut Search) -> Choice {
+    let Some(sample) = sample(search) else { return explore(search) };
     let forest = Forest::fit(&sample.points, &sample.values, &mut search.rng);
     improve(search, &sample, |points| forest.forecast(points))
 }
 
 /// The standardised losses, once there are enough that differ. Running trials count as average.
-fn sample(search: &Search, target: &Observations) -> Option<Sample> {
-    let finished = target.finished().thinned(MOST_RESULTS);
+fn sample(search: &Search) -> Option<Sample> {
+    let finished = search.target.finished().thinned(MOST_RESULTS);
     let values = (finished.len() >= SOBOL_TRIALS).then(|| standardise(&finished.finite_losses()));
     let values = values.filter(|values| values.amax() > 0.0)?;
-    let running = target.running().into_iter().take(MOST_RESULTS);
+    let running = search.target.running().into_iter().take(MOST_RESULTS);
     let points = search.pool.space.encode(finished.points.into_iter().chain(running));
     Some(Sample { values: values.resize_vertically(points.nrows(), 0.0), points })
 }
 
-fn explore(search: &mut Search, target: &Observations) -> Choice {
-    let early = target.trials.len() < SOBOL_TRIALS;
+fn explore(search: &mut Search) -> Choice {
+    let early = search.number() < SOBOL_TRIALS;
     (if early { search.sobol() } else { search.random() }, Origin::Exploration)
 }
 
@@ -50,6 +49,6 @@ fn improve(search: &mut Search, sample: &Sample, forecast: impl Fn(&Matrix) -> F
     let pool = search.pool;
     let score = |points: &Matrix| log_expected_improvements(&forecast(points), sample.values.min());
     let of_moves = |moves: &[Point]| score(&pool.space.encode(moves));
-    let start = search.best_trial();
+    let start = search.target.finished().best();
     (search.maximise(&pool.points, &score(&pool.encoded), start, of_moves), Origin::Model)
 }

@@ -84,11 +84,9 @@ impl Climber {
         for (axis, ((_, param), &own)) in space.iter().zip(self.point.iter()).enumerate() {
             let others: Vec<f64> = match (param.range(), param.count().unwrap_or(0) as usize) {
                 _ if own.is_nan() => continue,
-                (Some(range), _) => Vec::from([-1.0, 1.0].map(|side| {
-                    let stepped = range.at(range.position(own) + side * self.step);
-                    let next = || range.snap(own + side * range.spacing().unwrap_or(0.0));
-                    if stepped == own { next() } else { stepped }
-                })),
+                (Some(range), _) => {
+                    Vec::from([-self.step, self.step].map(|by| range.moved(own, by)))
+                }
                 (None, count) => {
                     let drawn = index::sample(rng, count, count.min(MOST_SWAPS));
                     drawn.into_iter().map(|value| value as f64).collect()

@@ -31,7 +31,7 @@ pub(crate) struct Search<'a> {
     pub rng: ChaCha8Rng,
     /// Only under a time budget.
     pub costs: Option<&'a Costs>,
-    target: &'a Observations,
+    pub target: &'a Observations,
     tried: HashSet<&'a Point>,
 }
 
@@ -44,10 +44,6 @@ impl<'a> Search<'a> {
     /// How many trials the target has.
     pub fn number(&self) -> usize {
         self.target.trials.len()
-    }
-
-    pub fn best_trial(&self) -> Option<&'a Point> {
-        self.target.finished().best()
     }
 
     /// Whether it is untried, and allowed.
@@ -104,23 +100,15 @@ impl<'a> Search<'a> {
 
     /// The untried point with the highest score; the first of equals.
     pub fn best_of(&mut self, points: &[impl Borrow<Point>], scores: &[f64]) -> Option<Point> {
-        self.leaders(points, scores)
-            .into_iter()
-            .next()
-            .map(|(point, _)| point)
-            .or_else(|| self.random())
+        let best = self.leaders(points, scores).into_iter().next();
+        best.map(|(point, _)| point).or_else(|| self.random())
     }
 
     fn leaders(&self, points: &[impl Borrow<Point>], scores: &[f64]) -> Vec<(Point, f64)> {
-        let mut leaders: Vec<(&Point, f64)> = Vec::new();
-        for (point, &score) in points.iter().map(Borrow::borrow).zip(scores) {
-            let place = leaders.partition_point(|leader| leader.1 >= score);
-            if place < LEADERS && !score.is_nan() && self.is_untried(point) {
-                leaders.insert(place, (point, score));
-                leaders.truncate(LEADERS);
-            }
-        }
-        leaders.into_iter().map(|(point, score)| (point.clone(), score)).collect()
+        let order = ascending(&Vec::from_iter(scores.iter().map(|score| -score))).into_iter();
+        let ranked = order.map(|index| (points[index].borrow(), scores[index]));
+        let open = ranked.filter(|(point, score)| !score.is_nan() && self.is_untried(point));
+        open.take(LEADERS).map(|(point, score)| (point.clone(), score)).collect()
     }
 
     /// Like [`best_of`](Self::best_of), then climbs from the leading candidates and `start`,
@@ -169,10 +157,9 @@ impl<'a> Search<'a> {
         else {
             return Some(wanted);
         };
-        let (fits, mut nearest) =
-            (costs.fit_in(encoded), self.pool.by_distance(&wanted).into_iter());
-        nearest
-            .find(|&index| fits[index] && self.is_untried(&points[index]))
-            .map(|i| points[i].clone())
+        let nearest = ascending(&squared_distances(encoded, &space.encode([&wanted]), 0));
+        let fits = costs.fit_in(encoded);
+        let mut left = nearest.into_iter().filter(|&index| fits[index]).map(|index| &points[index]);
+        left.find(|point| self.is_untried(point)).cloned()
     }
 }

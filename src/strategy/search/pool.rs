@@ -5,7 +5,6 @@ use std::collections::HashSet;
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 
-use crate::model::ranks::ascending;
 use crate::model::{Matrix, Vector};
 use crate::space::linear::Inequality;
 use crate::space::{Point, Space};
@@ -81,11 +80,6 @@ impl Pool {
     /// A setting with each number near the middle of its range.
     pub fn middle(&self) -> Point {
         sobol_point(&self.space, self.seed, 0, JITTER)
-    }
-
-    /// The pool's indices from the nearest to `point` to the farthest.
-    pub fn by_distance(&self, point: &Point) -> Vec<usize> {
-        ascending(&squared_distances(&self.encoded, &self.space.encode([point]), 0))
     }
 }
 

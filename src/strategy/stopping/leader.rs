@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use crate::error::Result;
 use crate::goal::Goal;
-use crate::model::gp::{Forecast, Posterior};
-use crate::model::likelihood::{covariance, cross_covariance, fit_kernel};
-use crate::model::{Matrix, Vector};
+use crate::model::gp::Forecast;
+use crate::model::likelihood::fit_kernel;
+use crate::model::reference_gp::ReferenceGp;
 use crate::space::Point;
 use crate::strategy::acquisition::improvement::front;
 use crate::strategy::cache::memoised;
@@ -26,12 +26,10 @@ impl Leader {
     /// Best first on the first objective.
     pub fn all(target: &Observations, goal: &Goal) -> Vec<Self> {
         let leader = |trial: &Observation| {
+            let outputs = 0..goal.count_objectives() - 1;
             let further =
-                (1..goal.count_objectives()).map(|own| target.output_loss(own - 1, trial));
-            Some(Self {
-                progress: trial.progress.clone()?,
-                further: further.collect::<Option<_>>()?,
-            })
+                outputs.map(|own| target.output_loss(own, trial)).collect::<Option<_>>()?;
+            Some(Self { progress: trial.progress.clone()?, further })
         };
         front(target, goal).into_iter().filter_map(leader).collect()
     }
@@ -56,14 +54,9 @@ pub(super) fn hopes(
         let kernel = memoised((format!("{space:?}"), &results), || {
             Ok((fit_kernel(space.width(), &sample, 0.0), space.width()))
         })?;
-        let (tried, none) = (kernel.scale(&sample[0].points), Matrix::zeros(results.len(), 0));
-        let own = kernel.scale(&space.encode([setting]));
-        let cross = cross_covariance(&kernel, (&own, &Matrix::zeros(1, 0)), (&tried, &none));
-        let prior =
-            Forecast { means: Vector::zeros(1), variances: Vector::repeat(1, kernel.amplitude) };
-        let posterior = Posterior::fit(&covariance(&kernel, &tried, &none), &sample[0].values)?;
-        let Forecast { means, variances } = posterior.update(prior, &cross);
-        let least = means[0] - 2.0 * (variances[0] + kernel.noise).sqrt();
+        let process = ReferenceGp::fit(&kernel, &sample[0].points, &sample[0].values);
+        let Forecast { means, variances } = process.forecast(&space.encode([setting]));
+        let least = means[0] - 2.0 * variances[0].sqrt();
         let below = results.losses.iter().zip(&sample[0].values).filter(|own| *own.1 <= least);
         Ok((below.map(|own| *own.0).reduce(f64::max), 1))
     };

@@ -63,23 +63,13 @@ impl StoppingRule {
         let own = teachers.iter().copied().filter(|task| !task.is_framed()).chain([target]);
         let blank = |curve: &&Progress| curve.lowest().is_infinite();
         let stopped = target.trials.iter().filter(|trial| trial.is_stopped);
-        Ok(Self {
-            full,
-            warm_up: pacing.warm_up as f64,
-            hopeless_lags: full
-                .map_or(Ok(Vec::new()), |full| evidence::hopeless_lags(target, &teachers, full))?,
-            peers: full
-                .filter(|_| !teachers.is_empty())
-                .map(|full| Peers::of(target, full))
-                .unwrap_or_default(),
-            healed: own
-                .flat_map(Observations::curves)
-                .map(|own| own.1.healed.max(own.1.broken))
-                .max(),
-            blanks: stopped.filter_map(|trial| trial.progress.as_deref()).filter(blank).count()
-                as u32,
-            hopes: Vec::new(),
-        })
+        let blanks = stopped.filter_map(|trial| trial.progress.as_deref()).filter(blank).count();
+        let healed = own.flat_map(Observations::curves).map(|own| own.1.healed.max(own.1.broken));
+        let lags = full.map(|full| evidence::hopeless_lags(target, &teachers, full)).transpose()?;
+        let peers = full.filter(|_| !teachers.is_empty()).map(|full| Peers::of(target, full));
+        let (hopeless_lags, peers) = (lags.unwrap_or_default(), peers.unwrap_or_default());
+        let (warm_up, healed, blanks) = (pacing.warm_up as f64, healed.max(), blanks as u32);
+        Ok(Self { full, warm_up, hopeless_lags, peers, healed, blanks, hopes: Vec::new() })
     }
 
     /// `front` holds the complete trials that may lead, and `running` the other trials under way.

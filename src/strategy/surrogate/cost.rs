@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use crate::error::Result;
 use crate::model::acquisition::log_normal_cdf;
-use crate::model::gp::Posterior;
+use crate::model::linear::Cholesky;
 use crate::model::{Matrix, Vector};
 use crate::space::{Point, Space};
 use crate::strategy::search::pool::Pool;
@@ -61,11 +61,16 @@ impl Times {
         });
         let (points, (logs, variances)): (Vec<_>, (Vec<_>, Vec<_>)) =
             timed.take(MOST_TIMES).unzip();
-        Self {
-            features: features(&space.encode(points)),
-            logs: logs.into(),
-            variances: variances.into(),
-        }
+        let features = features(&space.encode(points));
+        Self { features, logs: logs.into(), variances: variances.into() }
+    }
+
+    /// Adds them to the normal equations of weighted least squares.
+    fn add_to(self, precision: &mut Matrix, pull: &mut Vector) {
+        let mut weighted = self.features.transpose();
+        weighted.column_iter_mut().zip(&self.variances).for_each(|(mut column, &v)| column /= v);
+        precision.gemm(1.0, &weighted, &self.features, 1.0);
+        *pull += weighted * self.logs;
     }
 }
 
@@ -73,17 +78,14 @@ impl Times {
 fn ridge(width: usize, tasks: impl Iterator<Item = Times>) -> Result<Option<Vector>> {
     let mut precision = Matrix::identity(2 * width, 2 * width) * 0.25;
     let (mut pull, mut is_informed) = (Vector::zeros(2 * width), false);
-    for Times { mut features, logs, variances } in tasks.filter(|times| times.logs.len() > 1) {
-        let weights = variances.map(f64::recip);
-        let centre = weights.transpose() * &features / weights.sum();
-        features.row_iter_mut().for_each(|mut row| row -= &centre);
-        let mut weighted = features.transpose();
-        weighted.column_iter_mut().zip(&weights).for_each(|(mut column, &weight)| column *= weight);
-        precision.gemm(1.0, &weighted, &features, 1.0);
-        pull += weighted * logs;
+    for mut times in tasks.filter(|times| times.logs.len() > 1) {
+        let weights = times.variances.map(f64::recip);
+        let centre = weights.transpose() * &times.features / weights.sum();
+        times.features.row_iter_mut().for_each(|mut row| row -= &centre);
+        times.add_to(&mut precision, &mut pull);
         is_informed = true;
     }
-    is_informed.then(|| Ok(Posterior::fit(&precision, &pull)?.weights)).transpose()
+    is_informed.then(|| Ok(Cholesky::of(&precision)?.solve(&pull))).transpose()
 }
 
 /// The coefficients that the past tasks agree on, if they have times.
@@ -113,7 +115,7 @@ pub(crate) fn past_coefficients(pool: &Pool, past: &[Arc<Observations>]) -> Resu
 pub(crate) struct Costs {
     /// Of the features, and then the level.
     coefficients: Vector,
-    covariance: Posterior,
+    precision: Cholesky,
     /// Whether the target has a time, without which the level is unknown.
     has_level: bool,
     /// The seconds that neither finished nor running trials have taken.
@@ -136,14 +138,13 @@ impl Costs {
         precision[(width, width)] = LEVEL_VARIANCE.recip();
         let Times { features, logs, variances } = Times::of(target, space);
         let features = features.insert_column(width, 1.0);
-        let mut weighted = features.transpose();
-        weighted.column_iter_mut().zip(&variances).for_each(|(mut column, &v)| column /= v);
-        precision.gemm(1.0, &weighted, &features, 1.0);
-        let has_level = !logs.is_empty();
-        let covariance = Posterior::fit(&precision, &(weighted * (logs - features * &guess)))?;
-        let coefficients = guess + &covariance.weights;
+        let (has_level, mut pull) = (!logs.is_empty(), Vector::zeros(width + 1));
+        let residuals = Times { logs: logs - &features * &guess, features, variances };
+        residuals.add_to(&mut precision, &mut pull);
+        let precision = Cholesky::of(&precision)?;
+        let coefficients = guess + precision.solve(&pull);
         let left = budget.total - budget.spent;
-        let mut costs = Self { coefficients, covariance, has_level, left, thrift: 0.0 };
+        let mut costs = Self { coefficients, precision, has_level, left, thrift: 0.0 };
         if has_level {
             costs.left -= costs.logs(&space.encode(target.running())).0.map(f64::exp).sum();
         }
@@ -154,10 +155,7 @@ impl Costs {
     /// The mean and the variance of log seconds.
     fn logs(&self, encoded: &Matrix) -> (Vector, Vector) {
         let features = features(encoded).insert_column(2 * encoded.ncols(), 1.0);
-        (
-            &features * &self.coefficients,
-            self.covariance.quadratic_forms(&features).add_scalar(NOISE),
-        )
+        (&features * &self.coefficients, self.precision.quadratic_forms(features).add_scalar(NOISE))
     }
 
     /// For each point, whether it is likely to end in time.

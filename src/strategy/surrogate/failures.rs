@@ -9,6 +9,7 @@ use crate::error::Result;
 use crate::model::gp::Posterior;
 use crate::model::kernel::{Kernel, Scaled};
 use crate::model::likelihood::{Sample, fit_kernel};
+use crate::model::linear::add_diagonal;
 use crate::model::ranks::standardise;
 use crate::model::{Matrix, Vector};
 use crate::space::{Point, Space};
@@ -58,10 +59,9 @@ impl<'a> Verdicts<'a> {
         })?;
 
         let (failed, tried) = (Vector::from(failed), kernel.scale(&results.encode(space)));
-        let noise = Matrix::identity(tried.len(), tried.len()) * (kernel.noise / kernel.amplitude);
+        let covariance = add_diagonal(tried.correlations(&tried), kernel.noise / kernel.amplitude);
         let rate = failed.mean();
-        let posterior =
-            Posterior::fit(&(tried.correlations(&tried) + noise), &failed.add_scalar(-rate))?;
+        let posterior = Posterior::fit(&covariance, &failed.add_scalar(-rate))?;
         // Each trial's chance of failing by the others alone, and its mean where trials succeeded.
         let chances = &failed - posterior.leave_one_out_errors().means;
         let floor = chances.dot(&failed.map(|failed| 1.0 - failed)) / successes as f64;

@@ -80,9 +80,8 @@ impl Hyperparameters {
         let c = &*CONSTANTS;
         let length = |(column, (axis, is_number)): (usize, (usize, bool))| {
             // Two values of a choice are √2 apart.
-            let guess = (space.iter().len() as f64).sqrt()
-                * c.length
-                * if is_number { 1.0 } else { SQRT_2 };
+            let span = if is_number { 1.0 } else { SQRT_2 };
+            let guess = (space.iter().len() as f64).sqrt() * c.length * span;
             let borrowed = if prior.sources.is_empty() { 0.0 } else { c.borrowed_length };
             let usual = guess * (prior.kernel.lengths[column] / guess).powf(borrowed);
             usual * (logs[ALL_LENGTHS] + logs[LENGTHS + axis]).exp()

@@ -17,6 +17,7 @@ use crate::error::Result;
 use crate::model::Vector;
 use crate::model::gp::{Forecast, Posterior};
 use crate::model::likelihood::{covariance, cross_covariance};
+use crate::model::linear::row_squares;
 use crate::model::warp::Warp;
 use crate::space::{Point, Space};
 
@@ -55,8 +56,8 @@ pub(super) struct Surrogate<'a> {
     pub values: Vector,
     hyperparameters: Hyperparameters,
     warp: Warp,
-    /// What takes the warp's 0…1 to `values`.
-    level_and_scale: (f64, f64),
+    /// The level and the scale that take the warp's 0…1 to `values`.
+    affine: (f64, f64),
     tried: Placed,
     posterior: Posterior,
 }
@@ -77,28 +78,19 @@ impl<'a> Surrogate<'a> {
         let (warped, means) =
             (warp.values(hyperparameters.knee), tried.means.rows(0, count).into());
         let mut posterior = Posterior::fit(&matrix.view((0, 0), (count, count)).into(), &warped)?;
-        let scale = likeliest_scale(&warp, &warped, &means, |right| posterior.solve(right));
-        let level_and_scale = (means.mean() - scale * warped.mean(), scale);
+        let scale = likeliest_scale(&warp, &warped, &means, |right| posterior.factor.solve(right));
+        let affine = (means.mean() - scale * warped.mean(), scale);
         let mut residuals = centred(&(warped * scale - means));
-        posterior.weights = posterior.solve(&residuals);
+        posterior.weights = posterior.factor.solve(&residuals);
         if !pending.is_empty() {
             // Each is believed to score its posterior mean, which leaves the mean as it is and
             // takes the promise out of its surroundings.
-            let cross = matrix.view((count, 0), (pending.len(), count)).into();
-            residuals.extend(posterior.shifts(&cross).iter().copied());
+            let shifts = matrix.view((count, 0), (pending.len(), count)) * &posterior.weights;
+            residuals.extend(shifts.iter().copied());
             posterior = Posterior::fit(&matrix, &residuals)?;
         }
         let values = residuals + &tried.means;
-        Ok(Self {
-            prior,
-            results,
-            values,
-            hyperparameters,
-            warp,
-            level_and_scale,
-            tried,
-            posterior,
-        })
+        Ok(Self { prior, results, values, hyperparameters, warp, affine, tried, posterior })
     }
 
     fn place(&self, scores: &Scores) -> Placed {
@@ -112,11 +104,8 @@ impl<'a> Surrogate<'a> {
             cross_covariance(kernel, (&points, &features), (&tried.points, &tried.features));
         // The first result will say where the level is, so its variance promises nothing.
         let level = if self.values.is_empty() { LEVEL * LEVEL } else { 0.0 };
-        let mut variances = vec![kernel.amplitude - level; points.len()];
-        for column in features.column_iter() {
-            variances.iter_mut().zip(column.as_slice()).for_each(|(sum, x)| *sum += x * x);
-        }
-        self.posterior.update(Forecast { means, variances: variances.into() }, &cross)
+        let variances = row_squares(&features).add_scalar(kernel.amplitude - level);
+        self.posterior.update(Forecast { means, variances }, cross)
     }
 
     /// The difference between each of `points` and the one of `others` in its place.
@@ -131,15 +120,14 @@ impl<'a> Surrogate<'a> {
             .correlations(&other.points)
             .diagonal()
             .map(|r| 2.0 * kernel.amplitude * (1.0 - r));
-        let variances = apart + (&own.features - &other.features).map(|gap| gap * gap).column_sum();
+        let variances = apart + row_squares(&(&own.features - &other.features));
         let prior = Forecast { means: &own.means - &other.means, variances };
-        self.posterior.update(prior, &(cross(&own) - cross(&other)))
+        self.posterior.update(prior, cross(&own) - cross(&other))
     }
 
     /// For each result, the mean and the variance of its loss as the others predict it.
     pub fn left_out(&self) -> Vec<(f64, f64)> {
-        let ((level, scale), errors) =
-            (self.level_and_scale, self.posterior.leave_one_out_errors());
+        let ((level, scale), errors) = (self.affine, self.posterior.leave_one_out_errors());
         let loss = |value: f64| self.warp.loss((value - level) / scale, self.hyperparameters.knee);
         let moments = |index: usize| {
             // Gauss–Hermite with three points.
@@ -164,7 +152,7 @@ impl<'a> Surrogate<'a> {
 
     /// Where a loss would lie among the values, once two results differ.
     pub fn value_of(&self, loss: f64) -> Option<f64> {
-        let (level, scale) = self.level_and_scale;
+        let (level, scale) = self.affine;
         (scale > 0.0).then(|| level + scale * self.warp.value(loss, self.hyperparameters.knee))
     }
 }

@@ -1,5 +1,6 @@
 //! The past tasks that share a space, fitted: the study's own, or those of one memory.
 
+use std::f64::consts::SQRT_2;
 use std::sync::Arc;
 
 use super::nearness::{SourceTask, learnt_weights};
@@ -82,14 +83,8 @@ impl Group {
         let share = count / (count + trials / CONSTANTS.half_pooled);
         let pooled = (members.len() > 1).then(|| kernel.pooled(space, &members)).transpose()?;
         let pooled = pooled.map(|pooled| (pooled, share));
-        Ok(Self {
-            reading: frame.map(|frame| (frame, 0)),
-            kernel,
-            sources,
-            rankers,
-            settled,
-            pooled,
-        })
+        let reading = frame.map(|frame| (frame, 0));
+        Ok(Self { reading, kernel, sources, rankers, settled, pooled })
     }
 
     /// One group for each projection. A task is read through several of them only if it has the
@@ -97,13 +92,10 @@ impl Group {
     pub fn by_projection(self, places: usize) -> Vec<Self> {
         let Some((frame, _)) = &self.reading else { return vec![self] };
         let count = frame.projections.len();
-        let empty = |index| Self {
-            reading: Some((frame.clone(), index)),
-            kernel: self.kernel.clone(),
-            sources: Vec::new(),
-            rankers: Vec::new(),
-            settled: Vec::new(),
-            pooled: self.pooled.clone(),
+        let empty = |index| {
+            let (reading, (sources, rankers, settled)) =
+                (Some((frame.clone(), index)), Default::default());
+            Self { reading, sources, rankers, settled, ..self.clone() }
         };
         let mut groups: Vec<Self> = (0..count).map(empty).collect();
         for (turn, (source, ranker)) in self.sources.iter().zip(&self.rankers).enumerate() {
@@ -118,10 +110,6 @@ impl Group {
         }
         groups.retain(|group| !group.sources.is_empty());
         groups
-    }
-
-    fn is_framed(&self) -> bool {
-        self.reading.is_some()
     }
 
     fn place(&self, space: &Space, points: &[&Point]) -> Scaled {
@@ -153,7 +141,7 @@ impl Group {
 
     /// The same at the pool's points.
     pub fn scores_at_pool(&self, pool: &Pool) -> Result<Sums> {
-        if self.is_framed() {
+        if self.reading.is_some() {
             return Ok(self.scores(&pool.space, &Vec::from_iter(&pool.points)));
         }
         let points = self.kernel.kernel.scale(&pool.encoded);
@@ -161,36 +149,36 @@ impl Group {
             memoised((ranker[0].key, pool.key), || Ok((rank(ranker, &points), 2 * points.len())))
         };
         let parts = self.rankers.chunks(1).map(of_ranker).collect::<Result<Vec<_>>>()?;
-        Ok(self.recentred(Sums::joined(points.len(), parts.iter().map(Arc::as_ref)), &points))
+        Ok(self.recentred(Sums::joined(points.len(), parts), &points))
     }
 
-    /// The group's kernel as the target's space sees it: a parameter's length is how far it must
-    /// move to cover one length in the frame. One that the frame lacks gets that of `guess`.
-    pub fn kernel_in(&self, pool: &Pool, guess: impl Fn() -> Kernel) -> Kernel {
+    /// The group's kernel as the target's space sees it: a parameter's length and warp say how far
+    /// each half of its range moves a setting in the frame. One that the frame lacks keeps those of `guess`.
+    pub fn kernel_in(&self, space: &Space, guess: Kernel) -> Kernel {
         const BASES: usize = 8;
-        if !self.is_framed() {
-            return self.kernel.kernel.clone();
+        const MOST_WARP: f64 = 20.0;
+        let own = self.kernel.kernel.clone();
+        if self.reading.is_none() {
+            return own;
         }
-        let space = &pool.space;
-        let mut lengths = guess().lengths.into_iter();
-        let of_axis = |(axis, (_, param)): (usize, (&str, &crate::Param))| {
-            let [low, high] = [0.1, 0.9].map(|end| {
-                let share = |base: usize, at: usize| (base * (2 * at + 1) % BASES) as f64 + 0.5;
-                let moved = |base| {
-                    space.at_quantiles(|at| {
-                        if at == axis { end } else { share(base, at) / BASES as f64 }
-                    })
-                };
+        let (mut lengths, mut warps) = (guess.lengths, vec![1.0; space.width()]);
+        for (column, (axis, is_number)) in space.columns().enumerate() {
+            let [low, middle, high] = [0.01, 0.5, 0.99].map(|end| {
+                let share = |base, at| ((base * (2 * at + 1) % BASES) as f64 + 0.5) / BASES as f64;
+                let moved =
+                    |base| space.at_quantiles(|at| if at == axis { end } else { share(base, at) });
                 self.place(space, &Vec::from_iter(&Vec::from_iter((0..BASES).map(moved))))
             });
-            let apart: Vector = low.squared_distances(&high).diagonal();
-            let (span, columns) = param.choices().map_or((0.8, 1), |all| (2f64.sqrt(), all.len()));
-            let length = span * (5.0 / apart.mean()).sqrt();
-            let own = lengths.by_ref().take(columns).collect::<Vec<_>>().into_iter();
-            own.map(move |usual| if apart.mean() > 1e-9 { length.min(3.0 * usual) } else { usual })
-        };
-        let lengths = space.iter().enumerate().flat_map(of_axis).collect();
-        Kernel::unwarped(lengths, self.kernel.kernel.amplitude, self.kernel.kernel.noise)
+            let apart = |a: &Scaled, b| a.squared_distances(b).diagonal().mean().sqrt() + 1e-9;
+            let (below, above) = (apart(&low, &middle), apart(&middle, &high));
+            // Two values of a choice are √2 apart.
+            let reach = if is_number { below + above } else { apart(&low, &high) / SQRT_2 };
+            if reach > 1e-5 {
+                lengths[column] = (5f64.sqrt() / reach).min(3.0 * lengths[column]);
+                warps[column] = (above / below).clamp(1.0 / MOST_WARP, MOST_WARP);
+            }
+        }
+        Kernel { lengths, warps, ..own }
     }
 }
 

@@ -30,17 +30,6 @@ pub(crate) struct SourceTask {
     pub agreement: Option<f64>,
 }
 
-impl SourceTask {
-    /// How far it is believed. A memory that has seen no data like the target's has half the say.
-    pub fn trust(&self) -> f64 {
-        if self.observations.frame.as_ref().is_some_and(|frame| frame.is_unlike) {
-            0.5
-        } else {
-            1.0
-        }
-    }
-}
-
 impl Pool {
     /// If the pool is open, the best settings of those sources that were tuned in its space.
     pub fn bests_of(&self, sources: &[SourceTask]) -> Vec<Point> {
@@ -96,12 +85,8 @@ pub(crate) fn sources<'a>(
     let total: f64 = kept.iter().copied().map(weight).sum();
     let source = |index: usize| {
         let (age, observations) = ranked[index];
-        SourceTask {
-            observations: observations.clone(),
-            weight: weight(index) / total,
-            age,
-            agreement: None,
-        }
+        let (observations, weight) = (observations.clone(), weight(index) / total);
+        SourceTask { observations, weight, age, agreement: None }
     };
     kept.into_iter().map(source).collect()
 }
@@ -187,15 +172,8 @@ pub(crate) fn favour_own(sources: &mut [&mut SourceTask]) {
 /// Gives the target's last version its share of weights that add up to 1.
 pub(super) fn favour_last_version(target: &Task, sources: &mut [&mut SourceTask]) {
     let versions = sources.iter().filter(|source| is_version_of(target, &source.observations));
-    let Some((age, own)) = versions.map(|last| (last.age, last.weight)).min_by_key(|last| last.0)
-    else {
-        return;
-    };
-    for source in sources.iter_mut().filter(|_| own < LAST_VERSION_SHARE) {
-        source.weight *= if source.age == age {
-            LAST_VERSION_SHARE / own
-        } else {
-            (1.0 - LAST_VERSION_SHARE) / (1.0 - own)
-        };
-    }
+    let last = versions.min_by_key(|last| last.age).filter(|last| last.weight < LAST_VERSION_SHARE);
+    let Some(&&mut SourceTask { age, weight, .. }) = last else { return };
+    let factors = [(1.0 - LAST_VERSION_SHARE) / (1.0 - weight), LAST_VERSION_SHARE / weight];
+    sources.iter_mut().for_each(|source| source.weight *= factors[usize::from(source.age == age)]);
 }

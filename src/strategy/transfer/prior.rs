@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::model::expansion::Sums;
 use crate::model::kernel::Kernel;
 use crate::model::likelihood::fit_kernel;
-use crate::model::ranks::{correlations, normal_scores, sums};
+use crate::model::ranks::{correlation, normal_scores};
 use crate::model::{Matrix, Vector};
 use crate::space::{Point, Space};
 use crate::strategy::cache::{Cache, digest};
@@ -56,7 +56,6 @@ pub(crate) struct Prior {
     pub at_pool: Scores,
     /// The past tasks' best settings, which are candidates beside the pool's.
     pub bests: Vec<Point>,
-    pub at_bests: Scores,
     /// Each gₜ at the settings that the target has tried, which every suggestion needs again.
     at_tried: Mutex<HashMap<Point, Vector>>,
 }
@@ -73,28 +72,20 @@ pub(crate) struct Scores {
 }
 
 /// What takes the rankers' sums to scores.
-#[derive(Default)]
 struct Scaling {
     /// Each gₜ is its RankSVM less its centre, times its factor.
     centres_and_factors: Vec<(f64, f64)>,
     /// What each source's density counts for.
-    shares: Vec<f64>,
+    shares: Vector,
 }
 
 impl Scaling {
-    fn scores(&self, encoded: Matrix, by_group: &[Sums]) -> Scores {
-        let Sums { mut values, marks } = Sums::joined(encoded.nrows(), by_group.iter());
-        for (mut column, (centre, factor)) in
-            values.column_iter_mut().zip(&self.centres_and_factors)
-        {
-            column.as_mut_slice().iter_mut().for_each(|score| *score = (*score - centre) * factor);
+    fn scores(&self, encoded: Matrix, Sums { mut values, marks }: Sums) -> Scores {
+        for (mut g, (centre, factor)) in values.column_iter_mut().zip(&self.centres_and_factors) {
+            g.as_mut_slice().iter_mut().for_each(|score| *score = (*score - centre) * factor);
         }
-        let densities = marks * Vector::from_column_slice(&self.shares);
-        Scores {
-            encoded,
-            by_source: values,
-            merits: densities.map(|own| (own + CONSTANTS.least_density).ln()),
-        }
+        let merits = (marks * &self.shares).map(|own| (own + CONSTANTS.least_density).ln());
+        Scores { encoded, by_source: values, merits }
     }
 }
 
@@ -106,60 +97,39 @@ impl Prior {
         favour_last_version(&target.task, &mut all);
         let weight = |group: &&Group| group.sources.iter().map(|source| source.weight).sum::<f64>();
         let heaviest = groups.iter().max_by(|a, b| weight(a).total_cmp(&weight(b)));
-        let kernel = match (heaviest, || fit_kernel(pool.space.width(), &[], 0.0)) {
-            (Some(group), guess) => group.kernel_in(pool, guess),
-            (None, guess) => guess(),
-        };
+        let guess = fit_kernel(pool.space.width(), &[], 0.0);
+        let kernel = heaviest.map_or(guess.clone(), |group| group.kernel_in(&pool.space, guess));
         let groups = groups.into_iter().flat_map(|group| group.by_projection(MOST_SOURCES));
         Self::assemble(pool, groups.collect(), kernel)
     }
 
     fn assemble(pool: &Pool, groups: Vec<Group>, kernel: Kernel) -> Result<Self> {
         let sources: Vec<_> = groups.iter().flat_map(|group| group.sources.clone()).collect();
-        let bests = pool.bests_of(&sources);
-        let rows = (pool.points.len() + bests.len()) as f64;
-        let (mut at_pool, mut at_bests, mut scaling) = (vec![], vec![], Scaling::default());
-        for group in &groups {
-            let parts =
-                [group.scores_at_pool(pool)?, group.scores(&pool.space, &Vec::from_iter(&bests))];
-            let (mut centres, mut variance) = (Vec::new(), 0.0f64);
-            for (of_pool, of_bests) in
-                parts[0].values.column_iter().zip(parts[1].values.column_iter())
-            {
-                let [(sum, squares), more] = [of_pool, of_bests].map(|own| sums(own.as_slice()));
-                let centre = (sum + more.0) / rows;
-                variance +=
-                    ((squares + more.1) / rows - centre * centre) / group.sources.len() as f64;
-                centres.push(centre);
-            }
-            // One factor for all, so that a task with few or noisy trials stays quiet.
-            let factor = variance.max(1e-12).sqrt().recip();
-            scaling.centres_and_factors.extend(centres.iter().map(|&centre| (centre, factor)));
-            let [of_pool, of_bests] = parts;
-            at_pool.push(of_pool);
-            at_bests.push(of_bests);
+        let at_pool = groups.iter().map(|group| group.scores_at_pool(pool));
+        let (at_pool, mut centres_and_factors) = (at_pool.collect::<Result<Vec<_>>>()?, Vec::new());
+        for Sums { values, .. } in &at_pool {
+            // One factor for a group, so that a task with few or noisy trials stays quiet.
+            let factor = values.row_variance().mean().max(1e-12).sqrt().recip();
+            centres_and_factors.extend(values.column_iter().map(|g| (g.mean(), factor)));
         }
         let weights = Vector::from_iterator(sources.len(), sources.iter().map(|own| own.weight));
-        let highest = (Sums::joined(pool.points.len(), at_pool.iter()).marks * &weights).max();
-        scaling.shares = (&weights / highest.max(1e-100)).data.into();
-        Ok(Self {
-            key: 0,
-            at_pool: scaling.scores(pool.encoded.clone(), &at_pool),
-            at_bests: scaling.scores(pool.space.encode(&bests), &at_bests),
-            sources,
-            weights,
-            kernel,
-            groups,
-            scaling,
-            bests,
-            at_tried: Mutex::default(),
-        })
+        let at_pool = Sums::joined(pool.points.len(), at_pool);
+        let shares = &weights / (&at_pool.marks * &weights).max().max(1e-100);
+        let scaling = Scaling { centres_and_factors, shares };
+        let at_pool = scaling.scores(pool.encoded.clone(), at_pool);
+        let (bests, at_tried) = (pool.bests_of(&sources), Mutex::default());
+        Ok(Self { key: 0, sources, weights, kernel, groups, scaling, at_pool, bests, at_tried })
     }
 
-    /// How far the sources are believed, up to 1. It shortens the warm start and weakens the pull
-    /// of their winners.
+    /// The weight of the sources that pass a test.
+    pub fn share(&self, test: impl Fn(&Observations) -> bool) -> f64 {
+        self.sources.iter().filter(|own| test(&own.observations)).map(|own| own.weight).sum()
+    }
+
+    /// How far the sources are believed, up to 1. A memory that has seen no data like the target's
+    /// has half the say, which shortens the warm start and weakens the pull of its winners.
     pub fn trust(&self) -> f64 {
-        1.0 - self.sources.iter().map(|own| own.weight * (1.0 - own.trust())).sum::<f64>()
+        1.0 - 0.5 * self.share(|task| task.frame.as_ref().is_some_and(|frame| frame.is_unlike))
     }
 
     /// `point` with the usual values of the parameters that the sources say nothing about, if they
@@ -173,9 +143,9 @@ impl Prior {
 
     pub fn scores(&self, space: &Space, points: &[impl Borrow<Point>]) -> Scores {
         let points: Vec<&Point> = points.iter().map(Borrow::borrow).collect();
-        let by_group: Vec<_> =
-            self.groups.iter().map(|group| group.scores(space, &points)).collect();
-        self.scaling.scores(space.encode(points), &by_group)
+        let sums =
+            Sums::joined(points.len(), self.groups.iter().map(|own| own.scores(space, &points)));
+        self.scaling.scores(space.encode(points), sums)
     }
 
     /// The same at settings that the target has tried, without their merits.
@@ -183,13 +153,10 @@ impl Prior {
         let mut known = self.at_tried.lock().unwrap_or_else(PoisonError::into_inner);
         let mut by_source = Matrix::zeros(tried.len(), self.sources.len());
         for (row, &point) in tried.iter().enumerate().filter(|_| !self.sources.is_empty()) {
-            if !known.contains_key(point) {
-                known.insert(
-                    point.clone(),
-                    self.scores(space, &[point]).by_source.row(0).transpose(),
-                );
-            }
-            by_source.row_mut(row).tr_copy_from(&known[point]);
+            let of_point = || self.scores(space, &[point]).by_source.row(0).transpose();
+            by_source
+                .row_mut(row)
+                .tr_copy_from(known.entry(point.clone()).or_insert_with(of_point));
         }
         Scores { encoded: space.encode(tried.iter().copied()), by_source, merits: Vector::zeros(0) }
     }
@@ -200,6 +167,7 @@ impl Prior {
             return vec![None; self.sources.len()];
         }
         let theirs = self.scores_of_tried(space, &finished.points).by_source;
-        correlations(&normal_scores(&finished.losses), &theirs)
+        let ours = normal_scores(&finished.losses);
+        theirs.column_iter().map(|own| correlation(&ours, &own.into())).collect()
     }
 }

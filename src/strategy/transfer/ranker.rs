@@ -81,7 +81,8 @@ impl StudyKernel {
             let coefficients = rank_svm::fit(covariance, &[&results.losses], cost)?;
             let merits =
                 normal_scores(&results.losses).map(|score| (-CONSTANTS.elitism * score).exp());
-            let expansion = Expansion::new(points, &coefficients, &merits.unscale(merits.sum()));
+            let expansion =
+                Expansion { centres: points, coefficients, marks: merits.unscale(merits.sum()) };
             Ok((Ranker { expansion, key }, results.len() * (space.width() + 5)))
         })
     }
@@ -115,7 +116,7 @@ impl StudyKernel {
                 * (rank(&rankers, &points).values.column_mean().variance() / own.max(1e-12)).sqrt();
             let numbers = points.len() * (space.width() + 5);
             let expansion =
-                Expansion::new(points, &coefficients, &Vector::zeros(coefficients.len()));
+                Expansion { marks: Vector::zeros(points.len()), centres: points, coefficients };
             Ok((Ranker { expansion, key }, numbers))
         })
     }
@@ -123,5 +124,5 @@ impl StudyKernel {
 
 /// Each ranker's g at some points, and the merit of the trials near them.
 pub(crate) fn rank(rankers: &[Arc<Ranker>], points: &Scaled) -> Sums {
-    Sums::at(points, rankers.iter().map(|ranker| &ranker.expansion))
+    Sums::joined(points.len(), rankers.iter().map(|ranker| ranker.expansion.at(points)))
 }

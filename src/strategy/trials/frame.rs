@@ -1,6 +1,5 @@
 //! Past tasks that were measured in another space than the target's.
 
-use std::fmt;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 
 use crate::space::{Point, Space};
@@ -19,10 +18,4 @@ pub(crate) struct Frame {
     pub usual: Point,
     /// Whether the target's data is unlike that of every task here.
     pub is_unlike: bool,
-}
-
-impl fmt::Debug for Frame {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Frame").field("space", &self.space).finish_non_exhaustive()
-    }
 }

@@ -19,7 +19,7 @@ pub(crate) struct Lens {
     pub goal: Goal,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub(crate) struct Observations {
     pub task: Task,
     /// 0 in the tuner's own history, 1 in the memory added last, and so on. Lower gets a place first.
@@ -54,15 +54,8 @@ pub(crate) struct Observation {
 
 impl Observation {
     pub fn new(point: Point, loss: Option<f64>) -> Self {
-        Self {
-            number: 0,
-            point,
-            loss,
-            is_stopped: false,
-            origin: Origin::Exploration,
-            progress: None,
-            seconds: None,
-        }
+        let (number, is_stopped, progress, seconds) = Default::default();
+        Self { number, point, loss, is_stopped, origin: Origin::Exploration, progress, seconds }
     }
 
     fn digest(&self) -> u128 {
@@ -77,18 +70,9 @@ impl Observation {
 
 impl Observations {
     pub fn new(task: Task) -> Self {
-        let (trials, outputs, description, imputed) = Default::default();
-        Self {
-            task,
-            remoteness: 0,
-            frame: None,
-            trials,
-            outputs,
-            ids: None,
-            digest: 0,
-            description,
-            imputed,
-        }
+        let (remoteness, frame, trials, outputs, ids, digest, description, imputed) =
+            Default::default();
+        Self { task, remoteness, frame, trials, outputs, ids, digest, description, imputed }
     }
 
     /// A task of a memory, at points of the frame's space: by the first objective, and by each
@@ -113,30 +97,24 @@ impl Observations {
     pub fn record(&mut self, lens: &Lens, trial: &Trial) -> bool {
         let Some(point) = lens.space.locate(&trial.params) else { return false };
         let (number, is_running) = (trial.number, trial.state == State::Running);
-        let ids =
-            Some(self.ids.map_or((trial.id, trial.id), |(low, high)| {
-                (low.min(trial.id), high.max(trial.id))
-            }));
-        self.ids = ids;
+        let (low, high) = self.ids.unwrap_or((trial.id, trial.id));
+        self.ids = Some((low.min(trial.id), high.max(trial.id)));
         for (index, metric) in lens.goal.further_outputs().enumerate() {
             if index == self.outputs.len() {
                 self.outputs.push(Arc::new(Self::new(self.task.clone())));
             }
             let output = Arc::make_mut(&mut self.outputs[index]);
-            output.ids = ids;
+            output.ids = self.ids;
             if let Some(loss) = metric.loss(trial).filter(|_| trial.state != State::Failed) {
-                output
-                    .insert(Observation { number, ..Observation::new(point.clone(), Some(loss)) });
+                let blank = Observation::new(point.clone(), Some(loss));
+                output.insert(Observation { number, ..blank });
             }
         }
         let progress = Progress::of(&trial.curve, lens.direction).filter(|_| !is_running);
         let is_stopped = trial.state == State::Stopped;
-        let loss = match lens.goal.value(trial) {
-            Some(value) => lens.direction.loss(value),
-            None => {
-                progress.as_ref().filter(|_| is_stopped).map_or(f64::INFINITY, Progress::lowest)
-            }
-        };
+        let so_far =
+            progress.as_ref().filter(|_| is_stopped).map_or(f64::INFINITY, Progress::lowest);
+        let loss = lens.goal.value(trial).map_or(so_far, |value| lens.direction.loss(value));
         let (loss, progress) = ((!is_running).then_some(loss), progress.map(Arc::new));
         let (seconds, origin) = (trial.time_spent(), trial.origin);
         self.insert(Observation { number, point, loss, is_stopped, origin, progress, seconds });

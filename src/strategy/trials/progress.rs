@@ -108,9 +108,7 @@ impl Progress {
 
     /// The steps and the loss of its first finite report.
     pub fn start(&self) -> (f64, f64) {
-        self.reports
-            .first()
-            .map_or((f64::INFINITY, f64::INFINITY), |first| (first.steps, first.loss))
+        self.reports.first().map_or((f64::INFINITY, f64::INFINITY), |own| (own.steps, own.loss))
     }
 
     pub fn fall(&self) -> f64 {
