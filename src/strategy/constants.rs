@@ -76,6 +76,8 @@ constants! {
     elitism = 2.0;
     /// The density of merit far from all past trials, as a share of its highest.
     least_density = 0.02;
+    /// The power of a memory's density. It rests on far more trials than a history's.
+    remembered = 3.0;
     /// The precision of the prior over the optimum around the middle of the ranges, with no past.
     middle_pull = 3.0;
     /// The same around the user's default.

@@ -5,6 +5,7 @@ use crate::model::Matrix;
 use crate::strategy::constants::CONSTANTS;
 use crate::strategy::search::Search;
 use crate::strategy::transfer::prior::{Prior, Scores};
+use crate::strategy::trials::observations::Observations;
 
 /// Another value of a choice differs in two columns, and counts as half of a number's range.
 const CHOICE_COLUMN: f64 = 1.0 / 8.0;
@@ -24,8 +25,9 @@ impl OptimumPrior {
         let (c, space, target) = (&*CONSTANTS, &search.pool.space, search.target);
         let power = c.half_life / (c.half_life + target.finished().len() as f64);
         let (prior, is_plain) = (priors[0], priors.len() == 1 && search.costs.is_none());
+        let strength = 1.0 + (c.remembered - 1.0) * prior.share(Observations::is_framed);
         // The past's winners are the best of one objective at any cost.
-        let winners = if is_plain { power * prior.trust() } else { 0.0 };
+        let winners = if is_plain { power * strength * prior.trust() } else { 0.0 };
         let (centre, pull, of_choices) = match target.default_trial(space) {
             Some(default) => (space.nearest(default), c.default_pull, CHOICE_COLUMN),
             None => {
