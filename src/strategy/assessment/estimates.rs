@@ -25,7 +25,7 @@ const LOOKAHEAD: f64 = 3.0;
 /// Fewer runs than this often agree by chance.
 const LEAST_RUNS: usize = 4;
 /// The leader was picked for its results, so its interval is this much wider than another's.
-const SELECTION: f64 = 1.4;
+const SELECTION: f64 = 1.7;
 
 pub(crate) struct Setting<'a> {
     pub point: &'a Point,
