@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.io import arff
+from simulators import SIMULATORS
 
 Array = NDArray[np.float64]
 
@@ -66,13 +67,17 @@ def twins(name: str) -> set[str]:
 @cache
 def load(folder: Path, name: str, most_classes: int, most_columns: int) -> Data:
     """A set in shuffled order, cut to its largest classes and a random choice of columns."""
+    random = np.random.default_rng(zlib.crc32(name.encode()))
+    if name in SIMULATORS:
+        function, width = SIMULATORS[name]
+        inputs = random.random((15_000, width))
+        return Data(name, "regression", inputs, function(inputs))
     if name in SMALL:
         frame, kind = pd.DataFrame(arff.loadarff(folder / "uci" / f"{name}.arff")[0]), None
     else:
         size = medium if name in medium(folder).index else large
         frame = pd.read_csv(folder / size.__name__ / f"{name}.csv.gz")
         kind = size(folder).kind[name]
-    random = np.random.default_rng(zlib.crc32(name.encode()))
     frame = frame.iloc[random.permutation(len(frame))]
     frame = frame[frame.iloc[:, -1].notna()]
     if kind == "regression":

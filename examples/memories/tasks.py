@@ -7,6 +7,7 @@ import datasets
 import numpy as np
 from datasets import Array, Data
 from scipy.stats import rankdata
+from simulators import SIMULATORS
 from sklearn import metrics
 
 ROWS = 2_000
@@ -34,8 +35,8 @@ class Task:
     folder: Path
     source: str
     most_rows: int
-    #: `usual`, `large`, `wide` or `imbalanced`, or `sample` for a large set cut to the usual size.
-    #: A model's file says how many settings each group gets.
+    #: `usual`, `large`, `wide`, `imbalanced` or `simulated`, or `sample` for a large set cut to
+    #: the usual size. A model's file says how many settings each group gets.
     group: str = "usual"
 
     @property
@@ -74,6 +75,7 @@ def all_tasks(folder: Path) -> list[Task]:
         *(Task(folder, name, rows, "large") for name, rows in large),
         *(Task(folder, name, ROWS, "wide") for name in WIDE.split()),
         *(Task(folder, name, IMBALANCED_ROWS, "imbalanced") for name in IMBALANCED.split()),
+        *(Task(folder, name, 10_000, "simulated") for name in SIMULATORS),
     ]
 
 
