@@ -107,7 +107,12 @@ impl Prior {
         let sources: Vec<_> = groups.iter().flat_map(|group| group.sources.clone()).collect();
         let at_pool = groups.iter().map(|group| group.scores_at_pool(pool));
         let (at_pool, mut centres_and_factors) = (at_pool.collect::<Result<Vec<_>>>()?, Vec::new());
-        for Sums { values, .. } in &at_pool {
+        let bests = pool.bests_of(&sources);
+        for (group, sums) in groups.iter().zip(&at_pool) {
+            // Where trials gather, a ranker has a narrow pit that the pool alone would miss.
+            let at_bests = group.scores(&pool.space, &Vec::from_iter(&bests));
+            let mut values = sums.values.clone().insert_rows(0, bests.len(), 0.0);
+            values.rows_mut(0, bests.len()).copy_from(&at_bests.values);
             // One factor for a group, so that a task with few or noisy trials stays quiet.
             let factor = values.row_variance().mean().max(1e-12).sqrt().recip();
             centres_and_factors.extend(values.column_iter().map(|g| (g.mean(), factor)));
@@ -117,7 +122,7 @@ impl Prior {
         let shares = &weights / (&at_pool.marks * &weights).max().max(1e-100);
         let scaling = Scaling { centres_and_factors, shares };
         let at_pool = scaling.scores(pool.encoded.clone(), at_pool);
-        let (bests, at_tried) = (pool.bests_of(&sources), Mutex::default());
+        let at_tried = Mutex::default();
         Ok(Self { key: 0, sources, weights, kernel, groups, scaling, at_pool, bests, at_tried })
     }
 
