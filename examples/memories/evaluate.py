@@ -101,10 +101,10 @@ def measure(run: Run, folder: Path) -> dict[str, Any]:
 
 
 def sets_of(model: str, folder: Path) -> list[str]:
-    """The large sets, or else every third of the medium ones, and for CatBoost every sixth."""
+    """The large sets, or else the medium ones. CatBoost is slow, and gets every sixth."""
     if OBJECTIVES[model].is_large:
         return LARGE
-    return list(datasets.medium(folder).index[:: 6 if model == "catboost" else 3])
+    return list(datasets.medium(folder).index[:: 6 if model == "catboost" else 1])
 
 
 def read(file: Path) -> dict[Run, dict[str, Any]]:
