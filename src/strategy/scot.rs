@@ -129,8 +129,10 @@ fn maximise(
         judge(&Vec::from_iter(&scores))
     };
     let at_pool = judge(&Vec::from_iter(priors.iter().map(|prior| &prior.at_pool)));
-    let candidates: Vec<&Point> = pool.points.iter().chain(&priors[0].bests).collect();
-    let gains = [at_pool, score(&priors[0].bests)].concat();
+    let Prior { bests, at_bests, .. } = priors[0];
+    let further = Vec::from_iter(priors[1..].iter().map(|prior| prior.scores(&pool.space, bests)));
+    let gains = [at_pool, judge(&Vec::from_iter([at_bests].into_iter().chain(&further)))].concat();
+    let candidates: Vec<&Point> = pool.points.iter().chain(bests).collect();
     let start = start.or(target.default_trial(&pool.space));
     search.maximise(&candidates, &gains, start, score)
 }

@@ -105,10 +105,15 @@ impl<'a> Search<'a> {
     }
 
     fn leaders(&self, points: &[impl Borrow<Point>], scores: &[f64]) -> Vec<(Point, f64)> {
-        let order = ascending(&Vec::from_iter(scores.iter().map(|score| -score))).into_iter();
-        let ranked = order.map(|index| (points[index].borrow(), scores[index]));
-        let open = ranked.filter(|(point, score)| !score.is_nan() && self.is_untried(point));
-        open.take(LEADERS).map(|(point, score)| (point.clone(), score)).collect()
+        let mut leaders: Vec<(&Point, f64)> = Vec::new();
+        for (point, &score) in points.iter().map(Borrow::borrow).zip(scores) {
+            let place = leaders.partition_point(|leader| leader.1 >= score);
+            if place < LEADERS && !score.is_nan() && self.is_untried(point) {
+                leaders.insert(place, (point, score));
+                leaders.truncate(LEADERS);
+            }
+        }
+        leaders.into_iter().map(|(point, score)| (point.clone(), score)).collect()
     }
 
     /// Like [`best_of`](Self::best_of), then climbs from the leading candidates and `start`,

@@ -92,10 +92,13 @@ impl Group {
     pub fn by_projection(self, places: usize) -> Vec<Self> {
         let Some((frame, _)) = &self.reading else { return vec![self] };
         let count = frame.projections.len();
-        let empty = |index| {
-            let (reading, (sources, rankers, settled)) =
-                (Some((frame.clone(), index)), Default::default());
-            Self { reading, sources, rankers, settled, ..self.clone() }
+        let empty = |index| Self {
+            reading: Some((frame.clone(), index)),
+            kernel: self.kernel.clone(),
+            sources: Vec::new(),
+            rankers: Vec::new(),
+            settled: Vec::new(),
+            pooled: self.pooled.clone(),
         };
         let mut groups: Vec<Self> = (0..count).map(empty).collect();
         for (turn, (source, ranker)) in self.sources.iter().zip(&self.rankers).enumerate() {
@@ -154,15 +157,17 @@ impl Group {
 
     /// The group's kernel as the target's space sees it: a parameter's length and warp say how far
     /// each half of its range moves a setting in the frame. One that the frame lacks keeps those of `guess`.
-    pub fn kernel_in(&self, space: &Space, guess: Kernel) -> Kernel {
+    pub fn kernel_in(&self, space: &Space, guess: impl Fn() -> Kernel) -> Kernel {
         const BASES: usize = 8;
         const MOST_WARP: f64 = 20.0;
         let own = self.kernel.kernel.clone();
         if self.reading.is_none() {
             return own;
         }
-        let (mut lengths, mut warps) = (guess.lengths, vec![1.0; space.width()]);
-        for (column, (axis, is_number)) in space.columns().enumerate() {
+        let (mut lengths, mut warps) = (guess().lengths, vec![1.0; space.width()]);
+        let columns = Vec::from_iter(space.columns().enumerate());
+        for of_axis in columns.chunk_by(|a, b| a.1 == b.1) {
+            let (axis, is_number) = of_axis[0].1;
             let [low, middle, high] = [0.01, 0.5, 0.99].map(|end| {
                 let share = |base, at| ((base * (2 * at + 1) % BASES) as f64 + 0.5) / BASES as f64;
                 let moved =
@@ -173,7 +178,7 @@ impl Group {
             let (below, above) = (apart(&low, &middle), apart(&middle, &high));
             // Two values of a choice are √2 apart.
             let reach = if is_number { below + above } else { apart(&low, &high) / SQRT_2 };
-            if reach > 1e-5 {
+            for &(column, _) in of_axis.iter().filter(|_| reach > 1e-5) {
                 lengths[column] = (5f64.sqrt() / reach).min(3.0 * lengths[column]);
                 warps[column] = (above / below).clamp(1.0 / MOST_WARP, MOST_WARP);
             }

@@ -56,6 +56,7 @@ pub(crate) struct Prior {
     pub at_pool: Scores,
     /// The past tasks' best settings, which are candidates beside the pool's.
     pub bests: Vec<Point>,
+    pub at_bests: Scores,
     /// Each gₜ at the settings that the target has tried, which every suggestion needs again.
     at_tried: Mutex<HashMap<Point, Vector>>,
 }
@@ -97,33 +98,45 @@ impl Prior {
         favour_last_version(&target.task, &mut all);
         let weight = |group: &&Group| group.sources.iter().map(|source| source.weight).sum::<f64>();
         let heaviest = groups.iter().max_by(|a, b| weight(a).total_cmp(&weight(b)));
-        let guess = fit_kernel(pool.space.width(), &[], 0.0);
-        let kernel = heaviest.map_or(guess.clone(), |group| group.kernel_in(&pool.space, guess));
+        let guess = || fit_kernel(pool.space.width(), &[], 0.0);
+        let kernel = heaviest.map_or_else(guess, |group| group.kernel_in(&pool.space, guess));
         let groups = groups.into_iter().flat_map(|group| group.by_projection(MOST_SOURCES));
         Self::assemble(pool, groups.collect(), kernel)
     }
 
     fn assemble(pool: &Pool, groups: Vec<Group>, kernel: Kernel) -> Result<Self> {
         let sources: Vec<_> = groups.iter().flat_map(|group| group.sources.clone()).collect();
-        let at_pool = groups.iter().map(|group| group.scores_at_pool(pool));
-        let (at_pool, mut centres_and_factors) = (at_pool.collect::<Result<Vec<_>>>()?, Vec::new());
         let bests = pool.bests_of(&sources);
-        for (group, sums) in groups.iter().zip(&at_pool) {
+        let (mut at_pool, mut at_bests, mut centres_and_factors) = (vec![], vec![], vec![]);
+        for group in &groups {
+            let of_pool = group.scores_at_pool(pool)?;
             // Where trials gather, a ranker has a narrow pit that the pool alone would miss.
-            let at_bests = group.scores(&pool.space, &Vec::from_iter(&bests));
-            let mut values = sums.values.clone().insert_rows(0, bests.len(), 0.0);
-            values.rows_mut(0, bests.len()).copy_from(&at_bests.values);
+            let of_bests = group.scores(&pool.space, &Vec::from_iter(&bests));
+            let mut values = of_pool.values.clone().insert_rows(0, bests.len(), 0.0);
+            values.rows_mut(0, bests.len()).copy_from(&of_bests.values);
             // One factor for a group, so that a task with few or noisy trials stays quiet.
             let factor = values.row_variance().mean().max(1e-12).sqrt().recip();
             centres_and_factors.extend(values.column_iter().map(|g| (g.mean(), factor)));
+            at_pool.push(of_pool);
+            at_bests.push(of_bests);
         }
         let weights = Vector::from_iterator(sources.len(), sources.iter().map(|own| own.weight));
         let at_pool = Sums::joined(pool.points.len(), at_pool);
         let shares = &weights / (&at_pool.marks * &weights).max().max(1e-100);
         let scaling = Scaling { centres_and_factors, shares };
-        let at_pool = scaling.scores(pool.encoded.clone(), at_pool);
-        let at_tried = Mutex::default();
-        Ok(Self { key: 0, sources, weights, kernel, groups, scaling, at_pool, bests, at_tried })
+        Ok(Self {
+            key: 0,
+            at_pool: scaling.scores(pool.encoded.clone(), at_pool),
+            at_bests: scaling
+                .scores(pool.space.encode(&bests), Sums::joined(bests.len(), at_bests)),
+            sources,
+            weights,
+            kernel,
+            groups,
+            scaling,
+            bests,
+            at_tried: Mutex::default(),
+        })
     }
 
     /// The weight of the sources that pass a test.
@@ -158,10 +171,11 @@ impl Prior {
         let mut known = self.at_tried.lock().unwrap_or_else(PoisonError::into_inner);
         let mut by_source = Matrix::zeros(tried.len(), self.sources.len());
         for (row, &point) in tried.iter().enumerate().filter(|_| !self.sources.is_empty()) {
-            let of_point = || self.scores(space, &[point]).by_source.row(0).transpose();
-            by_source
-                .row_mut(row)
-                .tr_copy_from(known.entry(point.clone()).or_insert_with(of_point));
+            if !known.contains_key(point) {
+                let scores = self.scores(space, &[point]).by_source;
+                known.insert(point.clone(), scores.row(0).transpose());
+            }
+            by_source.row_mut(row).tr_copy_from(&known[point]);
         }
         Scores { encoded: space.encode(tried.iter().copied()), by_source, merits: Vector::zeros(0) }
     }
