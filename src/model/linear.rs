@@ -34,18 +34,12 @@ impl Cholesky {
     /// Adds to the diagonal if rounding has made it indefinite.
     pub fn of(covariance: &Matrix) -> Result<Self> {
         let scale = covariance.trace() / covariance.nrows().max(1) as f64;
-        let jittered = |jitter: f64| {
-            view(&add_diagonal(covariance.clone(), jitter * scale)).llt(Side::Lower).ok()
-        };
-        let factor = view(covariance).llt(Side::Lower).ok();
-        factor.or_else(|| [1e-9, 1e-6, 1e-3].into_iter().find_map(jittered)).map(Self).ok_or_else(
-            || {
-                Error::new(
-                    ErrorKind::Numerical,
-                    "the model does not fit these trials; try `random`",
-                )
-            },
-        )
+        let factor = |matrix: &Matrix| view(matrix).llt(Side::Lower).ok().map(Self);
+        let jittered = |jitter: f64| factor(&add_diagonal(covariance.clone(), jitter * scale));
+        let found =
+            factor(covariance).or_else(|| [1e-9, 1e-6, 1e-3].into_iter().find_map(jittered));
+        let message = "the model does not fit these trials; try `random`";
+        found.ok_or_else(|| Error::new(ErrorKind::Numerical, message))
     }
 
     /// K⁻¹ b.

@@ -28,11 +28,10 @@ impl OptimumPrior {
         let strength = 1.0 + (c.remembered - 1.0) * prior.share(Observations::is_framed);
         // The past's winners are the best of one objective at any cost.
         let winners = if is_plain { power * strength * prior.trust() } else { 0.0 };
+        let has_past = !prior.sources.is_empty();
         let (centre, pull, of_choices) = match target.default_trial(space) {
             Some(default) => (space.nearest(default), c.default_pull, CHOICE_COLUMN),
-            None => {
-                (search.pool.middle(), f64::from(prior.sources.is_empty()) * c.middle_pull, 0.0)
-            }
+            None => (search.pool.middle(), if has_past { 0.0 } else { c.middle_pull }, 0.0),
         };
         let pulls = space.columns().map(|own| power * pull * if own.1 { 1.0 } else { of_choices });
         Self { centre: space.encode([&centre]), pulls: pulls.collect(), winners }

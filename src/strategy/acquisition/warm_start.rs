@@ -20,8 +20,9 @@ pub(crate) struct Portfolio {
 impl Portfolio {
     /// `None` once the warm start is over.
     pub fn of(search: &Search, prior: &Prior) -> Option<Self> {
-        let chosen = (CONSTANTS.warm_trials * prior.trust()).round() as usize;
-        let size = chosen.min(prior.sources.len()) + nearest_bests(search, prior).len().min(1);
+        let most = (CONSTANTS.warm_trials * prior.trust()).round() as usize;
+        let has_consensus = !nearest_bests(search, prior).is_empty();
+        let size = most.min(prior.sources.len()) + usize::from(has_consensus);
         (search.number() < size).then(|| {
             let chosen: Vec<&Point> = search.target.trials.iter().map(|own| &own.point).collect();
             let chosen = prior.scores_of_tried(&search.pool.space, &chosen).by_source;

@@ -115,7 +115,8 @@ impl<'a> Assessment<'a> {
                     && self.pool.allows(point);
             let mean =
                 if self.goal.is_noisy { average(losses) } else { losses.reduce(f64::min)? };
-            let (has_failed, variance, noise) = (runs.len() + running < trials.len(), 0.0, 0.0);
+            let has_failed = trials.iter().any(|own| own.loss.is_some() && !own.is_complete());
+            let (variance, noise) = (0.0, 0.0);
             Some(Setting { point, runs, running, is_feasible, has_failed, mean, variance, noise })
         };
         groups.into_iter().filter_map(setting).collect()

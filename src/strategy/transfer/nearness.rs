@@ -174,6 +174,8 @@ pub(super) fn favour_last_version(target: &Task, sources: &mut [&mut SourceTask]
     let versions = sources.iter().filter(|source| is_version_of(target, &source.observations));
     let last = versions.min_by_key(|last| last.age).filter(|last| last.weight < LAST_VERSION_SHARE);
     let Some(&&mut SourceTask { age, weight, .. }) = last else { return };
-    let factors = [(1.0 - LAST_VERSION_SHARE) / (1.0 - weight), LAST_VERSION_SHARE / weight];
-    sources.iter_mut().for_each(|source| source.weight *= factors[usize::from(source.age == age)]);
+    let of_others = (1.0 - LAST_VERSION_SHARE) / (1.0 - weight);
+    for source in sources {
+        source.weight *= if source.age == age { LAST_VERSION_SHARE / weight } else { of_others };
+    }
 }
