@@ -198,8 +198,15 @@ mod tests {
                 let r = (0..3).map(|k| gap(k).powi(2)).sum::<f64>().sqrt();
                 (1.0 + 5f64.sqrt() * r + 5.0 * r * r / 3.0) * (-(5f64.sqrt()) * r).exp()
             });
-            let ours = kernel.scale(&left).correlations(&kernel.scale(&right));
-            assert!((ours - textbook).amax() < 1e-12);
+            let (left, right) = (kernel.scale(&left), kernel.scale(&right));
+            assert!((left.correlations(&right) - &textbook).amax() < 1e-12);
+            let mut without_simd = Matrix::zeros(rows.next_multiple_of(BLOCK), columns);
+            let store = |block: usize, other: usize, squared: Lanes| {
+                let mut part = without_simd.view_mut((block * BLOCK, other), (BLOCK, 1));
+                part.copy_from_slice(&squared.map(matern));
+            };
+            Pairs(&left, &right, store).with_simd(pulp::Scalar);
+            assert!((without_simd.rows(0, rows) - textbook).amax() < 1e-12);
         }
     }
 }

@@ -95,6 +95,8 @@ mod tests {
             let forms = (&rows * reference.solve(&rows.transpose())).diagonal();
             assert!((factor.inverse() - reference.inverse()).amax() < 1e-10);
             assert!((factor.solve(&right) - reference.solve(&right)).amax() < 1e-9);
+            let whitened = factor.whiten(rows.clone());
+            assert!((whitened * reference.l().transpose() - &rows).amax() < 1e-10);
             assert!((factor.quadratic_forms(rows) - forms).amax() < 1e-9);
         }
     }
