@@ -3,11 +3,14 @@
 use std::fmt;
 use std::str::FromStr;
 
+use strum::{IntoStaticStr, VariantArray};
+
 use crate::data::Dataset;
 use crate::error::{Error, by_name};
 
 /// A score from 0 to 1, higher being better.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Metric {
     /// The mean recall of the classes that occur among the scored rows.
@@ -19,14 +22,11 @@ pub enum Metric {
 
 impl Metric {
     /// Every metric, the default first.
-    pub const ALL: &'static [Self] = &[Self::BalancedAccuracy, Self::Accuracy];
+    pub const ALL: &'static [Self] = Self::VARIANTS;
 
     /// The name on the command line.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::BalancedAccuracy => "balanced-accuracy",
-            Self::Accuracy => "accuracy",
-        }
+        self.into()
     }
 }
 

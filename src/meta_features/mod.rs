@@ -27,6 +27,8 @@ use std::fmt;
 use std::str::FromStr;
 use std::time::Instant;
 
+use strum::{IntoStaticStr, VariantArray};
+
 use crate::data::Dataset;
 use crate::error::{Error, by_name};
 use sample::Sample;
@@ -40,7 +42,8 @@ const MOST_PAIRED_ROWS: usize = 2_000;
 type Measures = Vec<(String, f64)>;
 
 /// A family of meta-features.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Group {
     /// Counts of rows, columns, categories and classes.
@@ -63,29 +66,11 @@ pub enum Group {
 
 impl Group {
     /// Every group.
-    pub const ALL: &'static [Self] = &[
-        Self::Simple,
-        Self::Statistical,
-        Self::Information,
-        Self::Landmarking,
-        Self::Model,
-        Self::Time,
-        Self::Complexity,
-        Self::Network,
-    ];
+    pub const ALL: &'static [Self] = Self::VARIANTS;
 
     /// What the names of its meta-features start with.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Simple => "simple",
-            Self::Statistical => "statistical",
-            Self::Information => "information",
-            Self::Landmarking => "landmarking",
-            Self::Model => "model",
-            Self::Time => "time",
-            Self::Complexity => "complexity",
-            Self::Network => "network",
-        }
+        self.into()
     }
 }
 

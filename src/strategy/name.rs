@@ -3,6 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use strum::{IntoStaticStr, VariantArray};
+
 use crate::error::{Error, by_name};
 
 /// How a tuner picks its next trial.
@@ -11,7 +13,8 @@ use crate::error::{Error, by_name};
 /// assert_eq!("scot-classic".parse::<scot::Strategy>()?, scot::Strategy::ScotClassic);
 /// # Ok::<(), scot::Error>(())
 /// ```
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Strategy {
     /// A RankSVM per past task as the prior of a Gaussian process, and expected improvement.
@@ -37,31 +40,11 @@ pub enum Strategy {
 
 impl Strategy {
     /// Every strategy, the default first.
-    pub const ALL: &'static [Self] = &[
-        Self::Scot,
-        Self::ScotClassic,
-        Self::GlobalDefault,
-        Self::CollaborativeDefault,
-        Self::Separate,
-        Self::Random,
-        Self::Grid,
-        Self::Pso,
-        Self::Forest,
-    ];
+    pub const ALL: &'static [Self] = Self::VARIANTS;
 
     /// The name on the command line.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Scot => "scot",
-            Self::ScotClassic => "scot-classic",
-            Self::GlobalDefault => "global-default",
-            Self::CollaborativeDefault => "collaborative-default",
-            Self::Separate => "separate",
-            Self::Random => "random",
-            Self::Grid => "grid",
-            Self::Pso => "pso",
-            Self::Forest => "forest",
-        }
+        self.into()
     }
 }
 

@@ -4,6 +4,8 @@ use std::fmt;
 use std::num::NonZeroU16;
 use std::str::FromStr;
 
+use strum::{IntoStaticStr, VariantArray};
+
 use crate::error::{Error, by_name};
 use crate::task::Profile;
 
@@ -60,7 +62,8 @@ fn cut_points(spectrum: &[f64], bins: usize) -> Vec<f64> {
 }
 
 /// How two vectors of one length are compared.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Similarity {
     /// Euclidean distance.
@@ -76,17 +79,11 @@ pub enum Similarity {
 
 impl Similarity {
     /// Every measure, the default first.
-    pub const ALL: &'static [Self] =
-        &[Self::Euclidean, Self::InnerProduct, Self::Cosine, Self::Pearson];
+    pub const ALL: &'static [Self] = Self::VARIANTS;
 
     /// The name on the command line.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Euclidean => "euclidean",
-            Self::InnerProduct => "inner-product",
-            Self::Cosine => "cosine",
-            Self::Pearson => "pearson",
-        }
+        self.into()
     }
 
     /// Smaller is nearer: the Euclidean distance, or any other measure with its sign changed.
