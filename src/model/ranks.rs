@@ -35,6 +35,12 @@ pub(crate) fn probit(share: f64) -> f64 {
     -SQRT_2 * erfc_inv(2.0 * share)
 }
 
+/// A running mean, which cannot overflow, and is exact for equal values.
+pub(crate) fn average(values: impl IntoIterator<Item = f64>) -> f64 {
+    let step = |mean, (value, n): (f64, u32)| mean + (value / f64::from(n) - mean / f64::from(n));
+    values.into_iter().zip(1..).fold(0.0, step)
+}
+
 /// Zero mean and unit variance, or all zeros if the values are equal.
 pub(crate) fn standardise(values: &Vector) -> Vector {
     // Dividing first keeps the squares of values near 1e308 finite.

@@ -5,12 +5,14 @@
 
 use std::collections::HashMap;
 
+use indexmap::IndexMap;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use super::Assessment;
 use crate::advice::Estimate;
 use crate::goal::Constraint;
 use crate::model::acquisition::expected_improvement;
+use crate::model::ranks::average;
 use crate::space::Point;
 use crate::strategy::trials::observations::Observation;
 use crate::task::recheck::are_equal;
@@ -45,13 +47,6 @@ pub(crate) struct Settings<'a> {
     all: Vec<Setting<'a>>,
     /// How many runs repeat an earlier one.
     repeats: usize,
-}
-
-/// A running mean, which cannot overflow, and is exact for equal values.
-fn average(values: impl Iterator<Item = f64>) -> f64 {
-    values
-        .zip(1..)
-        .fold(0.0, |mean, (value, n)| mean + (value / f64::from(n) - mean / f64::from(n)))
 }
 
 impl Setting<'_> {
@@ -95,12 +90,8 @@ impl<'a> Assessment<'a> {
 
     /// Each with the mean of its runs, or the least if the task is not noisy.
     fn grouped(&self) -> Vec<Setting<'a>> {
-        let (mut places, mut groups) = (HashMap::new(), Vec::<Vec<&Observation>>::new());
-        for trial in &self.target.trials {
-            let place = *places.entry(&trial.point).or_insert(groups.len());
-            groups.resize_with(places.len(), Vec::new);
-            groups[place].push(trial);
-        }
+        let mut groups = IndexMap::<&Point, Vec<&Observation>>::new();
+        self.target.trials.iter().for_each(|own| groups.entry(&own.point).or_default().push(own));
         let setting = |trials: Vec<&'a Observation>| {
             let runs: Vec<_> = trials.iter().copied().filter(|own| own.is_complete()).collect();
             let (point, losses) = (&runs.first()?.point, runs.iter().filter_map(|run| run.loss));
@@ -119,7 +110,7 @@ impl<'a> Assessment<'a> {
             let (variance, noise) = (0.0, 0.0);
             Some(Setting { point, runs, running, is_feasible, has_failed, mean, variance, noise })
         };
-        groups.into_iter().filter_map(setting).collect()
+        groups.into_values().filter_map(setting).collect()
     }
 }
 

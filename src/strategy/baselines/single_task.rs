@@ -41,8 +41,8 @@ fn sample(search: &Search) -> Option<Sample> {
 }
 
 fn explore(search: &mut Search) -> Choice {
-    let early = search.number() < SOBOL_TRIALS;
-    (if early { search.sobol() } else { search.random() }, Origin::Exploration)
+    let (early, sobol) = (search.number() < SOBOL_TRIALS, search.pool.sobol(search.number()));
+    (if early { search.near(&sobol) } else { search.random() }, Origin::Exploration)
 }
 
 fn improve(search: &mut Search, sample: &Sample, forecast: impl Fn(&Matrix) -> Forecast) -> Choice {

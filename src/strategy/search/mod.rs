@@ -81,11 +81,6 @@ impl<'a> Search<'a> {
         self.maximise(&pool.points, &closeness(&pool.encoded), Some(&point), of_moves)
     }
 
-    /// The next point of a scrambled Sobol sequence.
-    pub fn sobol(&mut self) -> Option<Point> {
-        self.near(&self.pool.sobol(self.number()))
-    }
-
     /// Of a few random settings, the farthest from every tried one.
     pub fn space_filling(&mut self) -> Option<Point> {
         const DRAWS: usize = 8;

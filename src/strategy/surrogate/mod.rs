@@ -14,11 +14,11 @@ use super::transfer::prior::{CachedPrior, Prior, Scores};
 use super::trials::observations::Observations;
 use super::trials::results::Results;
 use crate::error::Result;
-use crate::model::Vector;
 use crate::model::gp::{Forecast, Posterior};
 use crate::model::likelihood::{covariance, cross_covariance};
 use crate::model::linear::row_squares;
 use crate::model::warp::Warp;
+use crate::model::{Matrix, Vector};
 use crate::space::{Point, Space};
 
 /// The hyperparameters are fitted to at most so many results.
@@ -97,32 +97,29 @@ impl<'a> Surrogate<'a> {
         self.hyperparameters.place(scores, &self.prior.weights)
     }
 
-    pub fn forecast(&self, scores: &Scores) -> Forecast {
-        let Placed { points, means, features } = self.place(scores);
+    /// Between some points and the tried ones.
+    fn cross(&self, at: &Placed) -> Matrix {
         let (kernel, tried) = (&self.hyperparameters.kernel, &self.tried);
-        let cross =
-            cross_covariance(kernel, (&points, &features), (&tried.points, &tried.features));
+        cross_covariance(kernel, (&at.points, &at.features), (&tried.points, &tried.features))
+    }
+
+    pub fn forecast(&self, scores: &Scores) -> Forecast {
+        let (at, amplitude) = (self.place(scores), self.hyperparameters.kernel.amplitude);
         // The first result will say where the level is, so its variance promises nothing.
         let level = if self.values.is_empty() { LEVEL * LEVEL } else { 0.0 };
-        let variances = row_squares(&features).add_scalar(kernel.amplitude - level);
-        self.posterior.update(Forecast { means, variances }, cross)
+        let (cross, variances) =
+            (self.cross(&at), row_squares(&at.features).add_scalar(amplitude - level));
+        self.posterior.update(Forecast { means: at.means, variances }, cross)
     }
 
     /// The difference between each of `points` and the one of `others` in its place.
     pub fn contrast(&self, space: &Space, points: &[Point], others: &[Point]) -> Forecast {
-        let (kernel, tried) = (&self.hyperparameters.kernel, &self.tried);
         let [own, other] = [points, others].map(|at| self.place(&self.prior.scores(space, at)));
-        let cross = |at: &Placed| {
-            cross_covariance(kernel, (&at.points, &at.features), (&tried.points, &tried.features))
-        };
-        let apart = own
-            .points
-            .correlations(&other.points)
-            .diagonal()
-            .map(|r| 2.0 * kernel.amplitude * (1.0 - r));
+        let correlations = own.points.correlations(&other.points).diagonal();
+        let apart = correlations.map(|r| 2.0 * self.hyperparameters.kernel.amplitude * (1.0 - r));
         let variances = apart + row_squares(&(&own.features - &other.features));
         let prior = Forecast { means: &own.means - &other.means, variances };
-        self.posterior.update(prior, cross(&own) - cross(&other))
+        self.posterior.update(prior, self.cross(&own) - self.cross(&other))
     }
 
     /// For each result, the mean and the variance of its loss as the others predict it.

@@ -8,6 +8,7 @@ use crate::error::Result;
 use crate::model::expansion::{Expansion, Sums};
 use crate::model::kernel::{Kernel, Scaled};
 use crate::model::likelihood::fit_kernel;
+use crate::model::metric::softmax;
 use crate::model::ranks::normal_scores;
 use crate::model::{Vector, pooled, rank_svm};
 use crate::space::Space;
@@ -79,10 +80,8 @@ impl StudyKernel {
             let covariance = points.correlations(&points) * self.kernel.amplitude;
             let cost = CONSTANTS.pair_cost / (results.len() as f64 * self.kernel.noise);
             let coefficients = rank_svm::fit(covariance, &[&results.losses], cost)?;
-            let merits =
-                normal_scores(&results.losses).map(|score| (-CONSTANTS.elitism * score).exp());
-            let expansion =
-                Expansion { centres: points, coefficients, marks: merits.unscale(merits.sum()) };
+            let marks = softmax(&(normal_scores(&results.losses) * -CONSTANTS.elitism));
+            let expansion = Expansion { centres: points, coefficients, marks };
             Ok((Ranker { expansion, key }, results.len() * (space.width() + 5)))
         })
     }

@@ -1,10 +1,11 @@
 //! Finished trials as the models see them: settings and losses.
 
-use std::collections::HashMap;
 use std::hash::{Hash, Hasher};
 
+use indexmap::IndexMap;
+
 use crate::model::likelihood::Sample;
-use crate::model::ranks::{ascending, normal_scores};
+use crate::model::ranks::{ascending, average, normal_scores};
 use crate::model::{Matrix, Vector};
 use crate::space::{Point, Space};
 
@@ -48,21 +49,13 @@ impl<'a> Results<'a> {
 
     /// Each setting once, with the mean of its finite losses.
     pub fn merged(self) -> Self {
-        let (mut places, mut merged, mut runs) = (HashMap::new(), Self::default(), Vec::new());
+        let mut runs = IndexMap::<&Point, Vec<f64>>::new();
         for (point, loss) in self.points.into_iter().zip(self.losses) {
-            let place = *places.entry(point).or_insert(runs.len());
-            if place == runs.len() {
-                merged.points.push(point);
-                merged.losses.push(loss);
-                runs.push(0.0);
-            }
-            if loss.is_finite() {
-                runs[place] += 1.0;
-                let known = if runs[place] > 1.0 { merged.losses[place] } else { 0.0 };
-                merged.losses[place] = known * (1.0 - 1.0 / runs[place]) + loss / runs[place];
-            }
+            runs.entry(point).or_default().extend(loss.is_finite().then_some(loss));
         }
-        merged
+        let mean = |own: Vec<f64>| if own.is_empty() { f64::INFINITY } else { average(own) };
+        let (points, losses) = runs.into_iter().map(|(point, own)| (point, mean(own))).unzip();
+        Self { points, losses }
     }
 
     pub fn select(&self, indices: impl IntoIterator<Item = usize>) -> Self {
