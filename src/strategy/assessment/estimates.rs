@@ -26,6 +26,10 @@ const LEAST_SIGNAL: f64 = 0.3;
 const LOOKAHEAD: f64 = 3.0;
 /// Fewer runs than this often agree by chance.
 const LEAST_RUNS: usize = 4;
+/// Of two settings with one estimate the surer is the safer, so each is charged so many deviations.
+const CAUTION: f64 = 0.5;
+/// To be named, one that has not been repeated is charged so many.
+const CLEAR_LEAD: f64 = 2.0;
 /// The leader was picked for its results, so its interval is this much wider than another's.
 const SELECTION: f64 = 1.7;
 
@@ -57,11 +61,6 @@ impl Setting<'_> {
     fn squares(&self) -> f64 {
         let mean = average(self.losses());
         self.losses().map(|loss| (loss - mean).powi(2)).sum()
-    }
-
-    /// Of two settings with one estimate, the surer is the safer to name.
-    fn merit(&self) -> f64 {
-        self.mean + 0.5 * self.variance.sqrt()
     }
 }
 
@@ -115,13 +114,20 @@ impl<'a> Assessment<'a> {
 }
 
 impl<'a> Settings<'a> {
-    fn feasible(&self) -> impl Iterator<Item = &Setting<'a>> {
+    pub fn feasible(&self) -> impl Iterator<Item = &Setting<'a>> {
         self.all.iter().filter(|own| own.is_feasible)
     }
 
-    /// The feasible one with the best estimate.
+    /// The feasible one with the best estimate, after the caution for one run or for several.
+    fn best_by(&self, of_one_run: f64) -> Option<&Setting<'a>> {
+        let caution = |own: &Setting| if own.runs.len() > 1 { CAUTION } else { of_one_run };
+        let merit = |own: &Setting| own.mean + caution(own) * own.variance.sqrt();
+        self.feasible().min_by(|a, b| merit(a).total_cmp(&merit(b)))
+    }
+
+    /// The one to name.
     pub fn leader(&self) -> Option<&Setting<'a>> {
-        self.feasible().min_by(|a, b| a.merit().total_cmp(&b.merit()))
+        self.best_by(CLEAR_LEAD)
     }
 
     /// The number of the leader's first run, and its estimate.
@@ -145,7 +151,7 @@ impl<'a> Settings<'a> {
     /// The setting whose repeats are expected to improve the answer most (the knowledge gradient of
     /// Frazier, Powell and Dayanik, 2008), if they can change it. With a `front`, its members take turns.
     pub fn worth_repeating(&self, front: &[&Point]) -> Option<&'a Point> {
-        let leader = self.leader()?;
+        let leader = self.best_by(CAUTION)?;
         let taken = |own: &&Setting| own.runs.len() + own.running;
         let open = || self.feasible().filter(|own| !own.has_failed);
         if !front.is_empty() {
