@@ -45,6 +45,22 @@ fn results_that_repeat_exactly_are_hardly_repeated() {
     );
 }
 
+/// As when the last results of a parallel run come in.
+#[test]
+fn a_setting_with_one_run_is_named_only_if_it_leads_clearly() {
+    let named = |last: f64| {
+        let builder = builder(&cube(1), &History::in_memory()).noisy(true);
+        let tuner = builder.build(Task::new("t")).unwrap();
+        let slope = (0..12).map(|step| f64::from(step) / 12.0).map(|x| (x, 1.2 - x));
+        let repeats = [0.2, 0.26, 0.23, 0.17].map(|loss| (0.98, loss));
+        for (x, loss) in slope.chain(repeats).chain([(1.0, last)]) {
+            tuner.adopt(Params::new().with("x0", x), Ok(loss)).unwrap();
+        }
+        tuner.best().unwrap().unwrap().estimate().unwrap().runs
+    };
+    assert_eq!([named(0.17), named(-0.2)], [4, 1]);
+}
+
 #[test]
 fn constraints_and_fronts_go_by_means() {
     let open = || builder(&cube(1), &History::in_memory()).noisy(true);
@@ -79,6 +95,17 @@ fn a_range_that_cuts_off_the_optimum_and_an_idle_parameter_are_named() {
     assert!(named >= 8, "{named} of 10");
     let early = advice(0, 8, &[0.4, 1.3]);
     assert!(early.too_few_trials && early.widen.is_empty() && early.unimportant.is_empty());
+}
+
+#[test]
+fn a_search_converges_on_a_plateau() {
+    for seed in 0..5 {
+        let builder = builder(&cube(4), &History::in_memory()).until_converged(true).seed(seed);
+        let mut tuner = builder.build(Task::new("t")).unwrap();
+        let errors = |params: &Params| Ok((10.0 * distance(params, &[0.2, 0.7, 0.3, 0.8])).round());
+        assert_eq!(tuner.optimize(90, errors).unwrap().unwrap().value(), Some(0.0));
+        assert_eq!(tuner.stop(), Some(Stop::Converged), "seed {seed}");
+    }
 }
 
 #[test]

@@ -69,7 +69,12 @@ impl Assessment<'_> {
 
         let count = losses.len();
         let finished = || self.target.trials.iter().filter(|trial| trial.loss.is_some());
-        let front = front(self.target, self.goal);
+        let (mut front, further) =
+            (front(self.target, self.goal), 0..self.goal.count_objectives() - 1);
+        // A trial that only ties with an earlier one is no gain.
+        front.dedup_by_key(|own| {
+            (own.loss, Vec::from_iter(further.clone().map(|at| self.target.output_loss(at, own))))
+        });
         let since = match front.iter().map(|trial| trial.number).max().filter(|_| front.len() > 1) {
             Some(newest) => finished().filter(|trial| trial.number > newest).count(),
             None => {
@@ -90,6 +95,9 @@ impl Assessment<'_> {
         let past: Vec<bool> =
             self.past.iter().filter_map(|task| gained_after(task, count)).collect();
         let gained = past.iter().filter(|&&gained| gained).count() as f64;
-        (MODEL_TASKS * own + gained) / (MODEL_TASKS + past.len() as f64)
+        // On a plateau the model always hopes for a dip, so a setting that only tied is half a case.
+        let tied = settings.feasible().filter(|own| own.mean == leader.mean).skip(1);
+        let ties = if front.len() > 1 { 0 } else { tied.count() / 2 };
+        (MODEL_TASKS * own + gained) / (MODEL_TASKS + (past.len() + ties) as f64)
     }
 }
