@@ -92,15 +92,9 @@ impl Group {
     pub fn by_projection(self, places: usize) -> Vec<Self> {
         let Some((frame, _)) = &self.reading else { return vec![self] };
         let count = frame.projections.len();
-        let empty = |index| Self {
-            reading: Some((frame.clone(), index)),
-            kernel: self.kernel.clone(),
-            sources: Vec::new(),
-            rankers: Vec::new(),
-            settled: Vec::new(),
-            pooled: self.pooled.clone(),
-        };
-        let mut groups: Vec<Self> = (0..count).map(empty).collect();
+        let empty = Self { sources: vec![], rankers: vec![], settled: vec![], ..self.clone() };
+        let read_by = |index| Self { reading: Some((frame.clone(), index)), ..empty.clone() };
+        let mut groups: Vec<Self> = (0..count).map(read_by).collect();
         for (turn, (source, ranker)) in self.sources.iter().zip(&self.rankers).enumerate() {
             let copies = ((source.weight * places as f64).round() as usize).clamp(1, count);
             for copy in 0..copies {
@@ -134,8 +128,7 @@ impl Group {
     /// Moves the settled sources' scores so that their mean lies near the pooled model's.
     fn recentred(&self, mut scores: Sums, points: &Scaled) -> Sums {
         let Some((pooled, share)) = &self.pooled else { return scores };
-        let is_member: Vector =
-            Vector::from_iterator(self.settled.len(), self.settled.iter().map(|&s| s.into()));
+        let is_member = Vector::from_fn(self.settled.len(), |at, _| f64::from(self.settled[at]));
         let mut shift: Vector = rank(std::slice::from_ref(pooled), points).values.column(0).into();
         shift.gemv(-is_member.sum().max(1.0).recip(), &scores.values, &is_member, 1.0);
         scores.values.ger(*share, &shift, &is_member, 1.0);
