@@ -72,10 +72,10 @@ pub struct Memory {
     /// The file that it was read from.
     path: Option<PathBuf>,
     /// Each task's points and losses, in the views that have been asked for.
-    results: Arc<Mutex<HashMap<results::View, Arc<[Results]>>>>,
+    results: Arc<Mutex<HashMap<(usize, results::View), Results>>>,
 }
 
-type Results = Vec<results::Reading>;
+type Results = Arc<[results::Reading]>;
 
 impl Memory {
     /// Reads a memory file.

@@ -91,9 +91,10 @@ impl Memory {
         });
         let probe = |share| frame.projections[0](&space.at_quantiles(|_| share));
         let probes = PROBES.map(probe);
-        (self.tasks.iter().zip(self.results(view, &usual).iter()))
-            .filter(|(task, _)| self.suits(task, usage))
-            .map(|(task, results)| {
+        (self.tasks.iter().enumerate())
+            .filter(|(_, task)| self.suits(task, usage))
+            .map(|(index, task)| {
+                let results = &self.results(index, view, &usual);
                 let outputs =
                     usage.lens.goal.further_outputs().map(|metric| task.by_metric(results, metric));
                 let mut trials: Vec<_> = results.iter().map(|(_, own)| own.clone()).collect();
@@ -116,13 +117,13 @@ impl Memory {
         likeness::difference(usage.profile?, &stored)
     }
 
-    fn results(&self, view: View, usual: &Known<'static>) -> Arc<[Results]> {
+    /// Of the task at an index. Half of the tasks may be of the other kind, so each is read on demand.
+    fn results(&self, index: usize, view: View, usual: &Known<'static>) -> Results {
         let known = || self.results.lock().unwrap_or_else(PoisonError::into_inner);
-        let found = known().get(&view).cloned();
+        let found = known().get(&(index, view)).cloned();
         found.unwrap_or_else(|| {
-            let read = self.tasks.iter().map(|task| task.results(&self.model, view, usual));
-            let read: Arc<[Results]> = read.collect();
-            known().entry(view).or_insert(read).clone()
+            let read = self.tasks[index].results(&self.model, view, usual).into();
+            known().entry((index, view)).or_insert(read).clone()
         })
     }
 
