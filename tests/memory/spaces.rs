@@ -1,7 +1,8 @@
 //! The built-in memories in spaces that are not their own.
 
 use scot::{
-    Direction, FirstTrial, History, Kind, Memory, Param, Params, Space, Task, Tuner, TunerBuilder,
+    Direction, FirstTrial, History, Kind, Memory, Param, Params, Space, Strategy, Task, Tuner,
+    TunerBuilder,
 };
 
 fn builder(params: impl IntoIterator<Item = (&'static str, Param)>) -> TunerBuilder {
@@ -65,6 +66,29 @@ fn what_the_memory_lacks_starts_at_its_default_and_is_then_tuned() {
     let first = tuner.trials().unwrap()[0].params().clone();
     assert_eq!((first.text("booster").unwrap(), first.float("extra").unwrap()), ("gbtree", 0.5));
     assert!(best.value() < Some(0.1), "{best:?}");
+}
+
+/// The target's best lies in the lowest hundredth of its ranges, and far from the memory's.
+#[test]
+fn a_linear_range_is_searched_on_the_memorys_log_scale() {
+    let loss = |params: &Params, [x, y]: [f64; 2]| {
+        Ok((params.float("x")?.log10() - x).abs() + (params.float("y")?.log10() - y).abs())
+    };
+    let (history, linear) = (History::in_memory(), || Param::float(1e-3, 1.0));
+    for (seed, best) in (0..).zip([[-1.0, -1.0], [-0.5, -1.0]]) {
+        let past = builder([("x", linear().log()), ("y", linear().log())]).history(&history);
+        let task = Task::new(format!("past{seed}"));
+        let mut tuner = past.strategy(Strategy::Random).seed(seed).build(task).unwrap();
+        tuner.optimize(30, |params| loss(params, best)).unwrap();
+    }
+    let memory = Memory::pack(&history, "s").unwrap();
+    let least = |seed| {
+        let builder = builder([("x", linear()), ("y", linear())]).memory_file(&memory).seed(seed);
+        let mut tuner = builder.build(Task::new("new")).unwrap();
+        tuner.optimize(25, |params| loss(params, [-2.4, -1.8])).unwrap().unwrap().value().unwrap()
+    };
+    let mean = (0..10).map(least).sum::<f64>() / 10.0;
+    assert!(mean < 0.5, "{mean}");
 }
 
 #[test]
