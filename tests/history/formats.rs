@@ -58,7 +58,8 @@ fn no_upgrade_cuts_off_a_worker_of_an_earlier_release() {
     let history = History::open(&path).unwrap();
     assert_refused(history.upgrade(), scot::ErrorKind::Storage, "an earlier release");
     assert_eq!(history.tasks("s").unwrap().len(), 3);
-    // A process that another test is starting may hold a copy, so closing would not free it.
+    // Another test's fork may hold a copy, so closing would not free it.
+    #[cfg(unix)]
     worker.unlock().unwrap();
     drop(worker);
     assert_eq!(history.upgrade().unwrap(), Some(2));
