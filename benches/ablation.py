@@ -33,6 +33,7 @@ RULES: dict[str, tuple[Constants, str, str]] = {
     "additive terms": ({"additive": 1e-9}, "none", "length"),
     "warp of losses": ({"knee": 1e6}, "(open|table) none", "noise"),
     "sparsity": ({"sparsity": 0}, "many", "length_deviation"),
+    "fewer interactions": ({"relevant": 1e6}, "many", "additive"),
     "pull to the middle": ({"middle_pull": 0}, "(open|table) none", "length"),
     "pull to a default": ({"default_pull": 0}, "default", "length"),
 }

@@ -69,8 +69,8 @@ constants! {
     length_deviation = 0.5;
     /// It and `additive` grow with this power of the number of parameters, since few of many matter.
     sparsity = 0.7;
-    /// A failure is blamed if the others put its chance this much of the way from usual to certain.
-    blame = 0.4;
+    /// About so many parameters matter at most. Past that, `own` falls with the square of their share.
+    relevant = 10.0;
 
     /// A past trial's merit is exp(−this × its normal score).
     elitism = 2.0;

@@ -3,8 +3,6 @@
 //! What the other settings' results predict of a setting is its prior, and its own runs correct that.
 //! A lucky result among poor neighbours is thus doubted until it is repeated.
 
-use std::collections::HashMap;
-
 use indexmap::IndexMap;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
@@ -68,7 +66,7 @@ impl<'a> Assessment<'a> {
     pub fn settings(&self) -> Settings<'a> {
         let mut settings = self.grouped();
         let repeats: usize = settings.iter().map(|own| own.runs.len() - 1).sum();
-        let predicted: HashMap<&Point, (f64, f64)> =
+        let predicted: IndexMap<&Point, (f64, f64)> =
             self.surrogate.results.points.iter().copied().zip(self.surrogate.left_out()).collect();
         let pooled = settings.iter().map(Setting::squares).sum::<f64>() / repeats as f64;
         for own in settings.iter_mut().filter(|_| self.goal.is_noisy) {

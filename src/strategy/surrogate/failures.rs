@@ -14,12 +14,13 @@ use crate::model::ranks::standardise;
 use crate::model::{Matrix, Vector};
 use crate::space::{Point, Space};
 use crate::strategy::cache::memoised;
-use crate::strategy::constants::CONSTANTS;
 use crate::strategy::trials::results::Results;
 
 const KERNEL_TRIALS: usize = 64;
 /// With fewer trials that did not fail, those are all the search has, and every failure is blamed.
 const FEWEST_SUCCESSES: usize = 3;
+/// A failure is blamed if the others put its chance this much of the way from usual to certain.
+const BLAME: f64 = 0.4;
 const LEAST_CHANCE: f64 = 0.02;
 
 /// A task's results, sorted by what they say about their settings.
@@ -65,8 +66,7 @@ impl<'a> Verdicts<'a> {
         // Each trial's chance of failing by the others alone, and its mean where trials succeeded.
         let chances = &failed - posterior.leave_one_out_errors().means;
         let floor = chances.dot(&failed.map(|failed| 1.0 - failed)) / successes as f64;
-        let is_ranked =
-            |&i: &usize| failed[i] == 0.0 || chances[i] > floor + CONSTANTS.blame * (1.0 - floor);
+        let is_ranked = |&i: &usize| failed[i] == 0.0 || chances[i] > floor + BLAME * (1.0 - floor);
         let (ranked, unexplained): (Vec<usize>, Vec<usize>) =
             (0..results.len()).partition(is_ranked);
         Ok(Self {

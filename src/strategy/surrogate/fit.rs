@@ -87,7 +87,8 @@ impl Hyperparameters {
             usual * (logs[ALL_LENGTHS] + logs[LENGTHS + axis]).exp()
         };
         let of = |index: usize, usual: f64| usual * logs[index].exp();
-        let amplitude = of(OWN, c.own);
+        // Only the Matérn term joins parameters, and in a wide space few pairs of them both matter.
+        let amplitude = of(OWN, c.own * (c.relevant / space.iter().len() as f64).min(1.0).powi(2));
         Self {
             kernel: Kernel {
                 lengths: space.columns().enumerate().map(length).collect(),
