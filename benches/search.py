@@ -49,7 +49,7 @@ HALVES = {
 #: A history of random trials, of the tuner's own, or none; as the protocols of `tables.py`.
 HISTORIES = {"random": "history", "own": "in-order", "none": "none"}
 #: So many runs make one unit of effort.
-RUNS = {"open": 24, "table": 30, "many": 5, "default": 20}
+RUNS = {"open": 24, "table": 30, "many": 30, "default": 20}
 
 
 class Problem(NamedTuple):
