@@ -22,6 +22,7 @@ ROOT = Path(__file__).resolve().parents[1]
 FIGURES = {
     "first-day": [
         "examples/memories/evaluate.py {data} --seeds 2",
+        "examples/memories/evaluate.py {data} --seeds 4 --models lightgbm xgboost",
         "examples/memories/summary.py --plot docs/images/first-day.svg",
     ],
     "recommendations": ["examples/memories/recommendations.py {data}"],
