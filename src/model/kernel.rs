@@ -8,8 +8,6 @@ use super::Matrix;
 
 /// Points are stored in blocks of this many, which fill whole vectors on any processor.
 pub(super) const BLOCK: usize = 8;
-/// So many points meet a block at once, so that their long sums overlap in time.
-const TILE: usize = 4;
 pub(super) type Lanes = [f64; BLOCK];
 
 /// a·Matérn(ℓ) with noise s², perhaps on warped columns.
@@ -124,12 +122,11 @@ impl<F: FnMut(usize, usize, Lanes)> WithSimd for Pairs<'_, F> {
     fn with_simd<S: Simd>(self, simd: S) {
         let Self(points, others, mut visit) = self;
         for (block, ours) in points.blocks.chunks_exact(points.width.max(1)).enumerate() {
-            for first in (0..others.len).step_by(TILE) {
-                let mut tile = [[0.0; BLOCK]; TILE];
+            // A whole block of the others at once, so that their long sums overlap in time.
+            for first in (0..others.len).step_by(BLOCK) {
+                let mut tile = [[0.0; BLOCK]; BLOCK];
                 for (xs, ys) in ours.iter().zip(&others.blocks[first / BLOCK * others.width..]) {
-                    for (sums, y) in
-                        tile.iter_mut().zip(ys.as_chunks::<TILE>().0[first % BLOCK / TILE])
-                    {
+                    for (sums, &y) in tile.iter_mut().zip(ys) {
                         let sums = S::as_mut_simd_f64s(sums).0;
                         for (sum, x) in sums.iter_mut().zip(S::as_simd_f64s(xs).0) {
                             let gap = simd.sub_f64s(*x, simd.splat_f64s(y));
