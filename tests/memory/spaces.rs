@@ -68,7 +68,7 @@ fn what_the_memory_lacks_starts_at_its_default_and_is_then_tuned() {
     assert!(best.value() < Some(0.1), "{best:?}");
 }
 
-/// The target's best lies in the lowest hundredth of its ranges, and far from the memory's.
+/// The target's best lies in the lowest fiftieth of its ranges, and far from the memory's.
 #[test]
 fn a_linear_range_is_searched_on_the_memorys_log_scale() {
     let loss = |params: &Params, [x, y]: [f64; 2]| {
