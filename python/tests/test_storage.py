@@ -99,6 +99,22 @@ assert len(os.listdir("/proc/self/fd")) == 4
     assert complete(tmp_path)["other"] == 9
 
 
+def test_another_sqlite_in_the_process_reads_while_results_are_stored(tmp_path, locks):
+    done = run(
+        tmp_path,
+        """
+worker = threading.Thread(target=tuner().optimize, args=(len, 400))
+worker.start()
+while worker.is_alive():
+    other = sqlite3.connect("h.db", timeout=60)
+    other.execute("SELECT count(*) FROM trials").fetchall()
+    other.close()
+""",
+    )
+    assert done.returncode == 0, done.stderr
+    assert complete(tmp_path) == {"t": 400}
+
+
 def test_a_system_with_fragile_locks_and_no_sqlite3_is_told_so(tmp_path, monkeypatch):
     monkeypatch.setenv("SCOT_TEST_FRAGILE_LOCKS", "1")
     monkeypatch.setenv("PATH", str(tmp_path))

@@ -82,7 +82,7 @@ impl HistoryFile {
 
     pub fn close(&mut self) {
         if self.open.is_some() && !self.named.exists() {
-            self.empty_log();
+            self.checkpoint("TRUNCATE");
         }
         self.open = None;
     }
@@ -99,11 +99,11 @@ impl HistoryFile {
         Identity::at(&beside(&self.real, "-wal"))
     }
 
-    /// Moves the log's changes into the file itself, wherever that is now.
-    fn empty_log(&self) {
+    /// Moves the log's changes into the file itself, wherever that is now, in one of SQLite's modes.
+    fn checkpoint(&self, mode: &str) {
         if let Some(Open { connection, .. }) = &self.open {
             // If this fails, they stay in the log.
-            let _ = connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()));
+            let _ = connection.query_row(&format!("PRAGMA wal_checkpoint({mode})"), [], |_| Ok(()));
         }
     }
 
@@ -121,7 +121,7 @@ impl HistoryFile {
         };
         if fault == LOG_LOST {
             self.has_lost_log = true;
-            self.empty_log();
+            self.checkpoint("TRUNCATE");
         }
         self.close();
         self.keeper = None;
@@ -131,9 +131,12 @@ impl HistoryFile {
     /// Call it after a commit, and acknowledge the change only if it succeeds.
     pub fn confirm(&mut self, is_durable: bool) -> Stored<()> {
         self.check()?;
-        // Whoever comes through a hard link does not see this name's log.
-        if has_other_names(&self.real) || is_durable && locks::are_fragile() {
-            self.empty_log();
+        if has_other_names(&self.real) {
+            // Whoever comes through a hard link does not see this name's log.
+            self.checkpoint("TRUNCATE");
+        } else if is_durable && locks::are_fragile() {
+            // The log keeps its length, since another SQLite in this process may be reading it unseen.
+            self.checkpoint("FULL");
         }
         Ok(())
     }
