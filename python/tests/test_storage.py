@@ -115,6 +115,11 @@ while worker.is_alive():
     assert complete(tmp_path) == {"t": 400}
 
 
+def test_a_new_history_leaves_no_log_behind(tmp_path, locks):
+    assert run(tmp_path, "History('h.db')").returncode == 0
+    assert [file.name for file in tmp_path.iterdir()] == ["h.db"]
+
+
 def test_a_system_with_fragile_locks_and_no_sqlite3_is_told_so(tmp_path, monkeypatch):
     monkeypatch.setenv("SCOT_TEST_FRAGILE_LOCKS", "1")
     monkeypatch.setenv("PATH", str(tmp_path))

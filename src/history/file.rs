@@ -135,8 +135,9 @@ impl HistoryFile {
             // Whoever comes through a hard link does not see this name's log.
             self.checkpoint("TRUNCATE");
         } else if is_durable && locks::are_fragile() {
-            // The log keeps its length, since another SQLite in this process may be reading it unseen.
-            self.checkpoint("FULL");
+            // Another SQLite in this process may be reading the log unseen, so it keeps its length
+            // if there is a keeper to remove it in the end.
+            self.checkpoint(if self.keeper.is_some() { "FULL" } else { "TRUNCATE" });
         }
         Ok(())
     }
